@@ -1,0 +1,256 @@
+package backprop
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Config describes a network. Only Layers is required.
+type Config struct {
+	// Layers gives the units of each layer, inputs first and outputs last. Two
+	// entries mean no hidden layer.
+	Layers []int
+
+	// Hidden is the activation of the hidden layers. Zero means Tanh.
+	Hidden Activation
+
+	// PerLayer, if not empty, holds an activation for each hidden layer. A zero
+	// entry means Hidden.
+	PerLayer []Activation
+
+	// Slope is LeakyReLU's slope below zero. Zero means 0.01.
+	Slope float64
+
+	// Output is the activation of the last layer. Zero means Sigmoid, which suits
+	// two classes or independent flags. Use Softmax for more classes, and Linear
+	// for regression.
+	Output Activation
+
+	// Loss is what training lowers. Zero means CrossEntropy for a Sigmoid or
+	// Softmax output, and SquaredError for any other.
+	Loss Loss
+
+	// LearningRate is the step size of [Network.Train]. Zero means 1 over the most
+	// inputs that any layer has, but at most 0.1; or a quarter of that for outputs
+	// other than Sigmoid and Softmax, whose errors have no bound.
+	LearningRate float64
+
+	// NoBias leaves out the biases of all layers.
+	NoBias bool
+
+	// Float32 stores and computes in float32, which is up to twice as fast. The
+	// API and the scaling stay float64.
+	Float32 bool
+
+	// Seed fixes the first weights and every random choice of [Network.Fit]. Zero
+	// is a seed like any other.
+	Seed uint64
+
+	// InputScale and TargetScale are applied by every method and saved with the
+	// weights, so callers always use raw units. If InputScale is nil, the first
+	// Fit of an untouched network learns to standardise the inputs; TargetScale
+	// likewise, for a Linear output. Once a network has been trained or given
+	// weights its scaling never changes. &Normalizer{} means no scaling.
+	InputScale, TargetScale *Normalizer
+
+	// Shares makes the InputScale that Fit learns start with [NewShares]. Until
+	// then the network takes plain shares.
+	Shares bool
+
+	// Features and Classes name the inputs and the outputs, numeric outputs
+	// included. One Sigmoid output may have two Classes, the second of which it
+	// gives the probability of. Fit takes missing names from its data.
+	Features, Classes []string
+
+	// Codes, if not empty, gives each class the outputs that stand for it, such as
+	// several bits or those of [OneHot]. Fit then trains each row towards the code
+	// of its class, and the answer is the class with the nearest code. Classes
+	// orders these classes; by default they are sorted.
+	Codes map[string][]float64
+}
+
+// resolve checks c and returns a copy with the defaults filled in.
+func (c Config) resolve() (Config, error) {
+	if err := checkLayers(c.Layers, c.NoBias); err != nil {
+		return Config{}, err
+	}
+	c = c.clone()
+	c.Hidden = cmp.Or(c.Hidden, Tanh)
+	for i, a := range c.PerLayer {
+		c.PerLayer[i] = cmp.Or(a, c.Hidden)
+	}
+	c.Slope = cmp.Or(c.Slope, 0.01)
+	c.Output = cmp.Or(c.Output, Sigmoid)
+	loss, rate := CrossEntropy, min(0.1, 1/float64(slices.Max(c.Layers[:c.depth()])))
+	if !c.Output.givesProbabilities() {
+		loss, rate = SquaredError, rate/4
+	}
+	c.Loss, c.LearningRate = cmp.Or(c.Loss, loss), cmp.Or(c.LearningRate, rate)
+	if len(c.Codes) > 0 && len(c.Classes) == 0 {
+		c.Classes = slices.Collect(maps.Keys(c.Codes))
+		sortClasses(c.Classes)
+	}
+	for _, check := range []func() error{c.checkFunctions, c.checkScaling, c.checkNames, c.checkCodes} {
+		if err := check(); err != nil {
+			return Config{}, err
+		}
+	}
+	return c, nil
+}
+
+// checkLayers refuses a shape that is senseless or beyond the limits.
+func checkLayers(layers []int, noBias bool) error {
+	if len(layers) < 2 || len(layers) > maxLayers {
+		return errorf(ErrShape, "Config.Layers has %d entries; it needs the inputs and the outputs, and at most %d in all", len(layers), maxLayers)
+	}
+	units := 0
+	for i, width := range layers {
+		if width < 1 || width > maxWidth {
+			return errorf(ErrShape, "Config.Layers[%d] is %d; a layer has from 1 to %d units", i, width, maxWidth)
+		}
+		units += width
+	}
+	if units > maxUnits {
+		return errorf(ErrShape, "Config.Layers has %d units in all; the limit is %d", units, maxUnits)
+	}
+	if weights := countWeights(layers, noBias); weights > maxWeights {
+		return errorf(ErrShape, "Config.Layers makes %d weights; the limit is %d", weights, maxWeights)
+	}
+	return nil
+}
+
+// countWeights returns the number of weights and biases of a network.
+func countWeights(layers []int, noBias bool) (count int64) {
+	for i, units := range layers[1:] {
+		count += int64(layers[i]) * int64(units)
+		if !noBias {
+			count += int64(units)
+		}
+	}
+	return count
+}
+
+func (c *Config) checkFunctions() error {
+	if n := len(c.PerLayer); n != 0 && n != c.depth()-1 {
+		return errorf(ErrShape, "Config.PerLayer has %d entries for %d hidden layers", n, c.depth()-1)
+	}
+	for _, a := range append([]Activation{c.Hidden}, c.PerLayer...) {
+		if a == Softmax || !activations.has(a) {
+			return errorf(ErrValue, "Config.Hidden or PerLayer is %v; hidden layers take Sigmoid, Tanh, ReLU, LeakyReLU or Linear", a)
+		}
+	}
+	switch {
+	case !activations.has(c.Output):
+		return errorf(ErrValue, "Config.Output is the unknown %v", c.Output)
+	case !losses.has(c.Loss):
+		return errorf(ErrValue, "Config.Loss is the unknown %v", c.Loss)
+	case c.Output == Softmax && c.outputs() == 1:
+		return errorf(ErrValue, "Config.Output is Softmax over one unit, which always gives 1; use Sigmoid")
+	case c.Loss == CrossEntropy && !c.Output.givesProbabilities():
+		return errorf(ErrValue, "Config.Loss is CrossEntropy, which needs a Sigmoid or Softmax output, not %v; use SquaredError", c.Output)
+	case !(c.Slope > 0 && c.Slope <= 1):
+		return errorf(ErrValue, "Config.Slope is %v; it must be above 0 and at most 1", c.Slope)
+	}
+	return checkNonNegative("Config.LearningRate", c.LearningRate)
+}
+
+func (c *Config) checkScaling() error {
+	in, target := c.InputScale.orZero(), c.TargetScale.orZero()
+	switch {
+	case in.scales != nil && len(in.scales) != c.inputs():
+		return errorf(ErrShape, "Config.InputScale has %d columns for %d inputs", len(in.scales), c.inputs())
+	case target.scales != nil && len(target.scales) != c.outputs():
+		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.scales), c.outputs())
+	case target.shares:
+		return errorf(ErrValue, "Config.TargetScale takes shares, which have no inverse")
+	case c.Shares && c.InputScale != nil && !in.shares:
+		return errorf(ErrValue, "Config.Shares is set, but InputScale takes no shares; leave InputScale nil")
+	}
+	return nil
+}
+
+func (c *Config) checkNames() error {
+	if n := len(c.Features); n != 0 && n != c.inputs() {
+		return errorf(ErrShape, "Config.Features has %d names for %d inputs", n, c.inputs())
+	}
+	if n := len(c.Classes); n != 0 && n != c.outputs() && len(c.Codes) == 0 && !(n == 2 && c.isBinary()) {
+		return errorf(ErrShape, "Config.Classes has %d names for %d outputs", n, c.outputs())
+	}
+	return cmp.Or(checkNames("Config.Features", c.Features), checkNames("Config.Classes", c.Classes))
+}
+
+func (c *Config) checkCodes() error {
+	if len(c.Codes) == 0 {
+		return nil
+	}
+	if len(c.Codes) < 2 || len(c.Codes) != len(c.Classes) {
+		return errorf(ErrShape, "Config.Codes has %d codes for %d Classes; give two or more classes a code each", len(c.Codes), len(c.Classes))
+	}
+	if len(c.Codes) > maxCodeCells/c.outputs() {
+		return errorf(ErrShape, "Config.Codes has %d codes of %d values; the limit is %d values in all", len(c.Codes), c.outputs(), maxCodeCells)
+	}
+	owners := make(map[string]string, len(c.Codes))
+	for _, class := range c.Classes {
+		code := c.Codes[class]
+		if len(code) != c.outputs() {
+			return errorf(ErrShape, "Config.Codes gives class %q %d values for %d outputs", class, len(code), c.outputs())
+		}
+		if err := c.checkTarget(code); err != nil {
+			return fmt.Errorf("%w (in the code of class %q)", err, class)
+		}
+		key := fmt.Sprint(code)
+		if other, taken := owners[key]; taken {
+			return errorf(ErrValue, "Config.Codes gives classes %q and %q the same code", other, class)
+		}
+		owners[key] = class
+	}
+	return nil
+}
+
+// clone returns a copy of c that shares nothing that could change.
+func (c Config) clone() Config {
+	c.Layers, c.PerLayer = slices.Clone(c.Layers), slices.Clone(c.PerLayer)
+	c.Features, c.Classes = slices.Clone(c.Features), slices.Clone(c.Classes)
+	c.Codes = maps.Clone(c.Codes)
+	for class, code := range c.Codes {
+		c.Codes[class] = slices.Clone(code)
+	}
+	for _, scale := range []**Normalizer{&c.InputScale, &c.TargetScale} {
+		if *scale != nil {
+			copied := **scale
+			*scale = &copied
+		}
+	}
+	return c
+}
+
+// settled returns c with the scaling in force in place of any that is nil.
+func (c Config) settled() Config {
+	c.InputScale = cmp.Or(c.InputScale, &Normalizer{shares: c.Shares})
+	c.TargetScale = cmp.Or(c.TargetScale, &Normalizer{})
+	return c
+}
+
+func (c *Config) inputs() int  { return c.Layers[0] }
+func (c *Config) outputs() int { return c.Layers[len(c.Layers)-1] }
+
+// depth returns the number of layers that have weights.
+func (c *Config) depth() int { return len(c.Layers) - 1 }
+
+// activation returns the activation of a layer, from 0 to depth()−1.
+func (c *Config) activation(layer int) Activation {
+	switch {
+	case layer == c.depth()-1:
+		return c.Output
+	case len(c.PerLayer) > 0:
+		return c.PerLayer[layer]
+	}
+	return c.Hidden
+}
+
+// isBinary reports whether one Sigmoid output stands for two classes.
+func (c *Config) isBinary() bool {
+	return c.outputs() == 1 && c.Output == Sigmoid && len(c.Codes) == 0
+}

@@ -1,0 +1,3 @@
+module github.com/backprop/backprop
+
+go 1.24
