@@ -1,0 +1,137 @@
+package backprop
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// rowClasses numbers the class of each row from 0, and counts the classes that
+// occur. It returns nil and 0 if the targets are numeric.
+func (d Dataset) rowClasses() (classOf []int, count int) {
+	var signature func(key []byte, target []float64) []byte
+	switch threshold, ok := d.onOffThreshold(); {
+	case ok:
+		signature = func(key []byte, target []float64) []byte {
+			for j, v := range target {
+				if v > threshold {
+					key = appendColumnIndex(key, j)
+				}
+			}
+			return key
+		}
+	case holdsDistributions(d.Targets):
+		signature = func(key []byte, target []float64) []byte { return appendColumnIndex(key, largest(target)) }
+	default:
+		return nil, 0
+	}
+	classOf = make([]int, d.Targets.rows)
+	numbers := map[string]int{}
+	var key []byte
+	for i := range classOf {
+		key = signature(key[:0], d.Targets.Row(i))
+		class, seen := numbers[string(key)]
+		if !seen {
+			class = len(numbers)
+			numbers[string(key)] = class
+		}
+		classOf[i] = class
+	}
+	return classOf, len(numbers)
+}
+
+func appendColumnIndex(key []byte, j int) []byte {
+	return append(key, byte(j), byte(j>>8), byte(j>>16), byte(j>>24))
+}
+
+// onOffThreshold reports whether each target is either on or off, as in one-hot
+// rows and bit codes, and returns the value above which it is on.
+func (d Dataset) onOffThreshold() (float64, bool) {
+	if d.sharesOneColumn() {
+		return 0.5, true
+	}
+	off, on := slices.Min(d.Targets.data), slices.Max(d.Targets.data)
+	between := slices.ContainsFunc(d.Targets.data, func(v float64) bool { return v != off && v != on })
+	return off, off >= -1 && on <= 1 && !between
+}
+
+// holdsDistributions reports whether each row holds probabilities that sum to 1.
+func holdsDistributions(targets *Matrix) bool {
+	const rounding = 0.02 // of probabilities that were saved with two decimals
+	for i := range targets.rows {
+		sum := 0.0
+		for _, v := range targets.Row(i) {
+			if v < 0 || v > 1 {
+				return false
+			}
+			sum += v
+		}
+		if !(math.Abs(sum-1) <= rounding) {
+			return false
+		}
+	}
+	return targets.cols > 1
+}
+
+// strata holds a data set's rows in an order from which evenly spaced picks are
+// a fair sample.
+type strata struct {
+	// groups holds the rows of each class or, for numeric targets, of each value,
+	// with like values side by side. Each group is shuffled.
+	groups  [][]int
+	classes bool
+	unused  []int // the rows of weight zero, shuffled
+	random  *rand.Rand
+}
+
+func (d Dataset) stratify(seed uint64) strata {
+	const stream = 0x5f1d // apart from the streams that a network draws from the same seed
+	s := strata{random: rand.New(rand.NewPCG(seed, stream))}
+	rows := make([]int, 0, d.Targets.rows)
+	for _, i := range s.random.Perm(d.Targets.rows) {
+		if d.weight(i) == 0 {
+			s.unused = append(s.unused, i)
+		} else {
+			rows = append(rows, i)
+		}
+	}
+	if classOf, count := d.rowClasses(); count > 0 {
+		s.classes, s.groups = true, make([][]int, count)
+		for _, i := range rows {
+			s.groups[classOf[i]] = append(s.groups[classOf[i]], i)
+		}
+		s.groups = slices.DeleteFunc(s.groups, func(group []int) bool { return len(group) == 0 })
+		s.random.Shuffle(len(s.groups), func(a, b int) { s.groups[a], s.groups[b] = s.groups[b], s.groups[a] })
+		return s
+	}
+	orderByTargets(rows, d.Targets, 0)
+	for start, end := 0, 1; start < len(rows); end++ {
+		if end == len(rows) || !slices.Equal(d.Targets.Row(rows[start]), d.Targets.Row(rows[end])) {
+			s.groups, start = append(s.groups, rows[start:end]), end
+		}
+	}
+	return s
+}
+
+// orderByTargets sorts rows by a target, keeping the order of equal ones. With
+// several targets it then sorts each half by the next, as a k-d tree does.
+func orderByTargets(rows []int, targets *Matrix, depth int) {
+	const deepest = 6
+	type entry struct {
+		value      float64
+		place, row int
+	}
+	entries := make([]entry, len(rows))
+	for place, i := range rows {
+		entries[place] = entry{targets.At(i, depth%targets.cols), place, i}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.value, b.value), a.place-b.place) })
+	for place, e := range entries {
+		rows[place] = e.row
+	}
+	if half := len(rows) / 2; targets.cols > 1 && depth < deepest && half > 1 {
+		orderByTargets(rows[:half], targets, depth+1)
+		orderByTargets(rows[half:], targets, depth+1)
+	}
+}
