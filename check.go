@@ -7,6 +7,25 @@ import (
 
 // The kernels find that a row is bad; the checks here say why.
 
+var errOverflow = errorf(ErrValue, "the answer overflows; the input is too large for the network's weights")
+
+// explainQuery explains why a row of the right length had no finite answer.
+func (c *Config) explainQuery(input []float64) error {
+	if err := c.checkInput(input); err != nil {
+		return err
+	}
+	return errOverflow
+}
+
+// explainLengths explains which is wrong: the input's length, or else that of the
+// slice that should match the outputs.
+func (c *Config) explainLengths(inputs int, other string, outputs int) error {
+	if inputs != c.inputs() {
+		return errorf(ErrShape, "input has %d values, but the network has %d inputs", inputs, c.inputs())
+	}
+	return errorf(ErrShape, "%s has %d values, but the network has %d outputs", other, outputs, c.outputs())
+}
+
 // checkInput explains why a raw input row cannot be used, or returns nil.
 func (c *Config) checkInput(row []float64) error {
 	limit := c.largestValue()

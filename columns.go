@@ -17,14 +17,19 @@ func (c columnStats) isConstant() bool {
 // describeColumns describes the columns of x, as mapped by first if that is not
 // nil. Rows of weight zero are left out; nil weights count every row once.
 func describeColumns(x *Matrix, rowWeights []float64, first *Normalizer) ([]columnStats, error) {
-	if err := checkNotEmpty("the matrix", x); err != nil {
+	return describeTable(table{Matrix: x}, x.Cols(), rowWeights, first)
+}
+
+// describeTable is describeColumns for a table that is arranged into so many columns.
+func describeTable(x table, cols int, rowWeights []float64, first *Normalizer) ([]columnStats, error) {
+	if err := checkNotEmpty("the matrix", x.Matrix); err != nil {
 		return nil, err
 	}
-	sums := make([]columnSums, x.cols)
+	sums := make([]columnSums, cols)
 	for j := range sums {
 		sums[j].factor = 1
 	}
-	columns := make([]columnStats, x.cols)
+	columns := make([]columnStats, cols)
 	// A second pass is needed only if squares overflow or vanish in the first.
 	for again := true; again; {
 		total, err := sumColumns(sums, x, rowWeights, first)
@@ -61,14 +66,14 @@ type columnSums struct {
 
 // sumColumns fills in sums, whose factors are set, and returns the total weight
 // by which to divide them.
-func sumColumns(sums []columnSums, x *Matrix, rowWeights []float64, first *Normalizer) (total float64, err error) {
+func sumColumns(sums []columnSums, x table, rowWeights []float64, first *Normalizer) (total float64, err error) {
 	heaviest := 0.0
 	for _, w := range rowWeights {
 		heaviest = max(heaviest, w)
 	}
-	mapped := make([]float64, x.cols)
+	mapped := make([]float64, len(sums))
 	for i := range x.rows {
-		row, weight := x.Row(i), 1.0
+		row, weight := x.row(i, mapped), 1.0
 		if heaviest > 0 {
 			weight = rowWeights[i] / heaviest
 		}

@@ -236,6 +236,8 @@ func (c Config) settled() Config {
 func (c *Config) inputs() int  { return c.Layers[0] }
 func (c *Config) outputs() int { return c.Layers[len(c.Layers)-1] }
 
+func (c *Config) weightCount() int { return int(countWeights(c.Layers, c.NoBias)) }
+
 // depth returns the number of layers that have weights.
 func (c *Config) depth() int { return len(c.Layers) - 1 }
 

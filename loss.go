@@ -1,5 +1,7 @@
 package backprop
 
+import "math"
+
 // A Loss measures how far a row's outputs y are from its targets t, after
 // scaling. The zero value asks for the default; see [Config].
 type Loss uint8
@@ -31,3 +33,56 @@ func (l Loss) MarshalText() ([]byte, error) { return losses.marshal(l) }
 
 // UnmarshalText accepts the name of a loss, in any case.
 func (l *Loss) UnmarshalText(text []byte) error { return losses.unmarshal(l, text) }
+
+// loss returns the loss of the rows that p last scored, each weighted by its share
+// of the weight of s. The targets' entropy is still in it. It works from the
+// weighted sums, so it stays exact where an output rounds to 0 or 1.
+func (p *pass[T]) loss(s *samples, rows []int) float64 {
+	out, cols := p.output(), p.cfg.outputs()
+	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.weight
+	for i, row := range rows {
+		weight, at := s.data.weight(row)*perWeight, i*out.stride
+		targets := p.targets[at:][:cols]
+		values, sums := out.values[at:][:len(targets)], p.sums[at:][:len(targets)]
+		l := 0.0
+		switch {
+		case p.cfg.Loss != CrossEntropy:
+			for j, t := range targets {
+				e := float64(values[j] - t)
+				l += e * e
+			}
+			l /= 2
+		case p.cfg.Output == Softmax: // Σ t·(log Σ exp(z) − z)
+			var mass, matched T
+			for j, t := range targets {
+				mass += t
+				matched += t * sums[j]
+			}
+			l = -float64(matched)
+			logs.add(weight*float64(mass), float64(p.rowTotals[i]))
+		default: // max(z, 0) − t·z − log max(y, 1−y)
+			for j, t := range targets {
+				z := float64(sums[j])
+				l += (z+math.Abs(z))/2 - float64(t)*z
+				logs.add(-weight, 0.5+math.Abs(float64(values[j])-0.5))
+			}
+		}
+		total += weight * l
+	}
+	return total + logs.total()
+}
+
+// A logSum sums weight·log(x). While the weight stays the same it multiplies the
+// values instead, and so takes one logarithm for hundreds of them.
+type logSum struct{ sum, weight, product float64 }
+
+func (l *logSum) add(weight, x float64) {
+	if weight != l.weight || l.product > 1e200 || l.product < 1e-200 {
+		l.restart(weight)
+	}
+	l.product *= x
+}
+
+func (l *logSum) restart(weight float64) { *l = logSum{l.total(), weight, 1} }
+
+func (l *logSum) total() float64 { return l.sum + l.weight*math.Log(l.product) }

@@ -76,7 +76,7 @@ func NewNormalizer(offsets, scales []float64) (*Normalizer, error) {
 // standardises as [NewStandard] does, by the raw rows x. It replaces any
 // offsets, scales and clipping that n has.
 func (n *Normalizer) Standardized(x *Matrix) (*Normalizer, error) {
-	return standardize(x, nil, n.orZero().shares, math.Inf(1))
+	return standardize(table{Matrix: x}, x.Cols(), nil, n.orZero().shares, math.Inf(1))
 }
 
 // Clipped returns a Normalizer that does what n does and then clips to [lo, hi].
@@ -231,12 +231,12 @@ func fromRanges(columns []columnStats, lo, hi float64) (*Normalizer, error) {
 
 // standardize centres the columns of x, or of its shares, and divides each by
 // its standard deviation, or by more if a value would end up beyond ±bound.
-func standardize(x *Matrix, rowWeights []float64, shares bool, bound float64) (*Normalizer, error) {
+func standardize(x table, cols int, rowWeights []float64, shares bool, bound float64) (*Normalizer, error) {
 	var first *Normalizer
 	if shares {
 		first = NewShares()
 	}
-	columns, err := describeColumns(x, rowWeights, first)
+	columns, err := describeTable(x, cols, rowWeights, first)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,120 @@
+package backprop
+
+import (
+	"math"
+	"strconv"
+)
+
+// A Prediction is the winning class of a row.
+type Prediction struct {
+	// Class indexes Config.Classes, or else the outputs. Name is that class's name,
+	// or its index in digits if the network has no names.
+	Class int
+	Name  string
+
+	// Probability is what the network gives that class. With Config.Codes it is the
+	// probability that every output agrees with the code. It is 0 unless the output
+	// is Sigmoid or Softmax.
+	Probability float64
+}
+
+// Classify returns the winning class for one row of inputs: that of the largest
+// output. One Sigmoid output means the second class above 0.5, and the first
+// otherwise. With Config.Codes, the class with the nearest code wins.
+//
+// It returns [ErrValue] for a network with one output that stands for no classes.
+func (n *Network) Classify(input []float64) (Prediction, error) {
+	s := n.gate.enter()
+	defer n.gate.leave(s)
+	outputs, err := n.model.query(s, input)
+	if err != nil {
+		return Prediction{}, err
+	}
+	cfg := &n.model.cfg
+	if cfg.classCount() < 2 {
+		return Prediction{}, errorf(ErrValue, "one %v output stands for no classes; use Query", cfg.Output)
+	}
+	class := cfg.winner(outputs)
+	return Prediction{class, cfg.className(class), cfg.probability(class, outputs)}, nil
+}
+
+// OneHot returns codes for Config.Codes in which each class has an output of its
+// own, in the order given. That output is on and the others are off, such as 0.99
+// and 0.01.
+func OneHot(classes []string, on, off float64) map[string][]float64 {
+	codes := make(map[string][]float64, len(classes))
+	for i, class := range classes {
+		code := make([]float64, len(classes))
+		for j := range code {
+			code[j] = off
+		}
+		code[i] = on
+		codes[class] = code
+	}
+	return codes
+}
+
+func (c *Config) classCount() int {
+	switch {
+	case len(c.Codes) > 0:
+		return len(c.Codes)
+	case c.isBinary():
+		return 2
+	}
+	return c.outputs()
+}
+
+func (c *Config) className(class int) string {
+	if len(c.Classes) == c.classCount() {
+		return c.Classes[class]
+	}
+	return strconv.Itoa(class)
+}
+
+// winner returns the class that a row of outputs, or of targets, stands for.
+func (c *Config) winner(outputs []float64) int {
+	switch {
+	case c.isBinary():
+		return binaryClass(outputs[0])
+	case len(c.Codes) == 0:
+		return largest(outputs)
+	}
+	best, least := 0, math.Inf(1)
+	for class, name := range c.Classes {
+		distance := 0.0
+		for j, v := range c.Codes[name] {
+			distance += (outputs[j] - v) * (outputs[j] - v)
+		}
+		if distance < least {
+			best, least = class, distance
+		}
+	}
+	return best
+}
+
+// binaryClass returns 1 above a half, and otherwise 0.
+func binaryClass(v float64) int {
+	if v > 0.5 {
+		return 1
+	}
+	return 0
+}
+
+func (c *Config) probability(class int, outputs []float64) float64 {
+	agreement := func(y float64, bit int) float64 { return [2]float64{1 - y, y}[bit] }
+	switch {
+	case !c.Output.givesProbabilities() || !c.TargetScale.isIdentity():
+		return 0
+	case c.isBinary():
+		return agreement(outputs[0], class)
+	case len(c.Codes) == 0:
+		return outputs[class]
+	case c.Output == Softmax:
+		return outputs[largest(c.Codes[c.Classes[class]])]
+	}
+	p := 1.0
+	for j, v := range c.Codes[c.Classes[class]] {
+		p *= agreement(outputs[j], binaryClass(v))
+	}
+	return p
+}

@@ -1,0 +1,135 @@
+package backprop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+)
+
+// FitOptions steers [Network.Fit]. The zero value suits most data.
+type FitOptions struct {
+	// Optimizer is [SGD], [Adam] or [LBFGS]. Nil picks a recipe that suits the size of
+	// the data and the network, with its own penalty and stopping rule.
+	Optimizer Optimizer
+
+	// Epochs is the most passes over the data, or iterations of L-BFGS. Zero means
+	// 200, or the recipe's choice.
+	Epochs int
+
+	// TargetLoss ends the fit once the mean training loss is this low. Zero is off.
+	TargetLoss float64
+
+	// Validation holds rows that are scored after every epoch but never trained on.
+	Validation Dataset
+
+	// Patience ends the fit once the loss on Validation has not fallen for so many
+	// epochs. However it ends, the weights with the lowest such loss are kept. Zero
+	// is off.
+	Patience int
+
+	// Restarts is the number of further fits, each from new random weights. The best
+	// is kept: by its loss on Validation if there is one, else by the objective. A
+	// start that reaches TargetLoss is the last.
+	Restarts int
+
+	// TimeBudget ends the fit after about this long and keeps the result. Zero is off.
+	TimeBudget time.Duration
+
+	// Progress is called after each epoch, on the goroutine that called Fit. If it
+	// returns false, the fit ends and its result is kept. It may query the network,
+	// which answers as it did before the fit.
+	Progress func(Epoch) bool
+
+	// Workers is the most goroutines to use, where they pay. It does not affect the
+	// result. Zero means GOMAXPROCS, which is also the limit.
+	Workers int
+}
+
+// Fit trains the network on a data set, starting from its present weights. The first
+// Fit of an untouched network also learns its scaling; see Config.InputScale.
+//
+// Fit works on a private copy, so queries flow while it runs and see the new weights
+// once it succeeds. Meanwhile [Network.Train], [Network.SetWeights] and another Fit
+// return [ErrBusy]. If it fails nothing changes, whether from bad data, from
+// [ErrDiverged], or because ctx ended. To stop early and keep the result, use
+// TimeBudget or Progress.
+func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Report, error) {
+	m, err := n.lock()
+	if err != nil {
+		return Report{}, err
+	}
+	n.fitting = true
+	n.gate.unlock()
+
+	var fitted *model
+	defer func() { // also if a callback panics
+		n.gate.lock()
+		defer n.gate.unlock()
+		if n.fitting = false; fitted != nil {
+			n.install(fitted)
+		}
+	}()
+	fitted, report, err := m.fit(ctx, data, opts)
+	return report, err
+}
+
+// A fitJob is a checked call of Fit.
+type fitJob struct {
+	FitOptions
+	train, validation *samples // validation may be nil
+	deadline          time.Time
+}
+
+// fit returns a fitted copy of m.
+func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model, Report, error) {
+	job := fitJob{FitOptions: opts}
+	if opts.TimeBudget > 0 {
+		job.deadline = time.Now().Add(opts.TimeBudget)
+	}
+	cfg := m.config()
+	if err := cmp.Or(opts.check(&cfg), ctx.Err()); err != nil {
+		return nil, Report{}, err
+	}
+	cfg.adoptNames(data)
+	train, err := cfg.lineUp(data)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	if err := cfg.learnScaling(train); err != nil {
+		return nil, Report{}, err
+	}
+	job.train = train.use(&cfg, train.rows)
+	if opts.hasValidation() {
+		if job.validation, err = cfg.prepare(opts.Validation); err != nil {
+			return nil, Report{}, inValidation(err)
+		}
+	}
+	fitted := &model{cfg: cfg, touched: true, core: m.core.cloneFor(cfg)}
+	report, err := fitted.core.fit(ctx, job)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	return fitted, report, nil
+}
+
+func (o FitOptions) hasValidation() bool {
+	return o.Validation.Inputs != nil || o.Validation.Targets != nil
+}
+
+func (o FitOptions) check(cfg *Config) error {
+	if o.Patience > 0 && !o.hasValidation() {
+		return errorf(ErrValue, "FitOptions.Patience needs Validation rows to watch; see Dataset.Split")
+	}
+	if o.Optimizer != nil {
+		if err := o.Optimizer.settings(cfg).check(cfg); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		checkNonNegative("FitOptions.Epochs", o.Epochs), checkNonNegative("FitOptions.TargetLoss", o.TargetLoss),
+		checkNonNegative("FitOptions.Patience", o.Patience), checkNonNegative("FitOptions.Restarts", o.Restarts),
+		checkNonNegative("FitOptions.TimeBudget", o.TimeBudget), checkNonNegative("FitOptions.Workers", o.Workers))
+}
+
+func inValidation(err error) error { return fmt.Errorf("%w (in FitOptions.Validation)", err) }

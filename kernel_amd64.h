@@ -1,0 +1,101 @@
+// The operations that kernel_asm.h is written in, for AVX2 with FMA.
+// kernel_asm.h says what each one does. Those that depend on the precision are in
+// kernel32_amd64.s and kernel64_amd64.s.
+
+#define OP   R8
+#define ARGS R9
+#define TMP  AX
+#define PA   SI
+#define PB   BX
+#define PC_  DI
+#define PD   DX
+#define PE   R10
+#define PF   R11
+#define S1   R12
+#define S2   R13
+#define S3   R14
+#define CI   R15
+#define CJ   CX
+
+#define Q0  Y0
+#define Q1  Y1
+#define Q2  Y2
+#define Q3  Y3
+#define Q4  Y4
+#define Q5  Y5
+#define Q6  Y6
+#define Q7  Y7
+#define Q8  Y8
+#define Q9  Y9
+#define Q10 Y10
+#define Q11 Y11
+#define Q12 Y12
+#define Q13 Y13
+#define Q14 Y14
+// Y15 is scratch for the macros.
+
+#define BY1 1
+#define BY2 2
+#define BY4 4
+#define BY8 8
+
+#define iLoad(at, p, r)     MOVQ (at)(p), r
+#define iStore(r, at, p)    MOVQ r, (at)(p)
+#define iBytes(field, r)    IMUL3Q $SIZE, (field)(OP), r
+#define iSet(n, r)          MOVQ $(n), r
+#define iCopy(a, r)         MOVQ a, r
+#define iAdd(a, r)          ADDQ a, r
+#define iMul(a, r)          IMULQ a, r
+#define iAddN(n, r)         ADDQ $(n), r
+#define iAddScaled(a, by, b, r) LEAQ (b)(a*by), r
+#define ifLess(a, b, to)    CMPQ a, b; JLT to
+#define ifEqual(a, b, to)   CMPQ a, b; JEQ to
+#define ifLessN(a, n, to)   CMPQ a, $(n); JLT to
+#define ifZero(a, to)       TESTQ a, a; JZ to
+#define countDown(n, r, to) SUBQ $(n), r; JGT to
+#define prefetch(p, i)      PREFETCHT1 (p)(i*8)
+#define dispatch            LEAQ kernels<>(SB), TMP; MOVQ asmOp_kind(OP), CJ; MOVQ (TMP)(CJ*8), TMP; JMP TMP
+#define leave               VZEROUPPER; RET
+
+#define vLoad(at, p, d)    VMOVUPS (at)(p), d
+#define vLoadAt(p, i, d)   VMOVUPS (p)(i*1), d
+#define vStore(a, at, p)   VMOVUPS a, (at)(p)
+#define vStoreAt(a, p, i)  VMOVUPS a, (p)(i*1)
+#define vSplat(at, p, d)   pSplat (at)(p), d
+#define vStoreFirst(a, p)  VMOVAPS a, Y15; pMove1 X15, (p)
+#define vZero(d)           VXORPS d, d, d
+#define vCopy(a, d)        VMOVAPS a, d
+#define vAdd(a, b, d)      pAdd b, a, d
+#define vSub(a, b, d)      pSub b, a, d
+#define vMul(a, b, d)      pMul b, a, d
+#define vDiv(a, b, d)      pDiv b, a, d
+#define vMax(a, b, d)      pMax b, a, d
+#define vMin(a, b, d)      pMin b, a, d
+#define vSqrt(a, d)        pSqrt a, d
+#define vFMA(a, b, d)      pFMA b, a, d
+#define vFMS(a, b, d)      pFMS b, a, d
+#define vAnd(a, b, d)      VANDPS b, a, d
+#define vLess(a, b, d)     pCmp $0x11, b, a, d
+#define vAtMost(a, b, d)   pCmp $0x12, b, a, d
+#define vOnes(d)           VPCMPEQD d, d, d
+#define vHorner(x, at, p, d) pPoly (at)(p), x, d
+#define vSumAcross(v)      across(pAdd, v)
+#define vMaxAcross(v)      across(pMax, v)
+#define vFlush(tiny, v)    vZero(Y15); vSub(Y15, v, Y15); vMax(Y15, v, Y15); vLess(Y15, tiny, Y15); VANDNPS v, Y15, v
+#define unlessAll(mask, to) VMOVMSKPS mask, TMP; CMPL TMP, $0xff; JNE to
+
+#define scalar(at, p)      pSplat (at)(p), Y15
+#define scalar1(p, i)      pSplat (p)(i*1), Y15
+#define scalar2(p, i)      pSplat (p)(i*2), Y15
+#define scalarFMA(a, d)    pFMA a, Y15, d
+#define scalarFMAFrom(at, p, d) pFMA (at)(p), Y15, d
+
+#define wLoad4(p, j, d)    VMOVUPD (p)(j*8), d
+#define wLoad1(p, j, d)    VBROADCASTSD (p)(j*8), d
+#define wStore4(p, j)      VMOVUPD Y0, (p)(j*8)
+#define wStore1(p, j)      VMOVSD X0, (p)(j*8)
+#define wSplat(at, p, d)   VBROADCASTSD (at)(p), d
+#define wAdd(a, b, d)      VADDPD b, a, d
+#define wSub(a, b, d)      VSUBPD b, a, d
+#define wMul(a, b, d)      VMULPD b, a, d
+#define wAtMost(a, b, d)   VCMPPD $0x12, b, a, d

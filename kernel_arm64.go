@@ -1,0 +1,7 @@
+//go:build !purego && gc
+
+package backprop
+
+// Every arm64 CPU that Go supports has NEON. This is a variable so that tests can
+// compare the two sets of kernels.
+var useVectors = true

@@ -1,0 +1,496 @@
+// The vector kernels, written once for both precisions and both architectures.
+// kernel.go gives their equations, and kernel_portable.go their twins. Each kernel
+// ends by jumping to that of the next op.
+//
+// Registers
+//	OP, ARGS             the current op, and the asmCall
+//	PA PB PC_ PD PE PF   pointers, the first four mostly into a, b, c and d
+//	S1 S2 S3             strides, in bytes
+//	CI, CJ, TMP          the outer and the inner counter, and a spare
+//	Q0 to Q14            vectors of 32 bytes
+//
+// Operations, which each architecture's header defines. The result comes last.
+//	iLoad iStore iSet iCopy iAdd iMul iAddN                   integers
+//	iAddScaled(a, BYn, b, r)    r = a·n + b
+//	iBytes(field, r)            r = a field of the op, times SIZE
+//	ifLess ifEqual ifLessN ifZero unlessAll                   branches
+//	countDown(n, r, to)         r −= n, and branch if r > 0
+//	vLoad vStore (At: indexed) vSplat vStoreFirst vZero vOnes vCopy
+//	vAdd vSub vMul vDiv vSqrt vAnd vLess vAtMost vSumAcross vMaxAcross
+//	vMax(a, b, d), vMin         a NaN in b comes through
+//	vFMA(a, b, d), vFMS         d += a·b, d −= a·b
+//	vHorner(x, at, p, d)        d = d·x + the vector at p+at
+//	vExponent(a, d)             moves the low bits of a into the exponent
+//	vFlush(tiny, v)             v = 0 where |v| < tiny
+//	scalar scalar1 scalar2      pick the value at p+at, p+i or p+2i for the next two
+//	scalarFMA, scalarFMAFrom    d += that value · a vector; the second may use Q14
+//	addSums4(from, to)          to[0:4] = from[0:4] + the sums of Q0 to Q3
+//	transpose4                  transposes a 4×4 block
+//	wLoad wStore wSplat wAdd wSub wMul wAtMost   float64, on 4 values or 1 at index j
+//	wWiden, wNarrow             load or store Q0 as float64, from or to SIZE bytes
+
+#define KERNEL(name)  TEXT name<>(SB), NOSPLIT|NOFRAME, $0-0
+#define get(field, r) iLoad(field, OP, r)
+#define K(constant)   ((constant)*32)
+
+#define NEXT \
+	iLoad(asmCall_last, ARGS, TMP); ifEqual(OP, TMP, finished); \
+	iAddN(asmOp__size, OP); dispatch; \
+finished: \
+	iSet(0, OP); JMP stop<>(SB)
+
+KERNEL(start)
+	iLoad(asmCall_next, ARGS, OP)
+	dispatch
+
+KERNEL(stop)
+	iStore(OP, asmCall_next, ARGS)
+	leave
+
+// ---- Products of many rows ----
+
+// A tile applies F to each of its rows: how to pick the row's value of a, then the
+// row's sums. PA walks the first three rows of a, and PE the next three.
+#define ROW0 scalar(0, PA)
+#define ROW1 scalar1(PA, S1)
+#define ROW2 scalar2(PA, S1)
+#define ROW3 scalar(0, PE)
+#define ROW4 scalar1(PE, S1)
+#define ROW5 scalar2(PE, S1)
+
+#define TILE1(F) F(ROW0, Q0, Q1, Q8)
+#define TILE2(F) TILE1(F); F(ROW1, Q2, Q3, Q9)
+#define TILE4(F) TILE2(F); F(ROW2, Q4, Q5, Q10); F(ROW3, Q6, Q7, Q11)
+#define TILE6(F) TILE4(F); F(ROW4, Q8, Q9, none); F(ROW5, Q10, Q11, none)
+
+// WIDTHn applies F to the first n vectors of a row: the byte offset, the sum, and
+// the register that holds that part of b.
+#define WIDTH1(F, x, y, z) F(0, x, Q12)
+#define WIDTH2(F, x, y, z) WIDTH1(F, x, y, z); F(32, y, Q13)
+#define WIDTH3(F, x, y, z) WIDTH2(F, x, y, z); F(64, z, Q14)
+
+#define fromD(at, sum, b)   vLoad(at, PD, sum)
+#define fromB(at, sum, b)   vLoad(at, PB, b)
+#define addTerm(at, sum, b) scalarFMA(b, sum)
+#define rectify(at, sum, b) vMax(Q14, sum, sum)
+#define toC(at, sum, b)     vStore(sum, at, PC_)
+
+#define beginRow(pick, x, y, z)   ACROSS(fromD, x, y, z); iAdd(TMP, PD)
+#define stepRow(pick, x, y, z)    pick; ACROSS(addTerm, x, y, z)
+#define rectifyRow(pick, x, y, z) ACROSS(rectify, x, y, z)
+#define endRow(pick, x, y, z)     ACROSS(toC, x, y, z); iAdd(TMP, PC_)
+
+#define TILES(rows, TILE) \
+	get(asmOp_a, PF); get(asmOp_c, PC_); get(asmOp_d, PD); get(asmOp_m, CI); \
+	iBytes(asmOp_aRow, S1); iBytes(asmOp_aCol, S2); iBytes(asmOp_bRow, S3); \
+tile: \
+	iBytes(asmOp_dRow, TMP); TILE(beginRow); \
+	iCopy(PF, PA); iAddScaled(S1, BY2, PF, PE); iAdd(S1, PE); get(asmOp_b, PB); get(asmOp_k, CJ); \
+	PCALIGN $32; \
+term: \
+	ACROSS(fromB, none, none, none); TILE(stepRow); \
+	iAdd(S2, PA); iAdd(S2, PE); iAdd(S3, PB); countDown(1, CJ, term); \
+	get(asmOp_rectify, TMP); ifZero(TMP, store); \
+	vZero(Q14); TILE(rectifyRow); \
+store: \
+	iBytes(asmOp_cRow, TMP); TILE(endRow); \
+	iSet(rows, TMP); iMul(S1, TMP); iAdd(TMP, PF); countDown(rows, CI, tile); \
+	NEXT
+
+// OUTER adds a[i]·b to each row of c.
+#define addOuter(at, sum, b) vLoad(at, PC_, sum); scalarFMA(b, sum); vStore(sum, at, PC_)
+#define OUTER(vectors) \
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_c, PC_); get(asmOp_m, CI); \
+	ACROSS(fromB, none, none, none); \
+row: \
+	scalar(0, PA); ACROSS(addOuter, Q0, Q1, Q2); \
+	iAddN(SIZE, PA); iAddN(32*vectors, PC_); countDown(1, CI, row); \
+	NEXT
+
+#define ACROSS WIDTH1
+KERNEL(tile6x1); TILES(6, TILE6)
+KERNEL(tile4x1); TILES(4, TILE4)
+KERNEL(tile1x1); TILES(1, TILE1)
+KERNEL(outer1); OUTER(1)
+#undef ACROSS
+
+#define ACROSS WIDTH2
+KERNEL(tile6x2); TILES(6, TILE6)
+KERNEL(tile4x2); TILES(4, TILE4)
+KERNEL(tile2x2); TILES(2, TILE2)
+KERNEL(tile1x2); TILES(1, TILE1)
+KERNEL(outer2); OUTER(2)
+#undef ACROSS
+
+#define ACROSS WIDTH3
+KERNEL(tile4x3); TILES(4, TILE4)
+KERNEL(tile1x3); TILES(1, TILE1)
+KERNEL(outer3); OUTER(3)
+#undef ACROSS
+
+// ---- Products of one row ----
+
+// SUMSn applies F to n sums: the offset in c, the panel and the offset in it, the
+// sum, and a second sum that takes every other term.
+#define SUMS1(F) F(0, PB, 0, Q0, Q4)
+#define SUMS2(F) SUMS1(F); F(32, PB, 32, Q1, Q5)
+#define SUMS3(F) SUMS2(F); F(64, PB, 64, Q2, Q6)
+#define SUMS4(F) SUMS2(F); F(64, PD, 0, Q2, Q6); F(96, PD, 32, Q3, Q7)
+#define SUMS6(F) SUMS4(F); F(128, PE, 0, Q4, none); F(160, PE, 32, Q5, none)
+#define SUMS8(F) SUMS6(F); F(192, PF, 0, Q6, none); F(224, PF, 32, Q7, none)
+
+// PANELSn applies F to each panel's pointer, and to the one before it.
+#define PANELS1(F, G) F(PB)
+#define PANELS2(F, G) F(PB); G(PB, PD)
+#define PANELS3(F, G) PANELS2(F, G); G(PD, PE)
+#define PANELS4(F, G) PANELS3(F, G); G(PE, PF)
+
+#define firstOfD(p)        get(asmOp_d, p)
+#define firstOfB(p)        get(asmOp_b, p)
+#define nextOfD(before, p) iBytes(asmOp_dPanel, p); iAdd(before, p)
+#define nextOfB(before, p) iBytes(asmOp_bPanel, p); iAdd(before, p)
+#define down1(p)           iAddN(PANEL_ROW, p)
+#define down2(p)           iAddN(2*PANEL_ROW, p)
+#define alsoDown1(before, p) down1(p)
+#define alsoDown2(before, p) down2(p)
+
+#define beginSum(to, p, at, sum, other)   vLoad(at, p, sum)
+#define beginOther(to, p, at, sum, other) vZero(other)
+#define evenTerm(to, p, at, sum, other)   scalarFMAFrom(at, p, sum)
+#define oddTerm(to, p, at, sum, other)    scalarFMAFrom(PANEL_ROW+at, p, other)
+#define joinSums(to, p, at, sum, other)   vAdd(sum, other, sum)
+#define rectifySum(to, p, at, sum, other) vMax(Q14, sum, sum)
+#define endSum(to, p, at, sum, other)     vStore(sum, to, PC_)
+
+#define ROW_BEGIN(SUMS, PANELS) \
+	PANELS(firstOfD, nextOfD); SUMS(beginSum); \
+	PANELS(firstOfB, nextOfB); get(asmOp_a, PA); get(asmOp_k, CJ)
+
+// A narrow row would wait on its own sums, so it takes terms two at a time.
+#define ROW_PAIRS(SUMS, PANELS) \
+	countDown(1, CJ, pairs); JMP term; \
+pairs: \
+	SUMS(beginOther); \
+pair: \
+	scalar(0, PA); SUMS(evenTerm); scalar(SIZE, PA); SUMS(oddTerm); \
+	iAddN(2*SIZE, PA); PANELS(down2, alsoDown2); countDown(2, CJ, pair); \
+	SUMS(joinSums); ifLessN(CJ, 0, summed)
+
+#define ROW_END(SUMS, PANELS) \
+term: \
+	scalar(0, PA); SUMS(evenTerm); \
+	iAddN(SIZE, PA); PANELS(down1, alsoDown1); countDown(1, CJ, term); \
+summed: \
+	get(asmOp_rectify, TMP); ifZero(TMP, store); \
+	vZero(Q14); SUMS(rectifySum); \
+store: \
+	get(asmOp_c, PC_); SUMS(endSum); \
+	NEXT
+
+#define NARROW_ROW(SUMS, PANELS) ROW_BEGIN(SUMS, PANELS); ROW_PAIRS(SUMS, PANELS); ROW_END(SUMS, PANELS)
+#define WIDE_ROW(SUMS, PANELS)   ROW_BEGIN(SUMS, PANELS); ROW_END(SUMS, PANELS)
+
+#define PANEL_ROW 32
+KERNEL(row1); NARROW_ROW(SUMS1, PANELS1)
+#undef PANEL_ROW
+
+#define PANEL_ROW 96
+KERNEL(row3); NARROW_ROW(SUMS3, PANELS1)
+#undef PANEL_ROW
+
+#define PANEL_ROW 64
+KERNEL(row2); NARROW_ROW(SUMS2, PANELS1)
+KERNEL(row4); NARROW_ROW(SUMS4, PANELS2)
+KERNEL(row6); WIDE_ROW(SUMS6, PANELS3)
+KERNEL(row8); WIDE_ROW(SUMS8, PANELS4)
+
+#define dotTerm(p, sum) vLoadAt(p, CJ, Q5); vFMA(Q4, Q5, sum)
+KERNEL(dots)
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_c, PC_); get(asmOp_d, PD); get(asmOp_m, CI)
+	iBytes(asmOp_bRow, S1); iBytes(asmOp_n, S2)
+
+rows:
+	iAddScaled(S1, BY1, PB, PE); iAddScaled(S1, BY2, PB, PF); iAddScaled(S1, BY2, PE, S3)
+	vZero(Q0); vZero(Q1); vZero(Q2); vZero(Q3)
+	iSet(0, CJ)
+
+term:
+	vLoadAt(PA, CJ, Q4)
+	dotTerm(PB, Q0); dotTerm(PE, Q1); dotTerm(PF, Q2); dotTerm(S3, Q3)
+	iAddN(32, CJ); ifLess(CJ, S2, term)
+	addSums4(PD, PC_)
+	iAddScaled(S1, BY4, PB, PB); iAddN(4*SIZE, PD); iAddN(4*SIZE, PC_); countDown(4, CI, rows)
+	NEXT
+
+KERNEL(transpose)
+	get(asmOp_b, PA); get(asmOp_c, PD); get(asmOp_k, CI)
+	iBytes(asmOp_bRow, S1); iBytes(asmOp_cRow, S2)
+
+panel:
+	iSet(0, S3) // the offset of four columns in the panel
+
+columns:
+	iAddScaled(S3, BY1, PA, PB); iCopy(PD, PC_); get(asmOp_m, CJ)
+
+block:
+	transpose4(PB, S1, PC_, S2)
+	iAddScaled(S1, BY4, PB, PB); iAddN(4*SIZE, PC_); countDown(4, CJ, block)
+	iAddScaled(S2, BY4, PD, PD); iAddN(4*SIZE, S3); ifLess(S3, S1, columns)
+	iBytes(asmOp_bPanel, TMP); iAdd(TMP, PA); countDown(1, CI, panel)
+	NEXT
+
+// ---- Element by element ----
+
+// Between ROWS and END_ROWS, the current row lies at offsets S2 to S3 of each
+// operand. Between COLUMNS and END_COLUMNS, CJ walks that row.
+#define ROWS \
+	get(asmOp_c, PC_); get(asmOp_m, CI); iBytes(asmOp_cRow, S1); iSet(0, S2); iBytes(asmOp_n, S3); \
+row:
+#define END_ROWS           iAdd(S1, S2); iAdd(S1, S3); countDown(1, CI, row); NEXT
+#define COLUMNS(label)     iCopy(S2, CJ); label:
+#define END_COLUMNS(label) iAddN(32, CJ); ifLess(CJ, S3, label)
+
+// Between MAP and END_MAP, Q0 goes from a vector of a to one of c.
+#define MAP     get(asmOp_a, PA); ROWS; COLUMNS(column); vLoadAt(PA, CJ, Q0)
+#define END_MAP vStoreAt(Q0, PC_, CJ); END_COLUMNS(column); END_ROWS
+
+#define CONSTANTS iLoad(asmCall_constants, ARGS, PF)
+#define EXP_SETUP \
+	CONSTANTS; \
+	vLoad(K(const_kExpLeast), PF, Q9); vLoad(K(const_kExpMost), PF, Q10); vLoad(K(const_kRounder), PF, Q11); \
+	vLoad(K(const_kLog2E), PF, Q12); vLoad(K(const_kLn2High), PF, Q13); vLoad(K(const_kLn2Low), PF, Q14)
+
+#define PADE(power) K(const_kPade1+power-1)
+#ifdef FLOAT32
+#define PADE_HIGH vLoad(PADE(2), PF, Q3); vLoad(PADE(3), PF, Q4)
+#else
+#define PADE_HIGH \
+	vLoad(PADE(6), PF, Q3); vHorner(Q2, PADE(4), PF, Q3); vHorner(Q2, PADE(2), PF, Q3); \
+	vLoad(PADE(5), PF, Q4); vHorner(Q2, PADE(3), PF, Q4)
+#endif
+
+// EXP_PARTS writes exp(Q0) as Q1·(Q3 + Q4)/(Q3 − Q4): a power of two, and the even
+// and odd terms of a polynomial. So sigmoid and tanh need only one division.
+#define EXP_PARTS \
+	vMax(Q9, Q0, Q0); vMin(Q10, Q0, Q0); \
+	vCopy(Q11, Q1); vFMA(Q0, Q12, Q1); vSub(Q1, Q11, Q2); vExponent(Q1, Q1); \
+	vFMS(Q2, Q13, Q0); vFMS(Q2, Q14, Q0); vMul(Q0, Q0, Q2); \
+	PADE_HIGH; vHorner(Q2, K(const_kOne), PF, Q3); vHorner(Q2, PADE(1), PF, Q4); vMul(Q4, Q0, Q4)
+
+// EXP_RATIO writes exp(Q0) as Q0/Q3.
+#define EXP_RATIO EXP_PARTS; vAdd(Q3, Q4, Q0); vSub(Q3, Q4, Q3); vMul(Q0, Q1, Q0)
+
+KERNEL(exp)
+	EXP_SETUP
+	MAP
+	EXP_RATIO; vDiv(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(sigmoid) // exp(z) / (exp(z) + 1)
+	EXP_SETUP
+	MAP
+	EXP_RATIO; vAdd(Q3, Q0, Q3); vDiv(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(tanh) // (exp(2z) − 1) / (exp(2z) + 1), arranged so that nothing cancels near 0
+	EXP_SETUP; vLoad(K(const_kOne), PF, Q8)
+	MAP
+	vAdd(Q0, Q0, Q0); EXP_PARTS
+	vSub(Q1, Q8, Q2); vAdd(Q1, Q8, Q1)
+	vMul(Q2, Q3, Q0); vFMA(Q1, Q4, Q0)
+	vMul(Q1, Q3, Q3); vFMA(Q2, Q4, Q3)
+	vDiv(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(leaky)
+	get(asmOp_s, PE); vSplat(0, PE, Q2)
+	MAP
+	vMul(Q0, Q2, Q1); vMax(Q1, Q0, Q0)
+	END_MAP
+
+KERNEL(shift)
+	get(asmOp_b, PB)
+	ROWS
+	vLoadAt(PC_, S2, Q1); vLoad(0, PB, Q2); vAdd(Q1, Q2, Q1); iCopy(PB, PD)
+	COLUMNS(scan)
+	vLoadAt(PC_, CJ, Q0); vLoad(0, PD, Q2); vAdd(Q0, Q2, Q0); vStoreAt(Q0, PC_, CJ)
+	vMax(Q0, Q1, Q1); iAddN(32, PD)
+	END_COLUMNS(scan)
+	vMaxAcross(Q1)
+	COLUMNS(lower)
+	vLoadAt(PC_, CJ, Q0); vSub(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
+	END_COLUMNS(lower)
+	END_ROWS
+
+// ROW_SUM fills Q1 with the sum of the current row of an operand.
+#define ROW_SUM(p) vZero(Q1); COLUMNS(add); vLoadAt(p, CJ, Q0); vAdd(Q1, Q0, Q1); END_COLUMNS(add); vSumAcross(Q1)
+
+KERNEL(normalize)
+	get(asmOp_s, PE)
+	ROWS
+	ROW_SUM(PC_); vStoreFirst(Q1, PE); iAddN(SIZE, PE)
+	COLUMNS(divide)
+	vLoadAt(PC_, CJ, Q0); vDiv(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
+	END_COLUMNS(divide)
+	END_ROWS
+
+KERNEL(residual)
+	CONSTANTS; vLoad(K(const_kOne), PF, Q1); vLoad(K(const_kTiny), PF, Q4)
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); get(asmOp_k, PD)
+	ROWS
+	ifZero(PD, weigh)
+	ROW_SUM(PB)
+
+weigh:
+	vSplat(0, PE, Q3); iAddN(SIZE, PE)
+	COLUMNS(column)
+	vLoadAt(PA, CJ, Q0); vLoadAt(PB, CJ, Q2); vMul(Q0, Q1, Q0); vSub(Q0, Q2, Q0)
+	vFlush(Q4, Q0); vMul(Q0, Q3, Q0)
+	END_MAP
+
+// After SLOPE, Q1 is a vector of b, and Q2 holds ones.
+#define SLOPE CONSTANTS; vLoad(K(const_kOne), PF, Q2); get(asmOp_b, PB); MAP; vLoadAt(PB, CJ, Q1)
+
+KERNEL(sigmoidSlope)
+	SLOPE
+	vSub(Q2, Q1, Q3); vMul(Q1, Q3, Q3); vMul(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(tanhSlope)
+	SLOPE
+	vCopy(Q2, Q3); vFMS(Q1, Q1, Q3); vMul(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(leakySlope)
+	get(asmOp_s, PE); vSplat(0, PE, Q4); vZero(Q5)
+	SLOPE
+	vLess(Q5, Q1, Q3); vAnd(Q3, Q2, Q3); vMax(Q3, Q4, Q3); vMul(Q0, Q3, Q0)
+	END_MAP
+
+// ---- In and out of float64 ----
+
+// MOVE_SETUP points PB at the caller's rows, PD at the offsets and PE at the
+// factors. S1 is n, S2 the last index at which four values start, and S3 is cRow.
+#define MOVE_SETUP \
+	iLoad(asmCall_rows, ARGS, PB); get(asmOp_k, TMP); iAddScaled(TMP, BY2, TMP, TMP); iAddScaled(TMP, BY8, PB, PB); iLoad(0, PB, PB); \
+	get(asmOp_n, S1); iCopy(S1, S2); iAddN(-3, S2); iBytes(asmOp_cRow, S3); get(asmOp_m, CI); \
+	get(asmOp_wide, PD); iAddScaled(S1, BY8, PD, PE); iAddScaled(S1, BY8, PE, TMP); \
+	wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
+
+#define CHECK_RANGE wAtMost(Q4, Q0, Q1); wAtMost(Q0, Q5, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6)
+
+// MOVE_ROW moves four values at a time, then the rest one by one.
+#define MOVE_ROW(FOUR, ONE) \
+	iSet(0, CJ); ifLessN(S1, 4, one); \
+four: \
+	FOUR; iAddN(4, CJ); ifLess(CJ, S2, four); \
+	ifEqual(CJ, S1, moved); \
+one: \
+	ONE; iAddN(1, CJ); ifLess(CJ, S1, one); \
+moved:
+
+#define END_MOVE countDown(1, CI, row); unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
+
+#define LOAD(from, to) from(PA, CJ, Q0); from(PD, CJ, Q1); from(PE, CJ, Q2); wSub(Q0, Q1, Q0); wMul(Q0, Q2, Q0); to(PC_, CJ); CHECK_RANGE
+#define LOAD4 LOAD(wLoad4, wNarrow4)
+#define LOAD1 LOAD(wLoad1, wNarrow1)
+
+KERNEL(load)
+	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
+
+row:
+	iLoad(0, PF, PA); iAddN(8, PF); iMul(S1, PA); iAddScaled(PA, BY8, PB, PA)
+	MOVE_ROW(LOAD4, LOAD1)
+	iAdd(S3, PC_)
+	END_MOVE
+
+#define STORE(widen, from, to) widen(PA, CJ); from(PD, CJ, Q1); from(PE, CJ, Q2); wMul(Q0, Q2, Q0); wAdd(Q0, Q1, Q0); to(PB, CJ); CHECK_RANGE
+#define STORE4 STORE(wWiden4, wLoad4, wStore4)
+#define STORE1 STORE(wWiden1, wLoad1, wStore1)
+
+KERNEL(store)
+	MOVE_SETUP; get(asmOp_a, PA)
+
+row:
+	MOVE_ROW(STORE4, STORE1)
+	iAdd(S3, PA); iAddScaled(S1, BY8, PB, PB)
+	END_MOVE
+
+// ---- Whole slices ----
+
+#define SLICES     get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_c, PC_); get(asmOp_s, PE); iBytes(asmOp_n, S3); iSet(0, CJ)
+#define END_SLICES END_COLUMNS(column); NEXT
+
+#define product(at, sum) vLoad(at, PA, Q4); vLoad(at, PB, Q5); vFMA(Q4, Q5, sum)
+KERNEL(dot)
+	SLICES; vZero(Q0); vZero(Q1); vZero(Q2); vZero(Q3)
+	countDown(96, S3, four); JMP rest
+
+four:
+	product(0, Q0); product(32, Q1); product(64, Q2); product(96, Q3)
+	iAddN(128, PA); iAddN(128, PB); countDown(128, S3, four)
+
+rest:
+	countDown(-96, S3, one); JMP summed
+
+one:
+	product(0, Q0)
+	iAddN(32, PA); iAddN(32, PB); countDown(32, S3, one)
+
+summed:
+	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
+	vSplat(0, PE, Q1); vAtMost(Q0, Q1, Q0); unlessAll(Q0, failed)
+	NEXT
+
+failed:
+	JMP stop<>(SB)
+
+KERNEL(combine)
+	SLICES; vSplat(0, PE, Q2); vSplat(SIZE, PE, Q3)
+
+column:
+	vLoadAt(PA, CJ, Q0); vLoadAt(PB, CJ, Q1); vMul(Q0, Q2, Q0); vFMA(Q1, Q3, Q0); vStoreAt(Q0, PC_, CJ)
+	END_SLICES
+
+#define STEP_SETUP \
+	SLICES; CONSTANTS; vLoad(K(const_kTiny), PF, Q14); \
+	vSplat(const_stepRate*SIZE, PE, Q13); vSplat(const_stepDecay*SIZE, PE, Q12); vSplat(const_stepInertia*SIZE, PE, Q11)
+
+// Between STEP and END_STEP, Q0 holds weights, Q1 their gradient, and Q2 is from b.
+#define STEP     column: vLoadAt(PC_, CJ, Q0); vLoadAt(PA, CJ, Q1); vLoadAt(PB, CJ, Q2); vFMA(Q12, Q0, Q1)
+#define END_STEP vFlush(Q14, Q0); vStoreAt(Q0, PC_, CJ); END_SLICES
+#define keep(v, p) vFlush(Q14, v); vStoreAt(v, p, CJ)
+
+KERNEL(sgd)
+	STEP_SETUP
+	STEP
+	vMul(Q1, Q13, Q1); vSub(Q0, Q1, Q0)
+	vFMA(Q11, Q2, Q1); keep(Q1, PB)
+	vFMS(Q11, Q1, Q0)
+	END_STEP
+
+KERNEL(adam)
+	STEP_SETUP; get(asmOp_d, PD)
+	vSplat(const_stepMemory*SIZE, PE, Q10); vSplat(const_stepEpsilon*SIZE, PE, Q9)
+	vLoad(K(const_kOne), PF, Q7); vSub(Q7, Q11, Q8); vSub(Q7, Q10, Q7) // 1 − β₁, 1 − β₂
+	STEP
+	vMul(Q2, Q11, Q2); vFMA(Q8, Q1, Q2); keep(Q2, PB)
+	vLoadAt(PD, CJ, Q3); vMul(Q3, Q10, Q3); vMul(Q7, Q1, Q4); vFMA(Q4, Q1, Q3); keep(Q3, PD)
+	vSqrt(Q3, Q3); vAdd(Q3, Q9, Q3); vDiv(Q2, Q3, Q2); vFMS(Q13, Q2, Q0)
+	END_STEP
+
+#define ENTRY(kind, name) DATA kernels<>+(8*kind)(SB)/8, $name<>(SB)
+ENTRY(const_opTile6x1, tile6x1); ENTRY(const_opTile4x1, tile4x1); ENTRY(const_opTile1x1, tile1x1)
+ENTRY(const_opTile6x2, tile6x2); ENTRY(const_opTile4x2, tile4x2); ENTRY(const_opTile2x2, tile2x2); ENTRY(const_opTile1x2, tile1x2)
+ENTRY(const_opTile4x3, tile4x3); ENTRY(const_opTile1x3, tile1x3)
+ENTRY(const_opRow1, row1); ENTRY(const_opRow2, row2); ENTRY(const_opRow3, row3)
+ENTRY(const_opRow4, row4); ENTRY(const_opRow6, row6); ENTRY(const_opRow8, row8)
+ENTRY(const_opOuter1, outer1); ENTRY(const_opOuter2, outer2); ENTRY(const_opOuter3, outer3)
+ENTRY(const_opDots, dots); ENTRY(const_opTranspose, transpose)
+ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opLeaky, leaky); ENTRY(const_opExp, exp)
+ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opResidual, residual)
+ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opLeakySlope, leakySlope)
+ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
+ENTRY(const_opDot, dot); ENTRY(const_opCombine, combine); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
+ENTRY(const_opGo, stop)
+GLOBL kernels<>(SB), RODATA|NOPTR, $(8*const_opGo+8)

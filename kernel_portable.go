@@ -1,0 +1,294 @@
+package backprop
+
+import "math"
+
+// The portable twins of the vector kernels. See opKind for their equations.
+
+// runPortable carries out o and reports whether it succeeded.
+func (o *op[T]) runPortable(rows *ports) bool {
+	switch kind := o.kind; {
+	case kind <= opTile1x3:
+		o.tiles()
+	case kind <= opRow8:
+		o.row()
+	case kind <= opOuter3:
+		o.outer()
+	case kind == opDots:
+		o.dots()
+	case kind == opTranspose:
+		o.transpose()
+	case kind <= opLeakySlope:
+		for i := range o.m {
+			o.eachColumn(i)
+		}
+	case kind == opLoad:
+		return o.load(rows[o.k])
+	case kind == opStore:
+		return o.store(rows[o.k])
+	case kind == opDot:
+		o.c[0] = dot(o.a[:o.n], o.b)
+		return o.c[0] <= o.s[0]
+	case kind == opCombine:
+		combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
+	case kind == opSGD:
+		stepSGD(o.c[:o.n], o.a, o.b, o.s)
+	case kind == opAdam:
+		stepAdam(o.c[:o.n], o.a, o.b, o.d, o.s)
+	case o.call != nil:
+		o.call()
+	}
+	return true
+}
+
+func (o *op[T]) tiles() {
+	for i := range o.m {
+		o.strip(o.c[i*o.cRow:][:o.n], o.d[i*o.dRow:], o.a[i*o.aRow:], o.b, o.aCol)
+	}
+}
+
+func (o *op[T]) row() {
+	for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.bRow {
+		o.strip(o.c[j:min(j+o.bRow, o.n)], o.d[panel*o.dPanel:], o.a, o.b[panel*o.bPanel:], 1)
+	}
+}
+
+// strip sets c[j] = d[j] + Σ a[p·aCol]·b[p,j]. It may go on into the padding.
+func (o *op[T]) strip(c, d, a, b []T, aCol int) {
+	a = a[:(o.k-1)*aCol+1]
+	j := 0
+	for ; j+4 < len(c); j += 8 {
+		sum8((*[8]T)(c[j:j+8]), (*[8]T)(d[j:]), a, b[j:], aCol, o.bRow)
+	}
+	if j < len(c) {
+		sum4((*[4]T)(c[j:j+4]), (*[4]T)(d[j:]), a, b[j:], aCol, o.bRow)
+	}
+	if o.rectify == 1 {
+		for j, v := range c {
+			c[j] = max(v, 0)
+		}
+	}
+}
+
+// sum8 and sum4 keep that many sums in registers.
+func sum8[T float](c, d *[8]T, a, b []T, aCol, bRow int) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
+	for p, at := 0, 0; uint(p) < uint(len(a)); p, at = p+aCol, at+bRow {
+		x, w := a[p], (*[8]T)(b[at:at+8:at+8])
+		s0 += x * w[0]
+		s1 += x * w[1]
+		s2 += x * w[2]
+		s3 += x * w[3]
+		s4 += x * w[4]
+		s5 += x * w[5]
+		s6 += x * w[6]
+		s7 += x * w[7]
+	}
+	c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
+}
+
+func sum4[T float](c, d *[4]T, a, b []T, aCol, bRow int) {
+	s0, s1, s2, s3 := d[0], d[1], d[2], d[3]
+	for p, at := 0, 0; uint(p) < uint(len(a)); p, at = p+aCol, at+bRow {
+		x, w := a[p], (*[4]T)(b[at:at+4:at+4])
+		s0 += x * w[0]
+		s1 += x * w[1]
+		s2 += x * w[2]
+		s3 += x * w[3]
+	}
+	c[0], c[1], c[2], c[3] = s0, s1, s2, s3
+}
+
+func (o *op[T]) outer() {
+	b := o.b[:o.n]
+	for i, x := range o.a[:o.m] {
+		c := o.c[i*o.cRow:][:len(b)]
+		for j, y := range b {
+			c[j] += x * y
+		}
+	}
+}
+
+func (o *op[T]) dots() {
+	for i := range o.m {
+		o.c[i] = o.d[i] + dot(o.a[:o.n], o.b[i*o.bRow:])
+	}
+}
+
+func (o *op[T]) transpose() {
+	for panel := range o.k {
+		c := o.c[panel*o.bRow*o.cRow:]
+		for i := range o.m {
+			for j, v := range o.b[panel*o.bPanel+i*o.bRow:][:o.bRow] {
+				c[j*o.cRow+i] = v
+			}
+		}
+	}
+}
+
+// eachColumn runs one of the element-wise kernels on row i.
+func (o *op[T]) eachColumn(i int) {
+	row := func(operand []T) []T { return operand[i*o.cRow:][:o.n] }
+	c := row(o.c)
+	switch o.kind {
+	case opSigmoid:
+		for j, z := range row(o.a) {
+			c[j] = T(1 / (1 + math.Exp(-float64(z))))
+		}
+	case opTanh:
+		for j, z := range row(o.a) {
+			c[j] = T(math.Tanh(float64(z)))
+		}
+	case opLeaky:
+		for j, z := range row(o.a) {
+			c[j] = max(z, o.s[0]*z)
+		}
+	case opExp:
+		for j, z := range row(o.a) {
+			c[j] = T(math.Exp(float64(z)))
+		}
+	case opShift:
+		top := c[0]
+		for _, z := range c {
+			top = max(top, z)
+		}
+		for j := range c {
+			c[j] -= top
+		}
+	case opNormalize:
+		o.s[i] = sum(c)
+		for j := range c {
+			c[j] /= o.s[i]
+		}
+	case opResidual:
+		targets, total := row(o.b), T(1)
+		if o.k == 1 {
+			total = sum(targets)
+		}
+		for j, y := range row(o.a) {
+			c[j] = o.s[i] * flush(y*total-targets[j])
+		}
+	case opSigmoidSlope:
+		errs := row(o.a)
+		for j, y := range row(o.b) {
+			c[j] = errs[j] * (y * (1 - y))
+		}
+	case opTanhSlope:
+		errs := row(o.a)
+		for j, y := range row(o.b) {
+			c[j] = errs[j] * (1 - y*y)
+		}
+	case opLeakySlope:
+		errs, slopes := row(o.a), [2]T{o.s[0], 1}
+		for j, y := range row(o.b) {
+			side := 0 // an index, since a branch here is a coin toss
+			if y > 0 {
+				side = 1
+			}
+			c[j] = errs[j] * slopes[side]
+		}
+	}
+}
+
+func (o *op[T]) load(source []float64) bool {
+	offsets, factors, lo, hi := o.affine()
+	for i, row := range o.order[:o.m] {
+		c := o.c[i*o.cRow:][:o.n]
+		for j, x := range source[row*o.n:][:o.n] {
+			v := (x - offsets[j]) * factors[j]
+			if !(v >= lo && v <= hi) {
+				return false
+			}
+			c[j] = T(v)
+		}
+	}
+	return true
+}
+
+func (o *op[T]) store(dst []float64) bool {
+	offsets, factors, lo, hi := o.affine()
+	for i := range o.m {
+		out := dst[i*o.n:][:o.n]
+		for j, y := range o.a[i*o.cRow:][:o.n] {
+			v := float64(y)*factors[j] + offsets[j]
+			if !(v >= lo && v <= hi) {
+				return false
+			}
+			out[j] = v
+		}
+	}
+	return true
+}
+
+func (o *op[T]) affine() (offsets, factors []float64, lo, hi float64) {
+	return o.wide[:o.n], o.wide[o.n:][:o.n], o.wide[2*o.n], o.wide[2*o.n+1]
+}
+
+func sum[T float](values []T) (total T) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+func dot[T float](a, b []T) T {
+	var s0, s1, s2, s3 T
+	b = b[:len(a)]
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+	}
+	for j, x := range a {
+		s0 += x * b[j]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func combine[T float](c, a, b []T, x, y T) {
+	a, b = a[:len(c)], b[:len(c)]
+	for j := range c {
+		c[j] = x*a[j] + y*b[j]
+	}
+}
+
+// The scalars of opSGD and opAdam.
+const (
+	stepRate    = iota
+	stepDecay   // the L2 penalty's share of the gradient, per unit of weight
+	stepInertia // SGD's momentum, Adam's β₁
+	stepMemory  // Adam's β₂
+	stepEpsilon // Adam's ε
+	stepScalars
+)
+
+// stepSGD takes a step with Nesterov's momentum.
+func stepSGD[T float](weights, gradient, velocity, s []T) {
+	rate, decay, momentum := s[stepRate], s[stepDecay], s[stepInertia]
+	for j, w := range weights {
+		push := rate * (gradient[j] + decay*w)
+		velocity[j] = flush(momentum*velocity[j] + push)
+		weights[j] = flush(w - push - momentum*velocity[j])
+	}
+}
+
+// stepAdam takes a step of Adam. The rate and ε carry the bias corrections.
+func stepAdam[T float](weights, gradient, means, squares, s []T) {
+	rate, decay, epsilon := s[stepRate], s[stepDecay], s[stepEpsilon]
+	beta1, beta2 := s[stepInertia], s[stepMemory]
+	for j, w := range weights {
+		g := gradient[j] + decay*w
+		mean := flush(beta1*means[j] + (1-beta1)*g)
+		square := flush(beta2*squares[j] + (1-beta2)*g*g)
+		means[j], squares[j] = mean, square
+		weights[j] = flush(w - rate*mean/(T(math.Sqrt(float64(square)))+epsilon))
+	}
+}
+
+// flush returns zero for a tiny v, and otherwise v.
+func flush[T float](v T) T {
+	if math.Abs(float64(v)) < float64(tiny[T]()) {
+		return 0
+	}
+	return v
+}

@@ -1,0 +1,158 @@
+package backprop
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Matching gives the function that turns a row of a data set into a row for the
+// network. It is nil where the columns already agree.
+type arrangement = func(dst, row []float64)
+
+func (c *Config) matchFeatures(d Dataset) (arrangement, error) {
+	if len(c.Features) == 0 || len(d.Features) == 0 {
+		if d.Inputs.cols != c.inputs() {
+			return nil, errorf(ErrShape, "the data has %d input columns, but the network has %d inputs", d.Inputs.cols, c.inputs())
+		}
+		return nil, nil
+	}
+	places, err := placeNames("feature", d.Features, c.Features, false)
+	if err != nil {
+		return nil, err
+	}
+	return scatter(places, c.inputs()), nil
+}
+
+func (c *Config) matchClasses(d Dataset) (arrangement, error) {
+	named := len(c.Classes) > 0 && len(d.Classes) > 0
+	switch {
+	case named && len(c.Codes) > 0:
+		return c.matchCodes(d)
+	case c.isBinary() && (d.Targets.cols == 2 || named && len(c.Classes)+len(d.Classes) > 2):
+		return c.matchBinary(d, named)
+	case named && d.sharesOneColumn():
+		places, err := placeNames("class", d.Classes, c.Classes, true)
+		return func(dst, row []float64) {
+			clear(dst)
+			dst[places[0]], dst[places[1]] = 1-row[0], row[0]
+		}, err
+	case named:
+		mayLack := len(d.Classes) < len(c.Classes) && (c.Output == Softmax || isOneHot(d.Targets))
+		places, err := placeNames("class or target", d.Classes, c.Classes, mayLack)
+		return scatter(places, c.outputs()), err
+	case d.Targets.cols != c.outputs():
+		return nil, errorf(ErrShape, "the data has %d target columns, but the network has %d outputs", d.Targets.cols, c.outputs())
+	}
+	return nil, nil
+}
+
+// matchBinary finds the share of the positive class for one Sigmoid output.
+func (c *Config) matchBinary(d Dataset, named bool) (arrangement, error) {
+	positive := 1 // among the data's classes
+	if named {
+		places, err := placeNames("class", d.Classes, c.Classes, true)
+		if err != nil {
+			return nil, err
+		}
+		positive = slices.Index(places, 1)
+	}
+	switch {
+	case d.Targets.cols == 2:
+		for i := range d.Targets.rows {
+			const slack = 1e-6
+			if row := d.Targets.Row(i); !(row[0]+row[1] > 1-slack && row[0]+row[1] < 1+slack) {
+				return nil, errorf(ErrValue, "the targets of row %d are %v and %v; for one Sigmoid output to serve two columns, they must sum to 1", i, row[0], row[1])
+			}
+		}
+		return func(dst, row []float64) { dst[0] = row[positive] }, nil
+	case positive == len(d.Classes)-1:
+		return nil, nil
+	}
+	return func(dst, row []float64) { dst[0] = 1 - row[0] }, nil
+}
+
+// matchCodes gives each row the code of its class.
+func (c *Config) matchCodes(d Dataset) (arrangement, error) {
+	if _, err := placeNames("class", d.Classes, c.Classes, true); err != nil {
+		return nil, err
+	}
+	if err := d.Targets.checkFinite("target"); err != nil {
+		return nil, err
+	}
+	codes := make([][]float64, len(d.Classes))
+	for j, class := range d.Classes {
+		codes[j] = c.Codes[class]
+	}
+	if d.sharesOneColumn() {
+		return func(dst, row []float64) { copy(dst, codes[binaryClass(row[0])]) }, nil
+	}
+	for i := range d.Targets.rows {
+		row := d.Targets.Row(i)
+		if best := largest(row); row[best] <= 0 || slices.Contains(row[best+1:], row[best]) {
+			return nil, errorf(ErrValue, "the targets of row %d pick no single class, so the row has no code", i)
+		}
+	}
+	return func(dst, row []float64) { copy(dst, codes[largest(row)]) }, nil
+}
+
+// placeNames returns the index among the network's names of each of the data's.
+func placeNames(what string, data, network []string, mayLack bool) ([]int, error) {
+	index := make(map[string]int, len(network))
+	for i, name := range network {
+		index[name] = i
+	}
+	places := make([]int, len(data))
+	for j, name := range data {
+		var ok bool
+		if places[j], ok = index[name]; !ok {
+			return nil, errorf(ErrShape, "the data has the %s %q, which is not among the network's: %s", what, name, someNames(network))
+		}
+		delete(index, name)
+	}
+	for _, name := range network {
+		if _, lacking := index[name]; lacking && !mayLack {
+			return nil, errorf(ErrShape, "the network has the %s %q, which is not among the data's: %s", what, name, someNames(data))
+		}
+	}
+	return places, nil
+}
+
+// scatter moves column j to places[j], and zeroes the other columns.
+func scatter(places []int, cols int) arrangement {
+	if len(places) == cols && slices.IsSorted(places) {
+		return nil
+	}
+	return func(dst, row []float64) {
+		clear(dst)
+		for j, place := range places {
+			dst[place] = row[j]
+		}
+	}
+}
+
+// isOneHot reports whether every row holds one 1 and otherwise zeros.
+func isOneHot(m *Matrix) bool {
+	for i := range m.rows {
+		ones := 0
+		for _, v := range m.Row(i) {
+			if v == 1 {
+				ones++
+			} else if v != 0 {
+				return false
+			}
+		}
+		if ones != 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// someNames quotes the first few names, for a message.
+func someNames(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%q and %d more", names[:most], len(names)-most)
+	}
+	return fmt.Sprintf("%q", names)
+}

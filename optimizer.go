@@ -1,0 +1,129 @@
+package backprop
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// An Optimizer is one of [SGD], [Adam] and [LBFGS]. Each lowers
+//
+//	Σ rowWeight·loss + ½·L2·Σ w²
+//
+// where the second sum is over all weights and biases. A step on a batch of rows
+// follows an estimate of that objective divided by the total row weight, so L2 means
+// the same at any batch size. An optimiser does just what its fields say.
+type Optimizer interface {
+	settings(cfg *Config) settings
+}
+
+// SGD is stochastic gradient descent. With g the gradient, a step is
+//
+//	v = Momentum·v + Rate·g
+//	w = w − Rate·g − Momentum·v
+//
+// which is Nesterov's momentum, as in scikit-learn.
+type SGD struct {
+	Rate      float64 // zero: the network's LearningRate
+	Momentum  float64 // from 0 up to, but not including, 1; zero: none
+	L2        float64 // zero: no penalty
+	BatchSize int     // rows per step; zero: 200
+
+	InOrder  bool     // take rows in the data's order, not shuffled anew each epoch
+	Dropout  float64  // the share of hidden units left out for each row, below 1; zero: none
+	Schedule Schedule // nil: a constant rate
+}
+
+// Adam is algorithm 1 of Kingma and Ba, "Adam: A Method for Stochastic Optimization"
+// (2015), with β₁ = 0.9, β₂ = 0.999 and ε = 1e-8. Each Fit starts its moments anew.
+type Adam struct {
+	Rate      float64 // zero: 0.001
+	L2        float64 // zero: no penalty
+	BatchSize int     // rows per step; zero: 200
+
+	InOrder  bool     // as in [SGD]
+	Dropout  float64  // as in [SGD]
+	Schedule Schedule // nil: a constant rate
+}
+
+// LBFGS is a quasi-Newton method that uses all rows for every step, and needs no
+// rate. It is usually the best choice up to some thousands of rows. It stops early
+// only when no step can lower the objective.
+type LBFGS struct {
+	L2 float64 // zero: no penalty
+}
+
+// A Schedule gives the factor by which to multiply the rate, from the share of the
+// planned steps that are done: 0 at the first step, and below 1 at the last. The
+// factor must be finite and not negative.
+type Schedule func(done float64) float64
+
+// Cosine is a [Schedule] that falls from 1 to 0 along half a cosine wave.
+func Cosine(done float64) float64 { return (1 + math.Cos(math.Pi*done)) / 2 }
+
+type methodName string
+
+const (
+	methodSGD   methodName = "SGD"
+	methodAdam  methodName = "Adam"
+	methodLBFGS methodName = "LBFGS"
+)
+
+// settings describes any optimiser, with its defaults filled in.
+type settings struct {
+	method             methodName
+	rate, momentum, l2 float64
+	batchSize          int
+	inOrder            bool
+	dropout            float64
+	schedule           Schedule
+}
+
+const defaultBatchSize = 200
+
+func (o SGD) settings(cfg *Config) settings {
+	return settings{methodSGD, cmp.Or(o.Rate, cfg.LearningRate), o.Momentum, o.L2,
+		cmp.Or(o.BatchSize, defaultBatchSize), o.InOrder, o.Dropout, o.Schedule}
+}
+
+func (o Adam) settings(*Config) settings {
+	return settings{methodAdam, cmp.Or(o.Rate, 0.001), 0.9, o.L2,
+		cmp.Or(o.BatchSize, defaultBatchSize), o.InOrder, o.Dropout, o.Schedule}
+}
+
+func (o LBFGS) settings(*Config) settings { return settings{method: methodLBFGS, l2: o.L2} }
+
+func (s settings) check(cfg *Config) error {
+	field := func(name string) string { return string(s.method) + "." + name }
+	share := func(name string, v float64) error {
+		if v >= 0 && v < 1 {
+			return nil
+		}
+		return errorf(ErrValue, "%s is %v; it must be at least 0 and below 1", field(name), v)
+	}
+	if s.method == methodLBFGS && cfg.Loss == SplitError {
+		return errorf(ErrValue, "LBFGS needs a gradient, and SplitError is the gradient of no loss; use SGD or Adam")
+	}
+	return cmp.Or(
+		checkNonNegative(field("Rate"), s.rate), checkNonNegative(field("L2"), s.l2),
+		checkNonNegative(field("BatchSize"), s.batchSize),
+		share("Momentum", s.momentum), share("Dropout", s.dropout))
+}
+
+// String returns the optimiser as it would be written in Go.
+func (s settings) String() string {
+	fields := ""
+	add := func(present bool, name string, value any) {
+		if present {
+			fields += fmt.Sprintf(", %s: %v", name, value)
+		}
+	}
+	add(s.rate != 0, "Rate", s.rate)
+	add(s.method == methodSGD && s.momentum != 0, "Momentum", s.momentum)
+	add(s.l2 != 0, "L2", s.l2)
+	add(s.batchSize != 0, "BatchSize", s.batchSize)
+	add(s.inOrder, "InOrder", true)
+	add(s.dropout != 0, "Dropout", s.dropout)
+	add(s.schedule != nil, "Schedule", "…")
+	return fmt.Sprintf("%s{%s}", s.method, fields[min(2, len(fields)):])
+}
