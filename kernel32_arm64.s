@@ -4,7 +4,7 @@
 #include "textflag.h"
 #include "kernel_arm64.h"
 
-#define FLOAT32
+#define BY_PRECISION(single, double) single
 #define SIZE 4
 
 #define WIDTH 0

@@ -4,7 +4,7 @@
 #include "textflag.h"
 #include "kernel_amd64.h"
 
-#define FLOAT64
+#define BY_PRECISION(single, double) double
 #define SIZE 8
 
 #define pAdd   VADDPD

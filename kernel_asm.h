@@ -261,13 +261,10 @@ row:
 	vLoad(K(const_kLog2E), PF, Q12); vLoad(K(const_kLn2High), PF, Q13); vLoad(K(const_kLn2Low), PF, Q14)
 
 #define PADE(power) K(const_kPade1+power-1)
-#ifdef FLOAT32
-#define PADE_HIGH vLoad(PADE(2), PF, Q3); vLoad(PADE(3), PF, Q4)
-#else
-#define PADE_HIGH \
+#define PADE_HIGH32 vLoad(PADE(2), PF, Q3); vLoad(PADE(3), PF, Q4)
+#define PADE_HIGH64 \
 	vLoad(PADE(6), PF, Q3); vHorner(Q2, PADE(4), PF, Q3); vHorner(Q2, PADE(2), PF, Q3); \
 	vLoad(PADE(5), PF, Q4); vHorner(Q2, PADE(3), PF, Q4)
-#endif
 
 // EXP_PARTS writes exp(Q0) as Q1·(Q3 + Q4)/(Q3 − Q4): a power of two, and the even
 // and odd terms of a polynomial. So sigmoid and tanh need only one division.
@@ -275,7 +272,7 @@ row:
 	vMax(Q9, Q0, Q0); vMin(Q10, Q0, Q0); \
 	vCopy(Q11, Q1); vFMA(Q0, Q12, Q1); vSub(Q1, Q11, Q2); vExponent(Q1, Q1); \
 	vFMS(Q2, Q13, Q0); vFMS(Q2, Q14, Q0); vMul(Q0, Q0, Q2); \
-	PADE_HIGH; vHorner(Q2, K(const_kOne), PF, Q3); vHorner(Q2, PADE(1), PF, Q4); vMul(Q4, Q0, Q4)
+	BY_PRECISION(PADE_HIGH32, PADE_HIGH64); vHorner(Q2, K(const_kOne), PF, Q3); vHorner(Q2, PADE(1), PF, Q4); vMul(Q4, Q0, Q4)
 
 // EXP_RATIO writes exp(Q0) as Q0/Q3.
 #define EXP_RATIO EXP_PARTS; vAdd(Q3, Q4, Q0); vSub(Q3, Q4, Q3); vMul(Q0, Q1, Q0)

@@ -1,0 +1,147 @@
+//go:build (amd64 || arm64) && !purego && gc
+
+package backprop
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestKernelsMatchTheirTwins(t *testing.T) {
+	if !useVectors {
+		t.Skip("this CPU has no vector kernels")
+	}
+	t.Run("float32", testKernels[float32])
+	t.Run("float64", testKernels[float64])
+}
+
+func testKernels[T float](t *testing.T) {
+	r := seeded(20)
+	for kind := range opGo {
+		for size := 1; size < 100; size++ {
+			seed := r.Uint64()
+			vector, vectorRows := sampleOp[T](kind, size, seeded(seed))
+			twin, twinRows := sampleOp[T](kind, size, seeded(seed))
+			if runVectors([]op[T]{vector}, &vectorRows) != 1 || !twin.runPortable(&twinRows) {
+				t.Fatalf("kernel %d failed at size %d", kind, size)
+			}
+			// Whole operands are compared, so a write beyond the result shows too.
+			what := fmt.Sprintf("kernel %d, size %d", kind, size)
+			tolerance := float64(byPrecision[T](2e-5, 1e-13))
+			for i, got := range [][]T{vector.a, vector.b, vector.c, vector.d, vector.s} {
+				wantClose(t, what, widen(got), widen([][]T{twin.a, twin.b, twin.c, twin.d, twin.s}[i]), tolerance)
+			}
+			wantClose(t, what, vectorRows[outputPort], twinRows[outputPort], tolerance)
+		}
+	}
+}
+
+func widen[T float](values []T) []float64 {
+	wide := make([]float64, len(values))
+	for i, v := range values {
+		wide[i] = float64(v)
+	}
+	return wide
+}
+
+// sampleOp returns an op of a kind, with size as its longest loop, on random operands
+// that go on beyond what it may touch.
+func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
+	random := func(n int, lo, hi float64) []T {
+		values := make([]T, n+40)
+		for i := range values {
+			values[i] = T(lo + (hi-lo)*r.Float64())
+		}
+		return values
+	}
+	vector := lanes[T]()
+	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), rectify: r.IntN(2), s: random(stepScalars, 0.1, 0.9)}, ports{}
+	var a, b, c, d int // the operands' lengths
+	switch {
+	case kind <= opTile1x3:
+		for vectors, shapes := range tileShapes {
+			for _, shape := range shapes {
+				if shape.kind == kind {
+					o.m, o.n = o.m*shape.rows, vectors*vector
+				}
+			}
+		}
+		o.k, o.aRow, o.aCol, o.bRow, o.cRow, o.dRow = size, 1+r.IntN(9), 1+r.IntN(3), o.n+r.IntN(3), o.n+r.IntN(3), r.IntN(2)*o.n
+		a, b, c, d = o.m*o.aRow+o.k*o.aCol, o.k*o.bRow, o.m*o.cRow, o.m*o.n
+	case kind <= opRow8:
+		vectors := slices.Index(rowKinds[:], kind)
+		o.n, o.k, o.bRow = vectors*vector, size, panelWidth[T](vectors*vector)
+		o.bPanel, o.dPanel = (size+1)*o.bRow, o.bRow+r.IntN(9)
+		a, b, c, d = size, 4*o.bPanel, o.n, 4*o.dPanel
+	case kind <= opOuter3:
+		o.m, o.n = size, int(kind-opOuter1+1)*vector
+		o.cRow, a, b, c = o.n, size, o.n, size*o.n
+	case kind == opDots:
+		o.n = o.m * vector
+		o.m, o.bRow = roundUp(size, 4), o.n
+		a, b, c, d = o.n, o.m*o.n, o.m, o.m
+	case kind == opTranspose:
+		o.k, o.bRow, o.m = 1+r.IntN(3), o.m*vector, roundUp(size, 4)
+		o.bPanel, o.cRow = (o.m+1)*o.bRow, o.m+r.IntN(3)
+		b, c = o.k*o.bPanel, o.k*o.bRow*o.cRow
+	case kind == opLoad || kind == opStore:
+		o.n, o.k, o.cRow, o.order = size, int(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
+		o.wide = append(uniform(r, 2*size, -2, 2), -100, 100)
+		rows = ports{uniform(r, o.m*size, -2, 2), uniform(r, o.m*size+9, -2, 2)}
+		a, c = o.m*o.cRow, o.m*o.cRow
+	default:
+		o.n = roundUp(size, vector)
+		o.k, o.cRow = r.IntN(2), o.n+r.IntN(3)
+		a = o.m * o.cRow
+		b, c, d = a, a, a
+	}
+	o.a, o.b, o.c, o.d = random(a, -1, 1), random(b, -1, 1), random(c, -1, 1), random(d, 0, 1)
+	switch kind {
+	case opExp:
+		o.a = random(a, -9, 0)
+	case opShift:
+		clear(o.b)
+	case opNormalize:
+		o.c = random(c, 0.1, 1)
+	case opDot:
+		o.s[0] = 1000
+	}
+	return o, rows
+}
+
+func TestKernelsFailLikeTheirTwins(t *testing.T) {
+	if !useVectors {
+		t.Skip("this CPU has no vector kernels")
+	}
+	t.Run("float32", testFailures[float32])
+	t.Run("float64", testFailures[float64])
+}
+
+func testFailures[T float](t *testing.T) {
+	for _, kind := range []opKind{opLoad, opStore, opDot} {
+		for size := 1; size < 20; size++ {
+			for at := range size {
+				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20} {
+					o, rows := sampleOp[T](kind, size, seeded(21))
+					o.a[at], o.b[at] = T(bad), 1
+					if kind == opLoad {
+						rows[inputPort][at] = bad
+					}
+					if runVectors([]op[T]{o}, &rows) != 0 || o.runPortable(&rows) {
+						t.Fatalf("kernel %d let %v through at %d of %d", kind, bad, at, size)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestEngineWithVectorsOff(t *testing.T) {
+	defer func(was bool) { useVectors = was }(useVectors)
+	useVectors = false
+	TestOnlineReference(t)
+	TestBatchStepFollowsCentralDifferences(t)
+}
