@@ -1,0 +1,159 @@
+package backprop
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// parsePlainNumber parses a finite decimal number with no grouping, whose decimal
+// mark, if it has one, is the given one. It rounds as [strconv.ParseFloat] does.
+func parsePlainNumber(cell []byte, mark byte) (float64, bool) {
+	// Up to 15 digits and their power of ten are exact, so one division rounds
+	// rightly (Clinger, "How to Read Floating Point Numbers Accurately", 1990).
+	const exactDigits = 15
+	digits := cell
+	if len(cell) > 0 && cell[0] == '-' {
+		digits = cell[1:]
+	}
+	if len(digits) == 0 || len(digits) > exactDigits {
+		return parseLongNumber(cell, mark)
+	}
+	whole, decimals := int64(0), 0
+	for i, c := range digits {
+		switch {
+		case isDigit(c):
+			whole = whole*10 + int64(c-'0')
+		case c == mark && decimals == 0 && i+1 < len(digits):
+			decimals = len(digits) - 1 - i
+		default:
+			return parseLongNumber(cell, mark)
+		}
+	}
+	v := float64(whole) / powersOfTen[decimals]
+	if len(digits) < len(cell) {
+		v = -v
+	}
+	return v, true
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+
+// parseLongNumber is ParseFloat without Go's own forms: hexadecimal, underscores,
+// Inf and NaN.
+func parseLongNumber(cell []byte, mark byte) (float64, bool) {
+	if len(cell) == 0 || bytes.IndexByte(cell, '_') >= 0 || len(cell) > 2 && (cell[1]|0x20 == 'x' || cell[2]|0x20 == 'x') {
+		return 0, false
+	}
+	if mark != '.' {
+		if bytes.IndexByte(cell, '.') >= 0 {
+			return 0, false
+		}
+		if i := bytes.IndexByte(cell, mark); i >= 0 {
+			cell = append(make([]byte, 0, 32), cell...)
+			cell[i] = '.'
+		}
+	}
+	v, err := strconv.ParseFloat(string(cell), 64)
+	return v, err == nil && isFinite(v)
+}
+
+// A spelledNumber is a cell read with no knowledge of the file's decimal mark.
+type spelledNumber struct {
+	value     float64
+	mark      byte    // the decimal mark that the spelling shows, or 0
+	grouped   bool    // a point or comma groups its thousands
+	ambiguous bool    // mark could group thousands instead, as in 1,200
+	ifGrouped float64 // the value in that case
+}
+
+// groupedPattern matches thousands in threes, or in the Indian twos, and decimals.
+var groupedPattern = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:,\d\d)*(?:([.,'’ \x{A0}\x{2009}\x{202F}])\d{3})+(?:([.,])\d+)?$`)
+
+func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
+	if !isNumberLike(cell) {
+		return n, false
+	}
+	cell = strings.ReplaceAll(cell, "−", "-")
+	for _, mark := range []byte{'.', ','} {
+		if n.value, ok = parsePlainNumber([]byte(cell), mark); !ok {
+			continue
+		}
+		if before, after, marked := strings.Cut(cell, string(mark)); marked {
+			n.mark = mark
+			if len(after) == 3 && groupedPattern.MatchString(cell) {
+				n.ifGrouped, n.ambiguous = parsePlainNumber([]byte(before+after), 0)
+			}
+			ok = after != "" || mark == '.' // "1," is a number and a separator
+		}
+		return n, ok
+	}
+	match := groupedPattern.FindStringSubmatch(cell)
+	if match == nil || match[1] == match[2] {
+		return n, false
+	}
+	group, decimal := match[1], match[2]
+	switch {
+	case group == "." || group == ",":
+		n.mark, n.grouped = '.'+','-group[0], true
+	case decimal != "":
+		n.mark = decimal[0]
+	}
+	n.value, ok = parsePlainNumber([]byte(strings.ReplaceAll(cell, group, "")), n.mark)
+	return n, ok
+}
+
+func isSpelledNumber(cell string) bool {
+	_, ok := parseSpelledNumber(cell)
+	return ok
+}
+
+// A numberStyle holds a file's numbers to one decimal mark.
+type numberStyle struct {
+	mark    byte // 0 while no cell has shown it
+	grouped bool // the other mark is known to group thousands
+
+	// pointIsSafe says that 1.200 means 1.2 unless a cell shows otherwise. It is
+	// false between semicolons, where spreadsheets mostly use decimal commas.
+	pointIsSafe bool
+	assumed     byte // the mark taken for cells such as 1,200 while mark is 0
+}
+
+// learn takes note of what n shows beyond doubt.
+func (s *numberStyle) learn(n spelledNumber) {
+	if s.mark == 0 && !n.ambiguous && (s.assumed == 0 || s.assumed == n.mark) {
+		s.mark = n.mark
+	}
+	s.grouped = s.grouped || n.grouped && n.mark == s.mark
+}
+
+// value returns n as the file means it, or false if n is at odds with other cells.
+func (s *numberStyle) value(n spelledNumber) (float64, bool) {
+	s.learn(n)
+	switch {
+	case n.mark == 0 || n.mark == s.mark:
+		return n.value, true
+	case !n.ambiguous:
+		return 0, false
+	case s.mark != 0:
+		return n.ifGrouped, s.grouped
+	case s.assumed == 0 && n.mark == '.' && s.pointIsSafe:
+		s.mark = '.'
+	case s.assumed == 0:
+		s.assumed = n.mark
+	}
+	return n.value, s.mark != 0 || s.assumed == n.mark
+}
+
+// inDoubt reports whether a value was given out that no cell has yet confirmed.
+func (s *numberStyle) inDoubt() bool { return s.mark == 0 && s.assumed != 0 }
+
+// markProblem says why the decimal mark of n cannot be trusted.
+func (n spelledNumber) markProblem() string {
+	if n.ambiguous {
+		return fmt.Sprintf("could be %v or %v; set CSVOptions.Decimal to '.' or ','", n.value, n.ifGrouped)
+	}
+	return fmt.Sprintf("has the decimal mark %q, unlike other cells or CSVOptions.Decimal; use one mark throughout", n.mark)
+}

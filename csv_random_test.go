@@ -1,0 +1,183 @@
+package backprop
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestPlainNumbersRoundAsParseFloatDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 20_000 {
+		text := strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(20)-6), "ffeg"[r.IntN(4)], r.IntN(18)-1, 64)
+		want, _ := strconv.ParseFloat(text, 64)
+		for _, mark := range []string{".", ","} {
+			got, ok := parsePlainNumber([]byte(strings.Replace(text, ".", mark, 1)), mark[0])
+			if !ok || math.Float64bits(got) != math.Float64bits(want) {
+				t.Fatalf("%s with mark %q: got %v, %v", text, mark, got, ok)
+			}
+		}
+	}
+}
+
+// A table saved in any mix of the ordinary ways reads back exactly.
+func TestReadCSVReadsBackRandomTables(t *testing.T) {
+	for seed := range uint64(1500) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+		chance := func() bool { return r.IntN(3) == 0 }
+		separator, mark, end := pick(",", ";", "\t", " ", "   "), pick(".", ".", ","), pick("\n", "\r\n", "\r")
+		rows, cols, header, classes, quoteAll := 2+r.IntN(30), 1+r.IntN(6), !chance(), !chance(), chance()
+		index, pad, tail := header && chance(), "", ""
+		if separator[0] != ' ' {
+			pad, tail = pick("", "", " "), strings.Repeat(separator, r.IntN(2)*r.IntN(3))
+		}
+		text := pick("", byteOrderMark) + pick("", "", "Survey"+end, "Survey of 2024, part 2"+end+end, "# 3 runs; see: notes"+end)
+		write := func(name string, cells []string) {
+			if index {
+				cells = slices.Insert(cells, 0, name)
+			}
+			for j, cell := range cells {
+				if quoteAll || cell == "" || strings.ContainsAny(cell, separator+`"`) {
+					cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+				}
+				cells[j] = pad + cell + pad
+			}
+			text += strings.Join(cells, separator) + tail + end + pick("", "", "", "", end, tail+end)
+		}
+		var names, labels []string
+		if header {
+			for j := range cols {
+				names = append(names, fmt.Sprint(pick("x", "leaf size ", "größe, mm ", "H2O."), j))
+			}
+			write("", append(slices.Clone(names), "y"))
+		}
+		var inputs, targets []float64
+		for i := range rows {
+			var cells []string
+			for j := range cols + 1 {
+				v := math.Round(r.NormFloat64()*5000) / 100
+				cells = append(cells, strings.Replace(fmt.Sprint(v), ".", mark, 1))
+				switch {
+				case j < cols:
+					inputs = append(inputs, v)
+				case classes:
+					cells[j] = pick("low", "very high", `type "2"`, "T1", "a, b; c")
+					labels = append(labels, cells[j])
+				default:
+					targets = append(targets, v)
+				}
+			}
+			write(strconv.Itoa(i), cells)
+		}
+		d, err := ReadCSV(strings.NewReader(text), CSVOptions{})
+		ok := err == nil && slices.Equal(d.Inputs.data, inputs) && slices.Equal(d.Features, names) && (classes || slices.Equal(d.Targets.data, targets))
+		for i, label := range labels {
+			ok = ok && len(d.Classes) > 0 && d.Classes[largest(d.Targets.Row(i))] == label
+		}
+		if !ok {
+			t.Errorf("seed %d: %.150q gave %q %q, %d rows of %d, %v", seed, text, d.Features, d.Classes, d.Inputs.Rows(), rows, err)
+		}
+	}
+}
+
+// One bad cell, wherever it is, never costs a row without an error.
+func TestReadCSVLosesNoDamagedRow(t *testing.T) {
+	const rows = 4
+	for _, separator := range []string{",", ";", "\t", " "} {
+		for _, bad := range []string{"", "tbd", "?", "NA", "-", "#N/A", "7cm", "<1", "Inf", "(2)", "1 2", "m", "\""} {
+			for place := range rows * 3 * 2 {
+				table := [][]string{{"1.5", "2", "a"}, {"3", "4.5", "b"}, {"5", "6", "a"}, {"7", "8.5", "b"}}
+				table[place/3%rows][place%3] = bad
+				text := strings.Repeat(strings.Join([]string{"x", "y", "k\n"}, separator), place/(3*rows))
+				for _, cells := range table {
+					text += strings.Join(cells, separator) + "\n"
+				}
+				if d, err := ReadCSV(strings.NewReader(text), CSVOptions{}); err == nil && (d.Inputs.rows != rows || d.Inputs.cols != 2) {
+					t.Errorf("%q gave\n%v", text, d.Inputs)
+				}
+			}
+		}
+	}
+}
+
+func FuzzReadCSV(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/csv/*")
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(text, uint8(0))
+	}
+	for i, text := range slices.Concat(namedCSVFiles, unnamedCSVFiles) {
+		f.Add([]byte(text), uint8(i))
+	}
+	choices := []CSVOptions{
+		{}, {Label: "#1"}, {Targets: []string{"#2", "x"}}, {Ignore: []string{"#1"}, DropMissing: true},
+		{Header: HasHeader}, {Header: NoHeader, Separator: ' '}, {Classes: []string{"a", "b", "1"}, Decimal: ','},
+		{SkipLines: 1, Separator: ',', Ignore: []string{"#4"}},
+	}
+	f.Fuzz(func(t *testing.T, text []byte, choice uint8) {
+		d, err := ReadCSV(bytes.NewReader(text), choices[int(choice)%len(choices)])
+		if err == nil {
+			if err := d.checkWithValues(); err != nil {
+				t.Fatalf("the result is not a valid data set: %v", err)
+			}
+			return
+		}
+		if !errors.Is(err, ErrFormat) && !errors.Is(err, ErrShape) && !errors.Is(err, ErrValue) || strings.ContainsAny(err.Error(), "\r\n\x1b") {
+			t.Fatalf("a bad error: %q", err)
+		}
+	})
+}
+
+// BenchmarkReadCSV times ReadCSV beside a loop that only parses the same text.
+func BenchmarkReadCSV(b *testing.B) {
+	for _, cols := range []int{4, 500} {
+		for _, target := range []string{"classes", "numbers"} {
+			r := rand.New(rand.NewPCG(1, 3))
+			var text []byte
+			for len(text) < 10<<20 {
+				for range cols {
+					text = append(strconv.AppendFloat(text, 100*r.NormFloat64(), 'f', 4, 64), ',')
+				}
+				if target == "classes" {
+					text = append(text, "kind"...)
+				}
+				text = append(strconv.AppendInt(text, r.Int64N(5), 10), '\n')
+			}
+			b.Run(fmt.Sprintf("%d/%s/ReadCSV", cols, target), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					if _, err := ReadCSV(bytes.NewReader(text), CSVOptions{}); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+			b.Run(fmt.Sprintf("%d/%s/bare", cols, target), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					reader := csv.NewReader(bytes.NewReader(text))
+					reader.ReuseRecord = true
+					for record, err := reader.Read(); err == nil; record, err = reader.Read() {
+						for _, cell := range record[:cols] {
+							if _, err := strconv.ParseFloat(cell, 64); err != nil {
+								b.Fatal(err)
+							}
+						}
+					}
+				}
+			})
+		}
+	}
+}

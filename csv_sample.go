@@ -1,0 +1,240 @@
+package backprop
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A csvSample is the head of a file, split into cells, and the shape of the table
+// in it.
+type csvSample struct {
+	separator        byte
+	rows             []sampleRow // without empty rows, comments and the plainest titles
+	titles, comments []sampleRow
+	err              error // why the sample ended early, if it did
+
+	width   int             // of most rows that hold numbers, less their empty end
+	body    []sampleRow     // the rows that hold numbers and have room for that width
+	filled  []int           // by column, the cells of body that are not empty
+	used    int             // the columns within width that hold anything
+	numeric []bool          // by column, whether most cells are like numbers
+	words   map[string]bool // the other columns' cells, below the first row of body
+}
+
+type sampleRow struct {
+	line       int
+	text       string
+	cells      []string
+	numbers    int   // the cells that are like numbers
+	afterBlank bool  // an empty row comes before it
+	fault      error // see recordReader
+}
+
+func (r sampleRow) width() int { return len(withoutEmptyEnd(r.cells)) }
+
+// outsideQuotes returns the row's text with its quotes emptied.
+func (r sampleRow) outsideQuotes() string {
+	parts := strings.Split(r.text, `"`)
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = ""
+	}
+	return strings.Join(parts, `"`)
+}
+
+// sampleCSV reads the head of a file and splits it in the way that suits it best.
+func sampleCSV(lines *lineReader, o CSVOptions) (*csvSample, error) {
+	if err := lines.readHead(o.SkipLines); err != nil {
+		return nil, err
+	}
+	separator := byte(o.Separator)
+	if len(lines.head) > 0 { // Excel's hint, perhaps saved again with quotes or empty cells
+		hint, ok := bytes.CutPrefix(bytes.ToLower(bytes.Trim(lines.head[0], `"`)), []byte("sep="))
+		if ok && len(hint) > 0 && bytes.ContainsAny(hint[:1], ",;\t|: ") {
+			separator, lines.head[0] = cmp.Or(separator, hint[0]), nil
+		}
+	}
+	s := splitSample(lines, cmp.Or(separator, '\t'))
+	if separator == 0 {
+		s = s.orOtherSeparator(lines)
+	}
+	switch {
+	case s.err != nil && len(s.body) == 0:
+		return nil, s.err
+	case len(s.rows) == 0:
+		return nil, errNoRows()
+	case s.width < 2:
+		return nil, errorf(ErrFormat, "line %d has only one column, and inputs and a target need two; if there are more, set CSVOptions.Separator", s.rows[0].line)
+	}
+	s.tallyColumns()
+	return s, nil
+}
+
+func errNoRows() error { return errorf(ErrShape, "the file has no rows of data") }
+
+func splitSample(lines *lineReader, separator byte) *csvSample {
+	const mostTitles = 16
+	s := &csvSample{separator: separator}
+	records := newRecordReader(lines.headOnly(), separator)
+	var all []sampleRow
+	for afterBlank := false; ; {
+		if err := records.next(); err != nil {
+			if err != io.EOF {
+				s.err = err
+			}
+			break
+		}
+		cells := records.texts()
+		empty := isEmptyRow(cells)
+		if !empty {
+			all = append(all, sampleRow{records.line, string(records.text), cells, countCells(cells, isNumberLike), afterBlank, records.fault})
+		}
+		afterBlank = empty
+	}
+	// If all rows with numbers start with #, it is part of their first cell.
+	hashIsData := !slices.ContainsFunc(all, func(row sampleRow) bool { return row.numbers > 0 && !isComment(row.cells[0]) })
+	for _, row := range all {
+		if isComment(row.cells[0]) && !(hashIsData && row.numbers > 0 && couldBeTag(row.cells[0])) {
+			s.comments = append(s.comments, row)
+		} else {
+			s.rows = append(s.rows, row)
+		}
+	}
+	for len(s.rows) > 2 && len(s.titles) < mostTitles && s.startsWithSentence() {
+		s.titles, s.rows = append(s.titles, s.rows[0]), s.rows[1:]
+	}
+	s.findBody()
+	return s
+}
+
+// startsWithSentence reports whether the first row is a title that only its
+// punctuation tells from a header.
+func (s *csvSample) startsWithSentence() bool {
+	row := s.rows[0]
+	return (splitsAtGaps(s.separator) || s.separator == ',' && row.width() == 2) && isWord(row.cells[0]) &&
+		countCells(row.cells, isWord) > row.numbers && s.standsApart(0) && s.isProse(row)
+}
+
+// standsApart reports whether an empty row follows row i, in a file that does not
+// have one after every row.
+func (s *csvSample) standsApart(i int) bool {
+	rest := s.rows[i+2:]
+	return s.rows[i+1].afterBlank && (len(rest) == 0 || slices.ContainsFunc(rest[:min(len(rest), 50)], func(row sampleRow) bool { return !row.afterBlank }))
+}
+
+// isProse reports whether row is punctuated as a sentence is, and the data is not.
+func (s *csvSample) isProse(row sampleRow) bool {
+	padding := strings.NewReplacer(" ,", "", " ;", "")
+	text, data := padding.Replace(row.outsideQuotes()), padding.Replace(s.rows[len(s.rows)*3/4].outsideQuotes())
+	return slices.ContainsFunc([]string{", ", "; ", ": ", ":" + string(s.separator), " - "}, func(mark string) bool {
+		return strings.Contains(text, mark) && !strings.Contains(data, mark)
+	})
+}
+
+// couldBeTag reports whether a cell that starts with # could be data, as #12 is.
+func couldBeTag(cell string) bool { return len(cell) > 1 && cell[1] != ' ' && cell[1] != '#' }
+
+// findBody sets width by a vote in which rows of many numbers count most, so that a long
+// list of settings above a short table does not win. The header votes too.
+func (s *csvSample) findBody() {
+	anyNumbers := slices.ContainsFunc(s.rows, func(row sampleRow) bool { return row.numbers > 0 })
+	votes := map[int]int{}
+	for i, row := range s.rows {
+		w := row.width()
+		switch {
+		case row.numbers > 0 || !anyNumbers:
+			votes[w] += 2 * min(w, 2*row.numbers+1)
+		case i+1 < len(s.rows) && s.rows[i+1].numbers > 0 && s.rows[i+1].width() == w:
+			votes[w] += min(w, 2*s.rows[i+1].numbers+1)
+		}
+		if votes[w] > votes[s.width] {
+			s.width = w
+		}
+	}
+	for _, row := range s.rows {
+		isWideTitle := len(s.body) == 0 && row.width() > s.width && isWord(row.cells[0]) && 2*row.numbers < row.width()
+		if row.numbers > 0 && len(row.cells) >= s.width && !isWideTitle {
+			s.body = append(s.body, row)
+		}
+	}
+}
+
+func (s *csvSample) tallyColumns() {
+	columns := s.width
+	for _, row := range s.body {
+		columns = max(columns, len(row.cells))
+	}
+	s.filled, s.numeric, s.words = make([]int, columns), make([]bool, columns), map[string]bool{}
+	lead := make([]int, columns) // of numbers over words
+	for _, row := range s.body {
+		for j, cell := range row.cells {
+			switch {
+			case cell == "":
+				continue
+			case isNumberLike(cell):
+				lead[j]++
+			case !isMissingNumber(cell):
+				lead[j]--
+			}
+			s.filled[j]++
+		}
+	}
+	for j := range lead {
+		s.numeric[j] = lead[j] >= 0 && s.filled[j] > 0
+		if j < s.width && s.filled[j] > 0 {
+			s.used++
+		}
+	}
+	for _, row := range s.body {
+		if slices.Equal(row.cells, s.body[0].cells) {
+			continue
+		}
+		for j, cell := range row.cells {
+			if !s.numeric[j] && cell != "" {
+				s.words[cell] = true
+			}
+		}
+	}
+}
+
+// byKind divides cells into those in the numeric columns, and those in the others
+// that are not empty.
+func (s *csvSample) byKind(cells []string) (inNumeric, inText []string) {
+	for j, cell := range cells {
+		if j < len(s.numeric) && s.numeric[j] {
+			inNumeric = append(inNumeric, cell)
+		} else if cell != "" {
+			inText = append(inText, cell)
+		}
+	}
+	return inNumeric, inText
+}
+
+// isWord reports whether cell is text that does not stand for a number.
+func isWord(cell string) bool { return !isNumberLike(cell) && !isMissingNumber(cell) }
+
+// isData reports whether row is plainly a row of the table.
+func (s *csvSample) isData(row sampleRow) bool {
+	inNumeric, _ := s.byKind(row.cells)
+	return row.numbers > 0 && row.width() >= s.width && !slices.ContainsFunc(inNumeric, isWord)
+}
+
+// sharesWords reports whether cells hold a label that rows of data have too.
+func (s *csvSample) sharesWords(cells []string) bool {
+	_, inText := s.byKind(cells)
+	return slices.ContainsFunc(inText, func(cell string) bool { return s.words[cell] })
+}
+
+// isRemark reports whether cells are a title or a footnote, and could not be a
+// row of data, even a damaged one.
+func (s *csvSample) isRemark(cells []string) bool {
+	cells = withoutEmptyEnd(cells)
+	first := slices.IndexFunc(cells, isFilled)
+	if first < 0 || len(cells) == s.width || !isWord(cells[first]) || slices.ContainsFunc(cells, func(cell string) bool { return s.words[cell] }) {
+		return false
+	}
+	numbers := countCells(cells, isSpelledNumber)
+	return numbers == 0 || first < len(s.numeric) && s.numeric[first] && 2*numbers < max(s.used, len(cells))
+}

@@ -1,0 +1,59 @@
+package backprop
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// orOtherSeparator returns s, which is split at tabs, or a better split.
+func (s *csvSample) orOtherSeparator(lines *lineReader) *csvSample {
+	numbers, even := s.score()
+	for _, separator := range []byte{';', '|', ',', anyGap, wideGap} {
+		if separator > anyGap && !slices.ContainsFunc(lines.head, func(line []byte) bool { return bytes.IndexByte(line, separator) >= 0 }) {
+			continue
+		}
+		rival := splitSample(lines, separator)
+		rivalNumbers, rivalEven := rival.score()
+		var wins bool
+		switch {
+		case numbers == 0 && rivalNumbers == 0: // there will be an error; make it a good one
+			wins = s.err == nil && (rivalEven > even || rival.err != nil && even == 0)
+		case separator > anyGap:
+			wins = rivalNumbers > numbers
+		case s.separator <= anyGap && numbers > 0:
+			// Splitting at spaces too would always find as many numbers.
+			wins = rivalEven > even && rivalNumbers > 0
+		default:
+			wins = rivalNumbers > numbers || rivalNumbers == numbers && cmp.Or(rivalEven-even, s.width-rival.width) > 0
+		}
+		if wins {
+			s, numbers, even = rival, rivalNumbers, rivalEven
+		}
+	}
+	return s
+}
+
+// score counts the numbers that the split lays bare, and the rows of one width.
+func (s *csvSample) score() (numbers, even int) {
+	if s.width < 2 {
+		return 0, 0
+	}
+	holdsSeparator := func(cell string) bool { return strings.ContainsAny(cell, ",;|") && !isSpelledNumber(cell) }
+	// Split at commas, "1,5 200,5" would show a number with its thousands grouped.
+	isNumber := func(cell string) bool {
+		return isSpelledNumber(cell) && !(s.separator == ',' && strings.Contains(cell, " "))
+	}
+	for _, row := range s.body {
+		if !splitsAtGaps(s.separator) || !slices.ContainsFunc(strings.Fields(row.outsideQuotes()), holdsSeparator) {
+			numbers += countCells(row.cells, isNumber)
+		}
+	}
+	for _, row := range s.rows {
+		if row.fault == nil && (row.width() == s.width || len(row.cells) == s.width) {
+			even++
+		}
+	}
+	return numbers, even
+}
