@@ -1,0 +1,138 @@
+package backprop
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"strings"
+)
+
+// Normalizer and Matrix have no exported fields, so without these methods a Config or
+// a Dataset would not survive encoding/json or encoding/gob.
+//
+// MarshalJSON takes a value, so that json finds it on a value too. MarshalBinary takes
+// a pointer, or gob would leave out &Normalizer{} and decode it as nil.
+
+// A normalizerForm is a Normalizer as it is encoded.
+type normalizerForm struct {
+	Shares  bool      `json:"Shares,omitempty"`
+	Offsets []float64 `json:"Offsets,omitempty"`
+	Scales  []float64 `json:"Scales,omitempty"`
+	Clip    []float64 `json:"Clip,omitempty"`
+}
+
+func (f normalizerForm) normalizer() (n *Normalizer, err error) {
+	n = new(Normalizer)
+	if len(f.Offsets)+len(f.Scales) > 0 {
+		if n, err = NewNormalizer(f.Offsets, f.Scales); err != nil {
+			return nil, err
+		}
+	}
+	n.shares = f.Shares
+	switch len(f.Clip) {
+	case 0:
+		return n, nil
+	case 2:
+		return n.Clipped(f.Clip[0], f.Clip[1])
+	}
+	return nil, errorf(ErrShape, "Clip has %d values; give lo and hi", len(f.Clip))
+}
+
+// MarshalJSON returns an object with the steps that n has, such as
+// {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}.
+func (n Normalizer) MarshalJSON() ([]byte, error) {
+	form := normalizerForm{Shares: n.shares, Offsets: n.offsets, Scales: n.scales}
+	if n.clips {
+		form.Clip = []float64{n.lo, n.hi}
+	}
+	return json.Marshal(form)
+}
+
+// UnmarshalJSON reads what [Normalizer.MarshalJSON] returns, or returns [ErrFormat].
+// It overwrites n, so use it only on a Normalizer that is not yet shared.
+func (n *Normalizer) UnmarshalJSON(data []byte) error {
+	return decodeNumbers("Normalizer", data, n, normalizerForm.normalizer)
+}
+
+// MarshalBinary returns the same as [Normalizer.MarshalJSON], for encoding/gob.
+func (n *Normalizer) MarshalBinary() ([]byte, error) { return n.orZero().MarshalJSON() }
+
+// UnmarshalBinary does the same as [Normalizer.UnmarshalJSON].
+func (n *Normalizer) UnmarshalBinary(data []byte) error { return n.UnmarshalJSON(data) }
+
+// MarshalJSON returns an array of rows, such as [[1,2],[3,4]], or [] if there are no
+// values. JSON has no NaN or infinity, so those give [ErrValue].
+func (m Matrix) MarshalJSON() ([]byte, error) {
+	if len(m.data) == 0 {
+		return []byte("[]"), nil
+	}
+	if err := m.checkFinite("column"); err != nil {
+		return nil, err
+	}
+	rows := make([][]float64, m.rows)
+	for i := range rows {
+		rows[i] = m.Row(i)
+	}
+	return json.Marshal(rows)
+}
+
+// UnmarshalJSON reads an array of rows of one length, or returns [ErrFormat].
+func (m *Matrix) UnmarshalJSON(data []byte) error {
+	return decodeNumbers("Matrix", data, m, func(rows [][]float64) (*Matrix, error) {
+		if len(rows) == 0 {
+			return new(Matrix), nil
+		}
+		return FromRows(rows)
+	})
+}
+
+// MarshalBinary returns the numbers of rows and columns as uint64, then the values row
+// after row, all little-endian. It lets a *Matrix pass through encoding/gob.
+func (m *Matrix) MarshalBinary() ([]byte, error) {
+	data := fileOrder.AppendUint64(fileOrder.AppendUint64(nil, uint64(m.Rows())), uint64(m.Cols()))
+	return binary.Append(data, fileOrder, m.orEmpty().data)
+}
+
+// UnmarshalBinary reads what [Matrix.MarshalBinary] returns, or returns [ErrFormat].
+func (m *Matrix) UnmarshalBinary(data []byte) error {
+	if len(data) < 16 || len(data)%8 != 0 {
+		return errorf(ErrFormat, "%d bytes cannot be a Matrix", len(data))
+	}
+	rows, cols, values := fileOrder.Uint64(data), fileOrder.Uint64(data[8:]), make([]float64, len(data)/8-2)
+	if max(rows, cols) > math.MaxInt || float64(rows)*float64(cols) != float64(len(values)) {
+		return errorf(ErrFormat, "a %d×%d Matrix cannot have %d values", rows, cols, len(values))
+	}
+	binary.Decode(data[16:], fileOrder, values) // cannot fail: data has the size
+	*m = Matrix{int(rows), int(cols), values}
+	return nil
+}
+
+// decodeNumbers sets dst to what build makes of JSON whose only text is field names. It
+// refuses an unknown field and an inner null, which json would skip or read as 0.
+func decodeNumbers[Form, V any](what string, data []byte, dst *V, build func(Form) (*V, error)) error {
+	refuse := func(cause string) error {
+		return errorf(ErrFormat, "the JSON is no %s: %.200s", what, strings.TrimPrefix(cause, "backprop: "))
+	}
+	switch data = bytes.TrimSpace(data); {
+	case string(data) == "null":
+		return nil
+	case bytes.Contains(data, []byte("null")):
+		return refuse("it holds a null; give a value")
+	}
+	var form Form
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&form); err != nil {
+		return refuse(err.Error())
+	}
+	if decoder.InputOffset() < int64(len(data)) {
+		return refuse("more follows its end")
+	}
+	v, err := build(form)
+	if err != nil {
+		return refuse(err.Error())
+	}
+	*dst = *v
+	return nil
+}

@@ -1,0 +1,244 @@
+package backprop
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func loadError(file []byte) error {
+	_, err := Load(bytes.NewReader(file))
+	return err
+}
+
+// framedFile gives contents the signature and the checksums that Load wants.
+func framedFile(contents []byte) []byte {
+	var file bytes.Buffer
+	w := newBlockWriter(&file)
+	w.write(contents)
+	w.close()
+	return file.Bytes()
+}
+
+const firstBlockAt = len(fileSignature) + wordBytes
+
+// savedContents returns the contents of a network that fits in one block.
+func savedContents(net *Network) []byte {
+	file := must(net.MarshalBinary())
+	return file[firstBlockAt+wordBytes : len(file)-wordBytes]
+}
+
+func wantDamageFound(t *testing.T, file []byte, at int) {
+	t.Helper()
+	wantError(t, loadError(file[:at]), ErrFormat, "cut short")
+	for bit := range 8 {
+		file[at] ^= 1 << bit
+		wantError(t, loadError(file), ErrFormat)
+		file[at] ^= 1 << bit
+	}
+}
+
+func TestEveryTruncationAndFlippedBitIsRefused(t *testing.T) {
+	for _, single := range []bool{false, true} {
+		file := must(everyFieldNetwork(single).MarshalBinary())
+		for at := range file {
+			wantDamageFound(t, file, at)
+		}
+		for _, tail := range [][]byte{{0}, {'\n'}, file} {
+			wantError(t, loadError(slices.Concat(file, tail)), ErrFormat, "more follow")
+		}
+	}
+}
+
+func TestContentsThatEndNearTheEdgeOfABlock(t *testing.T) {
+	const framedBlock = blockBytes + 2*wordBytes
+	fixed := binary.Size(fileHeader{}) + 2*4 + 2 // two layers and the length of a name
+	for extra := -1; extra <= 1; extra++ {
+		const weights = 2*blockBytes/8 - 100
+		name := strings.Repeat("x", 2*blockBytes+extra-fixed-8*weights)
+		net := must(New(Config{Layers: []int{weights - 1, 1}, Classes: []string{name}}))
+		wantTwinNetworks(t, reloaded(t, net), net)
+		file := must(net.MarshalBinary())
+		if extra == 0 && len(file) != firstBlockAt+2*framedBlock+2*wordBytes {
+			t.Fatalf("%d bytes are not two full blocks and an empty one", len(file))
+		}
+		for edge := firstBlockAt + framedBlock; edge <= len(file)+1; edge += framedBlock {
+			for at := edge - 6; at < min(edge+9, len(file)); at++ {
+				wantDamageFound(t, file, at)
+			}
+		}
+		wantError(t, loadError(append(file, 0)), ErrFormat, "more follow")
+	}
+	file := must(must(New(Config{Layers: []int{200, 200}})).MarshalBinary())
+	blocks := slices.Collect(slices.Chunk(file[firstBlockAt:], framedBlock))
+	blocks[1], blocks[2] = blocks[2], blocks[1]
+	wantError(t, loadError(slices.Concat(file[:firstBlockAt], slices.Concat(blocks...))), ErrFormat, "checksum")
+}
+
+func TestLoadSaysWhatAFileIs(t *testing.T) {
+	file := must(everyFieldNetwork(false).MarshalBinary())
+	wantError(t, loadError([]byte("a,b\n")), ErrFormat, "Save did not write it")
+	wantError(t, loadError(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), ErrFormat, "treated as text")
+	file[len(fileSignature)] = fileVersion + 1
+	wantError(t, loadError(file), ErrFormat, "version 2", "newer", "upgrade")
+}
+
+func TestWellFramedNonsenseIsRefused(t *testing.T) {
+	good := savedContents(everyFieldNetwork(false))
+	for phrase, spoil := range map[string]func(*fileHeader){
+		"unknown backprop.Activation number 0": func(h *fileHeader) { h.Hidden = 0 },
+		"unknown backprop.Loss number 9":       func(h *fileHeader) { h.Loss = 9 },
+		"hidden layers take":                   func(h *fileHeader) { h.Hidden = 6 },
+		"lacks the slope":                      func(h *fileHeader) { h.Slope = 0 },
+		"LearningRate is NaN":                  func(h *fileHeader) { h.LearningRate = math.NaN() },
+		"says is absent":                       func(h *fileHeader) { h.InputScale.Present = false },
+		"lo below hi":                          func(h *fileHeader) { h.InputScale.Lo = 5 },
+		"no inverse":                           func(h *fileHeader) { h.TargetScale.Shares = true },
+		"claims more layers":                   func(h *fileHeader) { h.Layers = math.MaxUint32 },
+		"names or columns":                     func(h *fileHeader) { h.TargetScale.Columns = math.MaxUint32 },
+		"has 0 entries":                        func(h *fileHeader) { h.Layers, h.PerLayer = 0, 0 },
+		"more than its header":                 func(h *fileHeader) { h.NoBias = true },
+	} {
+		contents, h := slices.Clone(good), fileHeaderOf(everyFieldNetwork(false).Config())
+		spoil(&h)
+		must(binary.Encode(contents, fileOrder, h))
+		err := loadError(framedFile(contents))
+		if wantError(t, err, ErrFormat, phrase); errors.Is(err, ErrValue) || errors.Is(err, ErrShape) {
+			t.Errorf("%v is of two kinds", err)
+		}
+	}
+	for at := range good {
+		wantError(t, loadError(framedFile(good[:at])), ErrFormat, "less than its header")
+	}
+	wantError(t, loadError(framedFile(fileOrder.AppendUint64(good[:len(good)-8], math.Float64bits(math.Inf(1))))), ErrFormat, "+Inf")
+}
+
+// An endlessReader repeats one byte, and counts them.
+type endlessReader struct {
+	value byte
+	count int
+}
+
+func (e *endlessReader) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = e.value
+	}
+	e.count += len(p)
+	return len(p), nil
+}
+
+func TestFalseSizesAndEndlessReadersCostLittle(t *testing.T) {
+	claim := func(layers []int, change func(*fileHeader)) []byte {
+		h := fileHeaderOf(must(Config{Layers: []int{1, 1}}.resolve()))
+		change(&h)
+		contents := must(binary.Append(nil, fileOrder, h))
+		for _, units := range layers {
+			contents = fileOrder.AppendUint32(contents, uint32(units))
+		}
+		return framedFile(append(contents, make([]byte, blockBytes)...))
+	}
+	huge := claim([]int{8000, 8000}, func(*fileHeader) {})
+	for i, file := range [][]byte{
+		nil, huge, huge[:firstBlockAt], huge[:firstBlockAt+blockBytes+2*wordBytes],
+		claim([]int{maxWidth, maxWidth}, func(*fileHeader) {}),
+		claim([]int{-1, 1}, func(*fileHeader) {}),
+		claim([]int{maxWidth, 1}, func(h *fileHeader) { h.Features = maxWidth }),
+		claim([]int{1, 1}, func(h *fileHeader) { h.Classes, h.HasCodes = maxCodeCells, true }),
+		claim([]int{1, maxWidth}, func(h *fileHeader) { h.Classes, h.HasCodes = 4, true }),
+		claim([]int{1, maxWidth}, func(h *fileHeader) { h.Classes, h.HasCodes = 5000, true }),
+		claim([]int{maxWidth, 1}, func(h *fileHeader) { h.InputScale = scaleHeader{Present: true, Columns: maxWidth} }),
+	} {
+		for _, value := range []byte{0, 1, 255} {
+			var before, after runtime.MemStats
+			endless := &endlessReader{value: value}
+			runtime.ReadMemStats(&before)
+			_, err := Load(io.MultiReader(bytes.NewReader(file), endless))
+			runtime.ReadMemStats(&after)
+			wantError(t, err, ErrFormat)
+			if used := after.TotalAlloc - before.TotalAlloc; used > 4<<20 || endless.count > 2*blockBytes {
+				t.Errorf("file %d: allocated %d bytes, and read %d past its end", i, used, endless.count)
+			}
+		}
+	}
+}
+
+func TestLoadPassesOnTheReadersError(t *testing.T) {
+	net := everyFieldNetwork(true)
+	file := must(net.MarshalBinary())
+	for _, cause := range []error{errors.New("unplugged"), io.ErrUnexpectedEOF} {
+		for at := range len(file) + 1 {
+			_, err := Load(io.MultiReader(bytes.NewReader(file[:at]), iotest.ErrReader(cause)))
+			if wantError(t, err, cause); errors.Is(err, ErrFormat) {
+				t.Fatalf("%v blames the file", err)
+			}
+		}
+	}
+	for _, wrap := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader} {
+		wantTwinNetworks(t, must(Load(wrap(bytes.NewReader(file)))), net)
+	}
+}
+
+// A crampedWriter takes so many bytes and then returns err, which may wrongly be nil.
+type crampedWriter struct {
+	room int
+	err  error
+}
+
+func (c *crampedWriter) Write(p []byte) (int, error) {
+	n := min(len(p), c.room)
+	if c.room -= n; n < len(p) {
+		return n, c.err
+	}
+	return n, nil
+}
+
+// wantWriteErrors checks that write reports a writer that fails at any stage.
+func wantWriteErrors(t *testing.T, write func(io.Writer) error) {
+	t.Helper()
+	var whole bytes.Buffer
+	noError(t, write(&whole))
+	full := errors.New("disk full")
+	for _, room := range []int{0, 5, whole.Len() / 2, whole.Len() - 1} {
+		wantError(t, write(&crampedWriter{room, full}), full)
+		wantError(t, write(&crampedWriter{room, nil}), io.ErrShortWrite)
+	}
+}
+
+func TestSavePassesOnTheWritersError(t *testing.T) {
+	wantWriteErrors(t, must(New(Config{Layers: []int{200, 200}})).Save)
+}
+
+// wantSoundOrRefused checks a decoder's result: ErrFormat, or a network that works.
+func wantSoundOrRefused(t *testing.T, net *Network, err error) {
+	if err != nil {
+		wantError(t, err, ErrFormat)
+		return
+	}
+	wantTwinNetworks(t, reloaded(t, net), net)
+	outputs, err := net.Query(slices.Repeat([]float64{1}, net.Config().Layers[0]))
+	if err != nil {
+		wantError(t, err, ErrValue)
+	}
+	noError(t, checkFinite("output", outputs))
+}
+
+func FuzzLoad(f *testing.F) {
+	r := seeded(5)
+	for _, net := range []*Network{everyFieldNetwork(false), everyFieldNetwork(true), must(New(dressedConfig(r, 2))), must(New(Config{Layers: []int{1, 1}}))} {
+		f.Add(must(net.MarshalBinary()))
+		f.Add(savedContents(net))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, file := range [][]byte{data, framedFile(data)} { // the second gets past the checksum
+			net, err := Load(bytes.NewReader(file))
+			wantSoundOrRefused(t, net, err)
+		}
+	})
+}
