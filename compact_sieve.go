@@ -82,7 +82,7 @@ func newSieve(c *cloud, rows []int) *sieve {
 // large share of the points or of the occupied cells: crowds and thin tails both
 // get bins of their own.
 func (s *sieve) addColumn(j int, rows []int) {
-	const shares = 48
+	const shares = 128
 	cells, cellOf := s.occupiedCells(j, rows)
 	order := make([]int, len(cells))
 	for n := range order {
