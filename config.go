@@ -13,7 +13,8 @@ type Config struct {
 	// entries mean no hidden layer.
 	Layers []int
 
-	// Hidden is the activation of the hidden layers. Zero means Tanh.
+	// Hidden is the activation of the hidden layers. Zero means ReLU, or Tanh if a
+	// hidden layer has fewer than 32 units: too few to spare those that ReLU loses.
 	Hidden Activation
 
 	// PerLayer, if not empty, holds an activation for each hidden layer. A zero
@@ -77,7 +78,7 @@ func (c Config) resolve() (Config, error) {
 		return Config{}, err
 	}
 	c = c.clone()
-	c.Hidden = cmp.Or(c.Hidden, Tanh)
+	c.Hidden = cmp.Or(c.Hidden, defaultHidden(c.Layers[1:c.depth()]))
 	for i, a := range c.PerLayer {
 		c.PerLayer[i] = cmp.Or(a, c.Hidden)
 	}
@@ -98,6 +99,13 @@ func (c Config) resolve() (Config, error) {
 		}
 	}
 	return c, nil
+}
+
+func defaultHidden(widths []int) Activation {
+	if len(widths) > 0 && slices.Min(widths) < 32 {
+		return Tanh
+	}
+	return ReLU
 }
 
 // checkLayers refuses a shape that is senseless or beyond the limits.

@@ -1,6 +1,9 @@
 package backprop
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // Metrics scores a network on a data set. Every figure counts rows by their weight.
 // One that does not apply is zero or nil, never NaN.
@@ -63,7 +66,9 @@ func (s *scorecard) add(m *model, data Dataset) error {
 	if err != nil {
 		return err
 	}
-	loss, err := m.core.meanLoss(rows)
+	crew := newTeam(0)
+	loss, err := m.core.meanLoss(context.Background(), crew, rows)
+	crew.stop()
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ type core interface {
 	cloneFor(Config) core
 	furnish(*seat)
 	queryBatch(inputs table, rows []int) (*Matrix, error)
-	meanLoss(*samples) (float64, error)
+	meanLoss(context.Context, *team, *samples) (float64, error)
 	fit(context.Context, fitJob) (Report, error)
 }
 

@@ -142,10 +142,8 @@ func (p *pass[T]) gather(s *samples, rows []int, batch int) (ports, bool) {
 }
 
 // meanLoss returns the weighted mean loss over s, which may be NaN or infinite.
-func (e *engine[T]) meanLoss(s *samples) (float64, error) {
-	crew := newTeam(0)
-	defer crew.stop()
-	return e.newSweeper(context.Background(), crew, false, 0).meanLoss(s, nil)
+func (e *engine[T]) meanLoss(ctx context.Context, crew *team, s *samples) (float64, error) {
+	return e.newSweeper(ctx, crew, false, 0).meanLoss(s, nil)
 }
 
 func isDone(ctx context.Context) bool {
