@@ -1,0 +1,254 @@
+package backprop
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Summary describes the network for a reader: its shape, options, names and scaling, and
+// each weight labelled by the units it joins. Inputs are i1, i2 …, hidden units h1, h2 …
+// through all layers, outputs o1, o2 …, and b is the bias. Numbers have all their
+// digits, so that the answers can be worked out by hand.
+//
+// Above 2,000 weights it gives the range of each layer's weights instead, and cuts long
+// lists short; [Network.Weights] and [Network.WriteGo] always give everything. The
+// layout may change, so do not parse it.
+func (n *Network) Summary() string {
+	cfg, weights, err := n.snapshot()
+	if err != nil {
+		return ""
+	}
+	s := summary{Config: cfg, weights: cfg.splitWeights(weights), brief: len(weights) > mostListedWeights}
+	return paragraphs(s.heading(), s.layerTable(), s.functions(), s.inputPart(), s.outputPart(), s.classPart(), s.weightPart())
+}
+
+const (
+	mostListedWeights = 2000
+	mostBriefEntries  = 12 // of a list in a brief summary
+)
+
+type summary struct {
+	Config
+	weights [][]float64 // by layer
+	brief   bool
+}
+
+// splitWeights cuts weights into those of each layer.
+func (c *Config) splitWeights(weights []float64) [][]float64 {
+	layers := make([][]float64, c.depth())
+	for i := range layers {
+		count := countWeights(c.Layers[i:i+2], c.NoBias)
+		layers[i], weights = weights[:count], weights[count:]
+	}
+	return layers
+}
+
+// shape returns the layers' sizes, such as "4-2-1".
+func (c *Config) shape() string {
+	return abridged(len(c.Layers), "-", func(i int) string { return strconv.Itoa(c.Layers[i]) })
+}
+
+// abridged joins n items, of which it leaves out the middle if they are many.
+func abridged(n int, separator string, item func(int) string) string {
+	var items []string
+	for i := range min(n-1, mostBriefEntries-1) {
+		items = append(items, item(i))
+	}
+	if n > mostBriefEntries {
+		items = append(items, "…")
+	}
+	return strings.Join(append(items, item(n-1)), separator)
+}
+
+func (s *summary) heading() string {
+	biases := "with biases"
+	if s.NoBias {
+		biases = "no biases"
+	}
+	return fmt.Sprintf("Network %s, weights: %d\nOptions: %v loss, learning rate %.6g, %s, float%d, seed %d",
+		s.shape(), s.weightCount(), s.Loss, s.LearningRate, biases, 8*floatBytes(s.Float32), s.Seed)
+}
+
+// unit names unit j of the layer that Layers[level] counts.
+func (s *summary) unit(level, j int) string {
+	switch level {
+	case 0:
+		return "i" + strconv.Itoa(j+1)
+	case s.depth():
+		return "o" + strconv.Itoa(j+1)
+	}
+	for _, units := range s.Layers[1:level] {
+		j += units
+	}
+	return "h" + strconv.Itoa(j+1)
+}
+
+// list formats a table of n rows, or of the first few if the summary is brief.
+func (s *summary) list(align string, header []string, n int, row func(int) []string) string {
+	rows, rest := [][]string{header}, ""
+	if s.brief && n > 2*mostBriefEntries {
+		n, rest = mostBriefEntries, fmt.Sprintf("\n… and %d more", n-mostBriefEntries)
+	}
+	for i := range n {
+		rows = append(rows, row(i))
+	}
+	return formatTable(align, rows) + rest
+}
+
+func (s *summary) layerTable() string {
+	header := []string{"Units", "Activation", "Weights"}
+	if s.brief {
+		header = append(header, "Least", "Greatest", "Mean size")
+	}
+	return s.list("llr", header, s.depth(), func(i int) []string {
+		units, weights := s.unit(i+1, 0), s.weights[i]
+		if last := s.Layers[i+1] - 1; last > 0 {
+			units += "-" + s.unit(i+1, last)
+		}
+		row := []string{units, s.activation(i).String(), strconv.Itoa(len(weights))}
+		if !s.brief {
+			return row
+		}
+		size, share := 0.0, 1/float64(len(weights))
+		for _, w := range weights {
+			size += math.Abs(w) * share
+		}
+		return append(row, formatFigure(slices.Min(weights)), formatFigure(slices.Max(weights)), formatFigure(size))
+	})
+}
+
+// functions defines the activations in use.
+func (s *summary) functions() string {
+	lines := []string{"A unit gives its activation of z = b + Σ weight·source, over the layer before."}
+	if s.NoBias {
+		lines[0] = strings.Replace(lines[0], "b + ", "", 1)
+	}
+	for i := range s.depth() {
+		a := s.activation(i)
+		line := fmt.Sprintf("%v(z) = %s", a, map[Activation]string{
+			Sigmoid: "1 / (1 + exp(-z))", Tanh: "tanh(z)", ReLU: "max(z, 0)", LeakyReLU: fmt.Sprintf("max(z, %v·z)", s.Slope),
+			Linear: "z", Softmax: "exp(z) / Σ exp(z), over the layer",
+		}[a])
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+const scalingToLearn = ", until the first Fit learns a scaling"
+
+func (s *summary) inputPart() string {
+	scale, formula := s.settled().InputScale, "x"
+	if scale.shares {
+		formula = "x / Σx"
+	}
+	if scale.scales != nil {
+		formula = "(" + formula + " - offset) / scale"
+	}
+	if scale.clips {
+		formula += fmt.Sprintf(", clipped to [%v, %v]", scale.lo, scale.hi)
+	}
+	if s.InputScale == nil {
+		formula += scalingToLearn
+	}
+	return "Inputs, from raw values x: i = " + formula + s.columnTable(0, s.Features, scale)
+}
+
+func (s *summary) outputPart() string {
+	scale, formula := s.settled().TargetScale, "o"
+	if scale.scales != nil {
+		formula = "o·scale + offset"
+	}
+	if scale.clips {
+		formula += fmt.Sprintf("; training clips scaled targets to [%v, %v]", scale.lo, scale.hi)
+	}
+	if s.TargetScale == nil && s.Output == Linear {
+		formula += scalingToLearn
+	}
+	return "Answers: y = " + formula + s.columnTable(s.depth(), s.outputNames(), scale)
+}
+
+// outputNames returns Classes if they name the outputs one for one, or else nil.
+func (c *Config) outputNames() []string {
+	if len(c.Codes) > 0 || len(c.Classes) != c.outputs() {
+		return nil
+	}
+	return c.Classes
+}
+
+// columnTable lists, on new lines, any names and scaling of the inputs or outputs.
+func (s *summary) columnTable(level int, names []string, scale *Normalizer) string {
+	header, align := []string{"Unit"}, "l"
+	if len(names) > 0 {
+		header, align = append(header, "Name"), "ll"
+	}
+	if scale.scales != nil {
+		header = append(header, "Offset", "Scale")
+	}
+	if len(header) == 1 {
+		return ""
+	}
+	return "\n" + s.list(align+"r", header, s.Layers[level], func(j int) []string {
+		row := []string{s.unit(level, j)}
+		if len(names) > 0 {
+			row = append(row, displayName(names[j]))
+		}
+		if scale.scales != nil {
+			row = append(row, formatExact(scale.offsets[j], false), formatExact(scale.scales[j], false))
+		}
+		return row
+	})
+}
+
+// classPart explains classes that have no output of their own.
+func (s *summary) classPart() string {
+	switch {
+	case len(s.Classes) == 0 || s.outputNames() != nil:
+		return ""
+	case s.isBinary():
+		return fmt.Sprintf("The class is %s if y is above 0.5, and otherwise %s.", displayName(s.Classes[1]), displayName(s.Classes[0]))
+	}
+	codes := summary{brief: s.brief || len(s.Classes)*s.outputs() > mostListedWeights}
+	return "The class is the one whose code is nearest to y.\n" + codes.list("l", []string{"Class", "Code"}, len(s.Classes), func(i int) []string {
+		code := s.Codes[s.Classes[i]]
+		text := strings.Trim(fmt.Sprint(code), "[]")
+		if codes.brief {
+			text = abridged(len(code), " ", func(j int) string { return formatExact(code[j], false) })
+		}
+		return []string{displayName(s.Classes[i]), text}
+	})
+}
+
+// weightPart lists the weights. Each unit starts a line.
+func (s *summary) weightPart() string {
+	if s.brief {
+		return "The weights are too many to list; Weights and WriteGo give them all."
+	}
+	var units [][]string // a label and a value for each weight
+	var widest [2]int
+	for level, weights := range s.weights {
+		perUnit := len(weights) / s.Layers[level+1]
+		for j := range s.Layers[level+1] {
+			var cells []string
+			for k, w := range weights[j*perUnit:][:perUnit] {
+				source := "b"
+				if input := k - (perUnit - s.Layers[level]); input >= 0 {
+					source = s.unit(level, input)
+				}
+				label, value := source+"->"+s.unit(level+1, j), formatExact(w, s.Float32)
+				cells, widest = append(cells, label, value), [2]int{max(widest[0], len(label)), max(widest[1], len(value))}
+			}
+			units = append(units, cells)
+		}
+	}
+	perLine := lineWidth / (widest[0] + widest[1] + 4)
+	var rows [][]string
+	for _, cells := range units {
+		rows = slices.AppendSeq(rows, slices.Chunk(cells, 2*perLine))
+	}
+	return "Weights:\n" + formatTable(strings.Repeat("rl", perLine), rows)
+}

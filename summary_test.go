@@ -1,0 +1,86 @@
+package backprop
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestSummaryHoldsEveryWeightAndScaleExactly(t *testing.T) {
+	r, labelled := seeded(1), regexp.MustCompile(`(\w+->\w+) +(\S+)`)
+	for range 100 {
+		net := must(New(dressedConfig(r, 12)))
+		cfg, weights, text := net.Config(), net.Weights(), net.Summary()
+		wantTidyText(t, text, 600, lineWidth, fmt.Sprint("weights: ", len(weights)), cfg.Loss.String(), cfg.Output.String()+"(z) =")
+
+		var labels, sources []string
+		hidden := 0
+		for level, count := range cfg.Layers {
+			var units []string
+			for j := range count {
+				unit := fmt.Sprint("i", j+1)
+				if level == cfg.depth() {
+					unit = fmt.Sprint("o", j+1)
+				} else if level > 0 {
+					hidden++
+					unit = fmt.Sprint("h", hidden)
+				}
+				for _, source := range sources {
+					labels = append(labels, source+"->"+unit)
+				}
+				units = append(units, unit)
+			}
+			if sources = units; !cfg.NoBias {
+				sources = slices.Insert(units, 0, "b")
+			}
+		}
+		found := labelled.FindAllStringSubmatch(text, -1)
+		if len(found) != len(weights) {
+			t.Fatalf("%d of %d weights in:\n%s", len(found), len(weights), text)
+		}
+		for i, match := range found {
+			if match[1] != labels[i] || must(strconv.ParseFloat(match[2], 8*floatBytes(cfg.Float32))) != weights[i] {
+				t.Fatalf("got %q, want %s %v", match[0], labels[i], weights[i])
+			}
+		}
+		for _, scale := range []*Normalizer{cfg.InputScale, cfg.TargetScale} {
+			for j, offset := range scale.Offsets() {
+				wantTidyText(t, text, 600, lineWidth, fmt.Sprint(offset, scale.scales[j]))
+			}
+		}
+	}
+}
+
+func TestSummaryExplainsScalingAndClasses(t *testing.T) {
+	wantTidyText(t, everyFieldNetwork(true).Summary(), 80, lineWidth,
+		"no biases, float32", "z = Σ weight", "max(z, 0.3·z)", "i = (x / Σx - offset) / scale, clipped to [-1.5, 2]",
+		`i3 "two\nlines" 0.125 0.1`, "y = o·scale + offset", "温度 0 25")
+	wantTidyText(t, must(New(Config{Layers: []int{1, 1}, Classes: []string{"no", "yes"}})).Summary(), 30, lineWidth,
+		"i = x, until the first Fit", "The class is yes if y is above 0.5, and otherwise no.")
+	if text := new(Network).Summary(); text != "" {
+		t.Errorf("a zero network is summed up as %q", text)
+	}
+}
+
+func TestSummaryOfLargeNetworksIsShort(t *testing.T) {
+	names := trickyNameList(500)
+	names[0] = strings.Repeat("long", 1000)
+	for _, cfg := range []Config{
+		{Layers: []int{500, 64, 500}, Features: names, Classes: names},
+		{Layers: []int{3, 500}, Codes: OneHot(names, 1, 0)},
+		{Layers: slices.Repeat([]int{2}, maxLayers)},
+	} {
+		net := must(New(cfg))
+		weights := slices.Repeat([]float64{0.25}, len(net.Weights()))
+		weights[0] = -0.25
+		noError(t, net.SetWeights(weights))
+		if len(weights) > mostListedWeights {
+			wantTidyText(t, net.Summary(), 60, lineWidth, "-0.25 0.25 0.25", "more", "too many to list")
+		} else {
+			wantTidyText(t, net.Summary(), 550, lineWidth, "… and 488 more", "i3->o500 0.25")
+		}
+	}
+}
