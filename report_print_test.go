@@ -1,0 +1,45 @@
+package backprop
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+// syntheticReport records so many epochs, with losses from a function of their number.
+func syntheticReport(epochs int, losses func(n float64) (training, validation float64)) Report {
+	r := Report{Stop: EpochsDone}
+	for n := 1; n <= epochs; n++ {
+		r.Loss, r.ValidationLoss = losses(float64(n))
+		r.record(Epoch{Number: n, Of: epochs, Loss: r.Loss, ValidationLoss: r.ValidationLoss})
+	}
+	return r
+}
+
+func TestLongHistoryIsSampled(t *testing.T) {
+	for _, epochs := range []int{1, 12, 13, 200, 16000, 100001} {
+		r := syntheticReport(epochs, func(n float64) (float64, float64) { return n, 0 })
+		r.Recipe = strings.Repeat("L-BFGS \x1b[2J\n", 20)
+		last := formatFigure(float64(epochs))
+		wantTidyText(t, r.String(), 22, lineWidth, "Epochs "+last, "Stop EpochsDone", "Recipe L-BFGS", "Epoch Loss 1 1")
+		if text := r.String(); strings.Contains(text, "Validation") || !strings.HasSuffix(strings.Join(strings.Fields(text), " "), last+" "+last) {
+			t.Errorf("validation without rows, or no last epoch, in:\n%s", text)
+		}
+	}
+	r := syntheticReport(1000, func(n float64) (float64, float64) { return 2, 1 + (n-337)*(n-337) })
+	wantTidyText(t, r.String(), 22, lineWidth, "Validation 439570", "300 2 1370 337 2 1 400 2 3970")
+	wantTidyText(t, Report{}.String(), 3, lineWidth, "Epochs 0")
+}
+
+func TestReportSurvivesJSONAndGob(t *testing.T) {
+	data := randomData(seeded(1), 20, 2, 1)
+	fitted := must(must(New(Config{Layers: []int{2, 3, 1}})).Fit(context.Background(), data, FitOptions{Epochs: 5, Validation: data}))
+	for _, want := range []Report{fitted, {}} {
+		for _, got := range viaEncodings(t, want) {
+			if !reflect.DeepEqual(got, want) {
+				t.Errorf("got %#v, want %#v", got, want)
+			}
+		}
+	}
+}
