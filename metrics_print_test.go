@@ -28,6 +28,16 @@ func TestMetricsStayReadableWithAnyClasses(t *testing.T) {
 	}
 }
 
+func TestMatrixTooWideGivesWayToMistakes(t *testing.T) {
+	m := metricsOfClasses(trickyNameList(mostPrintedClasses))
+	for class := range m.Confusion {
+		m.Confusion[class][class] = 1e6
+	}
+	wantTidyText(t, m.String(), 70, lineWidth, "39 name39", "commonest mistakes")
+	m.Confusion = nil
+	wantTidyText(t, m.String(), 50, lineWidth, "Precision Recall 0")
+}
+
 func TestManyClassesShowTheWorst(t *testing.T) {
 	const n = 50
 	m := Metrics{Precision: make([]float64, n), Recall: make([]float64, n)}

@@ -114,6 +114,9 @@ func TestWellFramedNonsenseIsRefused(t *testing.T) {
 			t.Errorf("%v is of two kinds", err)
 		}
 	}
+	longName := slices.Clone(good)
+	fileOrder.PutUint16(longName[bytes.Index(good, []byte("H₂"))-2:], maxNameBytes+1)
+	wantError(t, loadError(framedFile(longName)), ErrFormat, "names pass the limit")
 	for at := range good {
 		wantError(t, loadError(framedFile(good[:at])), ErrFormat, "less than its header")
 	}
