@@ -82,7 +82,7 @@ func (p *pass[T]) queryBlock(q batchQuery, block span) bool {
 		order[i] = q.row(block.from + i)
 	}
 	port, ok := f.gather(q.inputs, order)
-	return ok && p.planFor(block.len(), (*pass[T]).writeQuery).run(&ports{port, q.result.data[block.from*q.result.cols:]})
+	return ok && p.planFor(block.len(), (*pass[T]).writeQuery).run(port, q.result.data[block.from*q.result.cols:])
 }
 
 // explainBatch names the first row that has no answer.

@@ -17,15 +17,6 @@ func (c *Config) explainQuery(input []float64) error {
 	return errOverflow
 }
 
-// explainLengths explains which is wrong: the input's length, or else that of the
-// slice that should match the outputs.
-func (c *Config) explainLengths(inputs int, other string, outputs int) error {
-	if inputs != c.inputs() {
-		return errorf(ErrShape, "input has %d values, but the network has %d inputs", inputs, c.inputs())
-	}
-	return errorf(ErrShape, "%s has %d values, but the network has %d outputs", other, outputs, c.outputs())
-}
-
 // checkInput explains why a raw input row cannot be used, or returns nil.
 func (c *Config) checkInput(row []float64) error {
 	limit := c.largestValue()

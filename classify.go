@@ -26,7 +26,7 @@ type Prediction struct {
 func (n *Network) Classify(input []float64) (Prediction, error) {
 	s := n.gate.enter()
 	defer n.gate.leave(s)
-	outputs, err := n.model.query(s, input)
+	outputs, err := n.model.query(&s.desk, input)
 	if err != nil {
 		return Prediction{}, err
 	}

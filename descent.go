@@ -35,7 +35,7 @@ func (t *trainer[T]) newDescent(s settings, data *samples, epochs int) *descent[
 		d.second = aligned[T](len(t.params))
 	}
 	if s.batchSize <= 3*t.blockRows() {
-		d.small = t.newStepper(t.crew, purpose{rows: s.batchSize, learns: true, dropout: s.dropout}, d.writeStep)
+		d.small = t.newStepper(t.crew, purpose{rows: s.batchSize, scores: true, learns: true, dropout: s.dropout}, d.writeStep)
 		return d
 	}
 	d.large, d.gradient = t.newSweeper(t.ctx, t.crew, true, s.dropout), aligned[T](len(t.params))
@@ -105,7 +105,7 @@ func (d *descent[T]) step(batch []int) (float64, error) {
 	}
 	loss, err := d.large.sweep(d.data, batch, noise, d.gradient)
 	if err == nil {
-		d.update.run(nil)
+		d.update.run(nil, nil)
 	}
 	return loss, err
 }

@@ -109,9 +109,9 @@ func TestStateStaysClearOfSubnormals(t *testing.T) {
 	for _, kind := range []opKind{opSGD, opAdam} {
 		weights, first, second := slices.Repeat([]float32{1}, 8), slices.Repeat([]float32{1}, 8), slices.Repeat([]float32{1e-25}, 8)
 		step := []op[float32]{{kind: kind, n: 8, a: make([]float32, 8), b: first, c: weights, d: second,
-			s: []float32{stepRate: 1e-3, stepInertia: 0.9, stepMemory: 0.999, stepEpsilon: 1e-8}}}
+			s: []float32{stepRate: 1e-3, stepInertia: 0.9, stepMemory: 0.999, stepEpsilon: 1e-8}}, {kind: opGo}}
 		for range 20000 {
-			run(step, nil)
+			run(step, nil, nil)
 		}
 		if first[0] != 0 || kind == opAdam && second[0] != 0 {
 			t.Errorf("kernel %d ends with state %v and %v, want zeros", kind, first[0], second[0])

@@ -22,22 +22,21 @@ func newFeed(scale *Normalizer, cols, rows int, lo, hi float64) feed {
 	if !scale.isAffine() {
 		f.scale, f.staged, scale = scale, make([]float64, rows*cols), nil
 	}
-	f.table = affineTable(scale, cols, lo, hi)
+	f.table = append(affineTable(scale, cols), lo, hi)
 	for j := range cols {
 		f.table[cols+j] = 1 / f.table[cols+j]
 	}
 	return f
 }
 
-// affineTable returns the offsets and scales of n, then lo and hi.
-func affineTable(n *Normalizer, cols int, lo, hi float64) []float64 {
-	table := aligned[float64](2*cols + 2)
+// affineTable returns the offsets and scales of n.
+func affineTable(n *Normalizer, cols int) []float64 {
+	table := aligned[float64](2*cols + 2)[:2*cols]
 	for j := range cols {
 		table[cols+j] = 1
 	}
 	copy(table, n.orZero().offsets)
 	copy(table[cols:], n.orZero().scales)
-	table[2*cols], table[2*cols+1] = lo, hi
 	return table
 }
 

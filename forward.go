@@ -6,7 +6,7 @@ import "math"
 func (p *pass[T]) writeQuery(plan *program[T], rows span) {
 	p.writeForward(plan, rows)
 	out, cols := p.output(), p.cfg.outputs()
-	plan.eachElement(op[T]{kind: opStore, m: rows.len(), n: cols, k: outputPort, a: out.values, cRow: out.stride, wide: p.unscale})
+	plan.eachElement(op[T]{kind: opStore, m: rows.len(), n: cols, a: out.values, cRow: out.stride, wide: p.unscale})
 }
 
 // writeScore leaves what loss needs: the rows' outputs and targets.
@@ -47,6 +47,7 @@ func (p *pass[T]) forward(plan *program[T], i int, rows, panels span) {
 	if out == p.output() {
 		sums = p.sums
 	}
+	fused := l.activation == ReLU || p.rows == 1 && &sums[0] == &out.values[0] && (l.activation == Sigmoid || l.activation == Tanh)
 	product := func(panels span) op[T] {
 		columns := l.columns(panels)
 		o := op[T]{m: rows.len(), n: columns.len(), k: l.inputs,
@@ -54,8 +55,8 @@ func (p *pass[T]) forward(plan *program[T], i int, rows, panels span) {
 			b: p.params[l.at(panels.from, 1):], bRow: l.width, bPanel: l.panelSize(),
 			d: p.params[l.at(panels.from, 0):], dPanel: l.panelSize(),
 			c: sums[rows.from*out.stride+columns.from:], cRow: out.stride}
-		if l.activation == ReLU {
-			o.rectify = 1
+		if fused {
+			o.then = int(l.activation)
 		}
 		return o
 	}
@@ -72,7 +73,7 @@ func (p *pass[T]) forward(plan *program[T], i int, rows, panels span) {
 		}
 	}
 
-	if kind, ok := activationKernel(l.activation); ok {
+	if kind, ok := activationKernel(l.activation); ok && !fused {
 		for at, o := range out.blocks(rows, l.columns(panels)) {
 			o.kind, o.a, o.c, o.s = kind, sums[at:], out.values[at:], p.slopes[1:]
 			plan.eachElement(o)

@@ -22,12 +22,11 @@ type gate struct {
 	nearby sync.Pool
 }
 
-// A seat holds the scratch for one row, for the precision of its model.
+// A seat is a lock and the scratch that it guards.
 type seat struct {
-	mu     sync.Mutex
-	single *rowRunner[float32]
-	double *rowRunner[float64]
-	_      [cacheLine - 24]byte
+	mu sync.Mutex
+	desk
+	_ [cacheLine]byte
 }
 
 // enter locks a seat for reading. The caller must call leave.
@@ -90,6 +89,6 @@ func (g *gate) unlock() {
 // clearSeats drops all scratch. The caller holds the lock.
 func (g *gate) clearSeats() {
 	for _, s := range append([]*seat{&g.first}, g.extra...) {
-		s.single, s.double = nil, nil
+		s.desk = desk{}
 	}
 }

@@ -1,6 +1,9 @@
 package backprop
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // The engine does no arithmetic of its own. It writes a list of ops, each one
 // call of a small kernel, and run carries the list out. Where there are vector
@@ -62,10 +65,11 @@ const (
 	opTanhSlope    // c = a·(1 − b²)
 	opLeakySlope   // c = a if b > 0, else s[0]·a
 
-	// These two move rows of n float64 values in and out. wide holds n offsets, n
-	// factors, and the least and the greatest result that does not fail.
-	opLoad  // c[i,j] = (rows[k][order[i],j] − offset[j])·factor[j]
-	opStore // rows[k][i,j] = a[i,j]·factor[j] + offset[j]
+	// These two move rows of n float64 values in and out. wide holds n offsets and n
+	// factors. For opLoad, the least and the greatest result that does not fail follow.
+	// opStore fails if a result is not finite.
+	opLoad  // c[i,j] = (port k[order[i],j] − offset[j])·factor[j]
+	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]
 
 	opDot     // c[0] = Σ a[j]·b[j]; fails unless that is at most s[0]
 	opCombine // c = s[0]·a + s[1]·b
@@ -81,7 +85,7 @@ const (
 type op[T float] struct {
 	kind    opKind
 	m, n, k int
-	rectify int // products only: if 1, negative results become 0
+	then    int // an Activation to apply to a product: ReLU, or for one row also Sigmoid or Tanh
 
 	a, b, c, d []T
 	s          []T // scalars, read when the op runs
@@ -94,28 +98,53 @@ type op[T float] struct {
 	call  func()
 }
 
-// ports holds the caller's float64 rows that opLoad and opStore refer to.
-type ports [2][]float64
-
+// The ports are the caller's float64 rows, which opLoad and opStore refer to.
 const (
 	inputPort  = 0
 	outputPort = 1 // holds the targets when training
 )
 
-// run carries out ops in order until one fails, and returns how many succeeded.
-func run[T float](ops []op[T], rows *ports) int {
-	for done := 0; done < len(ops); done++ {
-		// The vector kernels stop at an op that fails or that they lack.
+// run carries out ops in order, given the two ports. The last op must be an empty opGo.
+// It returns the op that failed, or nil.
+func run[T float](ops []op[T], in, out []float64) *op[T] {
+	for o, last := &ops[0], &ops[len(ops)-1]; ; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		if useVectors {
-			if done += runVectors(ops[done:], rows); done == len(ops) {
-				break
-			}
+			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
 		}
-		if !ops[done].runPortable(rows) {
-			return done
+		if o == last {
+			return nil
+		}
+		if !o.runPortable(in, out) {
+			return o
 		}
 	}
-	return len(ops)
+}
+
+// A shortcut runs ops that the vector kernels can do in one call, for ports of fixed
+// lengths. It saves the layers of calls above run, which cost as much as a tiny network.
+// The zero shortcut declines everything.
+type shortcut struct {
+	lengths     [2]int
+	first, last unsafe.Pointer
+	kernels     *kernelSet
+}
+
+func newShortcut[T float](ops []op[T], in, out int) shortcut {
+	last := len(ops) - 1
+	if !useVectors || slices.IndexFunc(ops, func(o op[T]) bool { return o.kind == opGo }) != last {
+		return shortcut{}
+	}
+	return shortcut{[2]int{in, out}, unsafe.Pointer(&ops[0]), unsafe.Pointer(&ops[last]), kernelsOf[T]()}
+}
+
+// fits reports whether s can be taken with these ports.
+func (s *shortcut) fits(in, out []float64) bool {
+	return len(in) == s.lengths[inputPort] && len(out) == s.lengths[outputPort] && s.first != nil
+}
+
+// take reports whether every op succeeded.
+func (s *shortcut) take(in, out *float64) bool {
+	return runVectors(s.first, s.kernels, in, out) == s.last
 }
 
 // tiny returns the size below which residuals and an optimiser's state become

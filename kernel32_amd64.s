@@ -44,7 +44,8 @@
 
 #include "kernel_asm.h"
 
-// func runVectors32(call *asmCall)
-TEXT ·runVectors32(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ call+0(FP), ARGS
-	JMP  start<>(SB)
+// func kernelTable32() unsafe.Pointer
+TEXT ·kernelTable32(SB), NOSPLIT, $0-8
+	LEAQ kernels<>(SB), TMP
+	MOVQ TMP, ret+0(FP)
+	RET

@@ -43,7 +43,8 @@
 
 #include "kernel_asm.h"
 
-// func runVectors64(call *asmCall)
-TEXT ·runVectors64(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ call+0(FP), ARGS
-	JMP  start<>(SB)
+// func kernelTable64() unsafe.Pointer
+TEXT ·kernelTable64(SB), NOSPLIT, $0-8
+	LEAQ kernels<>(SB), TMP
+	MOVQ TMP, ret+0(FP)
+	RET

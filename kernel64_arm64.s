@@ -32,7 +32,8 @@
 
 #include "kernel_asm.h"
 
-// func runVectors64(call *asmCall)
-TEXT ·runVectors64(SB), NOSPLIT|NOFRAME, $0-8
-	MOVD call+0(FP), ARGS
-	JMP  start<>(SB)
+// func kernelTable64() unsafe.Pointer
+TEXT ·kernelTable64(SB), NOSPLIT, $0-8
+	MOVD $kernels<>(SB), TMP
+	MOVD TMP, ret+0(FP)
+	RET

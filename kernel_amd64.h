@@ -47,14 +47,17 @@
 #define iAdd(a, r)          ADDQ a, r
 #define iMul(a, r)          IMULQ a, r
 #define iAddN(n, r)         ADDQ $(n), r
+#define iOffset(n, a, r)    LEAQ (n)(a), r
 #define iAddScaled(a, by, b, r) LEAQ (b)(a*by), r
 #define ifLess(a, b, to)    CMPQ a, b; JLT to
 #define ifEqual(a, b, to)   CMPQ a, b; JEQ to
 #define ifLessN(a, n, to)   CMPQ a, $(n); JLT to
+#define ifEqualN(a, n, to)  CMPQ a, $(n); JEQ to
 #define ifZero(a, to)       TESTQ a, a; JZ to
 #define countDown(n, r, to) SUBQ $(n), r; JGT to
 #define prefetch(p, i)      PREFETCHT1 (p)(i*8)
-#define dispatch            LEAQ kernels<>(SB), TMP; MOVQ asmOp_kind(OP), CJ; MOVQ (TMP)(CJ*8), TMP; JMP TMP
+#define dispatch            LEAQ kernels<>(SB), TMP; jumpByKind
+#define jumpByKind          MOVQ asmOp_kind(OP), CJ; JMP (TMP)(CJ*8)
 #define leave               VZEROUPPER; RET
 
 #define vLoad(at, p, d)    VMOVUPS (at)(p), d
@@ -75,9 +78,11 @@
 #define vFMA(a, b, d)      pFMA b, a, d
 #define vFMS(a, b, d)      pFMS b, a, d
 #define vAnd(a, b, d)      VANDPS b, a, d
+#define vOr(a, b, d)       VORPS b, a, d
 #define vLess(a, b, d)     pCmp $0x11, b, a, d
 #define vAtMost(a, b, d)   pCmp $0x12, b, a, d
 #define vOnes(d)           VPCMPEQD d, d, d
+#define with(F, a, at, p, d) F(a, (at)(p), d)
 #define vHorner(x, at, p, d) pPoly (at)(p), x, d
 #define vSumAcross(v)      across(pAdd, v)
 #define vMaxAcross(v)      across(pMax, v)
@@ -92,6 +97,8 @@
 
 #define wLoad4(p, j, d)    VMOVUPD (p)(j*8), d
 #define wLoad1(p, j, d)    VBROADCASTSD (p)(j*8), d
+#define wWith4(F, a, p, j, d) F(a, (p)(j*8), d)
+#define wWith1(F, a, p, j, d) wLoad1(p, j, Y15); F(a, Y15, d)
 #define wStore4(p, j)      VMOVUPD Y0, (p)(j*8)
 #define wStore1(p, j)      VMOVSD X0, (p)(j*8)
 #define wSplat(at, p, d)   VBROADCASTSD (at)(p), d

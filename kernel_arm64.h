@@ -92,14 +92,17 @@
 #define iAdd(a, r)          ADD a, r
 #define iMul(a, r)          MUL a, r
 #define iAddN(n, r)         ADD $(n), r
+#define iOffset(n, a, r)    ADD $(n), a, r
 #define iAddScaled(a, by, b, r) ADD a<<by, b, r
 #define ifLess(a, b, to)    CMP b, a; BLT to
 #define ifEqual(a, b, to)   CMP b, a; BEQ to
 #define ifLessN(a, n, to)   CMP $(n), a; BLT to
+#define ifEqualN(a, n, to)  CMP $(n), a; BEQ to
 #define ifZero(a, to)       CBZ a, to
 #define countDown(n, r, to) SUBS $(n), r; BGT to
 #define prefetch(p, i)      ADD i<<3, p, ADDR; PRFM (ADDR), PLDL2KEEP
-#define dispatch            MOVD $kernels<>(SB), TMP; MOVD asmOp_kind(OP), CJ; MOVD (TMP)(CJ<<3), TMP; JMP (TMP)
+#define dispatch            MOVD $kernels<>(SB), TMP; jumpByKind
+#define jumpByKind          MOVD asmOp_kind(OP), CJ; MOVD (TMP)(CJ<<3), TMP; JMP (TMP)
 #define leave               RET
 
 #define vLoad(at, p, d)    FLDPQ (at)(p), d(PAIR)
@@ -120,9 +123,11 @@
 #define vFMA(a, b, d)      both(xFMLA|WIDTH, a, b, d)
 #define vFMS(a, b, d)      both(xFMLS|WIDTH, a, b, d)
 #define vAnd(a, b, d)      both(xAND, a, b, d)
+#define vOr(a, b, d)       both(xORR, a, b, d)
 #define vLess(a, b, d)     both(xFCMGT|WIDTH, b, a, d)
 #define vAtMost(a, b, d)   both(xFCMGE|WIDTH, b, a, d)
 #define vOnes(d)           both(xCMEQ, d, d, d)
+#define with(F, a, at, p, d) vLoad(at, p, QX); F(a, QX, d)
 #define vHorner(x, at, p, d) vLoad(at, p, QX); vFMA(d, x, QX); vCopy(QX, d)
 #define vSumAcross(v)      across(xFADD, xFADDP, v)
 #define vMaxAcross(v)      across(xFMAX, xFMAXP, v)
@@ -139,6 +144,8 @@
 
 #define wLoad4(p, j, d)    ADD j<<3, p, ADDR; vLoad(0, ADDR, d)
 #define wLoad1(p, j, d)    FMOVD (p)(j<<3), d(LOW); spread(8, d)
+#define wWith4(F, a, p, j, d) wLoad4(p, j, QX); F(a, QX, d)
+#define wWith1(F, a, p, j, d) wLoad1(p, j, QX); F(a, QX, d)
 #define wStore4(p, j)      ADD j<<3, p, ADDR; vStore(Q0, 0, ADDR)
 #define wStore1(p, j)      FMOVD F0, (p)(j<<3)
 #define wSplat(at, p, d)   FMOVD (at)(p), d(LOW); spread(8, d)

@@ -10,42 +10,39 @@ import (
 // asmOp gives the assembly its field offsets, which both precisions share.
 type asmOp op[float32]
 
-// asmCall holds the arguments and the result of a run of vector kernels.
+// asmCall lays out the arguments and the result of runVectors.
 type asmCall struct {
-	next, last *asmOp // on return, next is the op that was not done, or nil
-	rows       *ports
-	constants  unsafe.Pointer
+	first, kernels unsafe.Pointer
+	ports          [2]*float64
+	stopped        unsafe.Pointer
 }
 
+// runVectors carries out ops from first on, with the kernels of their precision. It
+// returns the op that it stopped at: an opGo, or one that failed. It checks no bounds.
+//
 //go:noescape
-func runVectors32(call *asmCall)
+func runVectors(first unsafe.Pointer, kernels *kernelSet, in, out *float64) (stopped unsafe.Pointer)
 
-//go:noescape
-func runVectors64(call *asmCall)
-
-// runVectors carries out ops until one fails or has no vector kernel, and returns
-// how many it did. The kernels check no bounds.
-func runVectors[T float](ops []op[T], rows *ports) int {
-	first, last := unsafe.Pointer(&ops[0]), unsafe.Pointer(&ops[len(ops)-1])
-	call := asmCall{next: (*asmOp)(first), last: (*asmOp)(last), rows: rows}
-	if isSingle[T]() {
-		call.constants = unsafe.Pointer(&constants32[0])
-		runVectors32(&call)
-	} else {
-		call.constants = unsafe.Pointer(&constants64[0])
-		runVectors64(&call)
-	}
-	if call.next == nil {
-		return len(ops)
-	}
-	return int((uintptr(unsafe.Pointer(call.next)) - uintptr(first)) / unsafe.Sizeof(ops[0]))
+// A kernelSet is the vector kernels of one precision.
+type kernelSet struct {
+	table     unsafe.Pointer // their addresses, by opKind
+	constants unsafe.Pointer // each repeated to fill a vector
 }
 
-// The kernels' constants, each repeated to fill a vector.
+func kernelTable32() unsafe.Pointer
+func kernelTable64() unsafe.Pointer
+
 var (
-	constants32 = vectorConstants[float32](23, 127, 1.0/2, 1.0/10, 1.0/120)
-	constants64 = vectorConstants[float64](52, 1023, 1.0/2, 5.0/44, 1.0/66, 1.0/792, 1.0/15840, 1.0/665280)
+	kernels32 = kernelSet{kernelTable32(), vectorConstants[float32](23, 127, 1.0/2, 1.0/10, 1.0/120)}
+	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, 1.0/2, 5.0/44, 1.0/66, 1.0/792, 1.0/15840, 1.0/665280)}
 )
+
+func kernelsOf[T float]() *kernelSet {
+	if isSingle[T]() {
+		return &kernels32
+	}
+	return &kernels64
+}
 
 // The places of the constants.
 const (
@@ -64,7 +61,7 @@ const (
 // exponent bias. The kernels write exp(x) as 2ⁿ·p(r)/p(−r), with x = n·ln 2 + r.
 // pade holds the coefficients of p after the leading 1: those of the diagonal
 // Padé approximant whose error for |r| ≤ ½·ln 2 is below rounding.
-func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) []T {
+func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
 	values := append([]float64{
 		kOne:      1,
 		kTiny:     float64(tiny[T]()),
@@ -79,5 +76,5 @@ func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) [
 	for i := range table {
 		table[i] = T(values[i/lanes[T]()])
 	}
-	return table
+	return unsafe.Pointer(&table[0])
 }

@@ -1,6 +1,6 @@
 // The vector kernels, written once for both precisions and both architectures.
 // kernel.go gives their equations, and kernel_portable.go their twins. Each kernel
-// ends by jumping to that of the next op.
+// ends by jumping to that of the next op, until that is an opGo.
 //
 // Registers
 //	OP, ARGS             the current op, and the asmCall
@@ -10,15 +10,16 @@
 //	Q0 to Q14            vectors of 32 bytes
 //
 // Operations, which each architecture's header defines. The result comes last.
-//	iLoad iStore iSet iCopy iAdd iMul iAddN                   integers
+//	iLoad iStore iSet iCopy iAdd iMul iAddN iOffset            integers
 //	iAddScaled(a, BYn, b, r)    r = a·n + b
 //	iBytes(field, r)            r = a field of the op, times SIZE
-//	ifLess ifEqual ifLessN ifZero unlessAll                   branches
+//	ifLess ifEqual ifLessN ifEqualN ifZero unlessAll          branches
 //	countDown(n, r, to)         r −= n, and branch if r > 0
 //	vLoad vStore (At: indexed) vSplat vStoreFirst vZero vOnes vCopy
-//	vAdd vSub vMul vDiv vSqrt vAnd vLess vAtMost vSumAcross vMaxAcross
+//	vAdd vSub vMul vDiv vSqrt vAnd vOr vLess vAtMost vSumAcross vMaxAcross
 //	vMax(a, b, d), vMin         a NaN in b comes through
 //	vFMA(a, b, d), vFMS         d += a·b, d −= a·b
+//	with(F, a, at, p, d)        F(a, the vector at p+at, d); wWith likewise
 //	vHorner(x, at, p, d)        d = d·x + the vector at p+at
 //	vExponent(a, d)             moves the low bits of a into the exponent
 //	vFlush(tiny, v)             v = 0 where |v| < tiny
@@ -33,19 +34,44 @@
 #define get(field, r) iLoad(field, OP, r)
 #define K(constant)   ((constant)*32)
 
-#define NEXT \
-	iLoad(asmCall_last, ARGS, TMP); ifEqual(OP, TMP, finished); \
-	iAddN(asmOp__size, OP); dispatch; \
-finished: \
-	iSet(0, OP); JMP stop<>(SB)
-
-KERNEL(start)
-	iLoad(asmCall_next, ARGS, OP)
-	dispatch
+#define NEXT          iAddN(asmOp__size, OP); dispatch
+#define CONSTANTS     iLoad(asmCall_kernels, ARGS, PF); iLoad(kernelSet_constants, PF, PF)
 
 KERNEL(stop)
-	iStore(OP, asmCall_next, ARGS)
+	iStore(OP, asmCall_stopped, ARGS)
 	leave
+
+// ---- Activations of one vector ----
+
+// These need EXP_SETUP, and use Q8 to Q14.
+#define EXP_SETUP CONSTANTS; vLoad(K(const_kExpLeast), PF, Q13); vLoad(K(const_kExpMost), PF, Q14)
+
+#define withK(F, a, constant, d) with(F, a, K(constant), PF, d)
+#define PADE(power) K(const_kPade1+power-1)
+#define PADE_HIGH32 vLoad(PADE(2), PF, Q11); vLoad(PADE(3), PF, Q12)
+#define PADE_HIGH64 \
+	vLoad(PADE(6), PF, Q11); vHorner(Q10, PADE(4), PF, Q11); vHorner(Q10, PADE(2), PF, Q11); \
+	vLoad(PADE(5), PF, Q12); vHorner(Q10, PADE(3), PF, Q12)
+
+// EXP_PARTS writes exp(v) as Q8·(Q11 + Q12)/(Q11 − Q12): a power of two, and the even
+// and odd terms of a polynomial in r. So sigmoid and tanh need only one division. The
+// square of r, in Q10, does not wait for the low part of ln 2, which hardly affects it.
+#define EXP_PARTS(v) \
+	vMax(Q13, v, v); vMin(Q14, v, v); \
+	vLoad(K(const_kRounder), PF, Q8); withK(vFMA, v, const_kLog2E, Q8); withK(vSub, Q8, const_kRounder, Q9); vExponent(Q8, Q8); \
+	withK(vFMS, Q9, const_kLn2High, v); vMul(v, v, Q10); withK(vFMS, Q9, const_kLn2Low, v); \
+	BY_PRECISION(PADE_HIGH32, PADE_HIGH64); vHorner(Q10, K(const_kOne), PF, Q11); vHorner(Q10, PADE(1), PF, Q12); vMul(Q12, v, Q12)
+
+// EXP_RATIO writes exp(v) as v/Q11, where v is Q8·Q9.
+#define EXP_RATIO(v) EXP_PARTS(v); vAdd(Q11, Q12, Q9); vSub(Q11, Q12, Q11); vMul(Q8, Q9, v)
+
+#define EXP(v)     EXP_RATIO(v); vDiv(v, Q11, v)
+#define SIGMOID(v) EXP_RATIO(v); vFMA(Q8, Q9, Q11); vDiv(v, Q11, v)
+
+// TANH is (exp(2v) − 1) / (exp(2v) + 1), arranged so that nothing cancels near 0.
+#define TANH(v) \
+	vAdd(v, v, v); EXP_PARTS(v); withK(vSub, Q8, const_kOne, Q9); withK(vAdd, Q8, const_kOne, Q8); \
+	vMul(Q9, Q11, v); vFMA(Q8, Q12, v); vMul(Q8, Q11, Q11); vFMA(Q9, Q12, Q11); vDiv(v, Q11, v)
 
 // ---- Products of many rows ----
 
@@ -90,7 +116,7 @@ tile: \
 term: \
 	ACROSS(fromB, none, none, none); TILE(stepRow); \
 	iAdd(S2, PA); iAdd(S2, PE); iAdd(S3, PB); countDown(1, CJ, term); \
-	get(asmOp_rectify, TMP); ifZero(TMP, store); \
+	get(asmOp_then, TMP); ifZero(TMP, store); \
 	vZero(Q14); TILE(rectifyRow); \
 store: \
 	iBytes(asmOp_cRow, TMP); TILE(endRow); \
@@ -161,6 +187,8 @@ KERNEL(outer3); OUTER(3)
 #define joinSums(to, p, at, sum, other)   vAdd(sum, other, sum)
 #define rectifySum(to, p, at, sum, other) vMax(Q14, sum, sum)
 #define endSum(to, p, at, sum, other)     vStore(sum, to, PC_)
+#define sigmoidSum(to, p, at, sum, other) SIGMOID(sum); vStore(sum, to, PC_)
+#define tanhSum(to, p, at, sum, other)    TANH(sum); vStore(sum, to, PC_)
 
 #define ROW_BEGIN(SUMS, PANELS) \
 	PANELS(firstOfD, nextOfD); SUMS(beginSum); \
@@ -181,11 +209,14 @@ term: \
 	scalar(0, PA); SUMS(evenTerm); \
 	iAddN(SIZE, PA); PANELS(down1, alsoDown1); countDown(1, CJ, term); \
 summed: \
-	get(asmOp_rectify, TMP); ifZero(TMP, store); \
+	get(asmOp_c, PC_); get(asmOp_then, TMP); ifEqualN(TMP, const_Sigmoid, sigmoid); ifEqualN(TMP, const_Tanh, tanh); ifZero(TMP, store); \
 	vZero(Q14); SUMS(rectifySum); \
 store: \
-	get(asmOp_c, PC_); SUMS(endSum); \
-	NEXT
+	SUMS(endSum); NEXT; \
+sigmoid: \
+	EXP_SETUP; SUMS(sigmoidSum); NEXT; \
+tanh: \
+	EXP_SETUP; SUMS(tanhSum); NEXT
 
 #define NARROW_ROW(SUMS, PANELS) ROW_BEGIN(SUMS, PANELS); ROW_PAIRS(SUMS, PANELS); ROW_END(SUMS, PANELS)
 #define WIDE_ROW(SUMS, PANELS)   ROW_BEGIN(SUMS, PANELS); ROW_END(SUMS, PANELS)
@@ -254,50 +285,9 @@ row:
 #define MAP     get(asmOp_a, PA); ROWS; COLUMNS(column); vLoadAt(PA, CJ, Q0)
 #define END_MAP vStoreAt(Q0, PC_, CJ); END_COLUMNS(column); END_ROWS
 
-#define CONSTANTS iLoad(asmCall_constants, ARGS, PF)
-#define EXP_SETUP \
-	CONSTANTS; \
-	vLoad(K(const_kExpLeast), PF, Q9); vLoad(K(const_kExpMost), PF, Q10); vLoad(K(const_kRounder), PF, Q11); \
-	vLoad(K(const_kLog2E), PF, Q12); vLoad(K(const_kLn2High), PF, Q13); vLoad(K(const_kLn2Low), PF, Q14)
-
-#define PADE(power) K(const_kPade1+power-1)
-#define PADE_HIGH32 vLoad(PADE(2), PF, Q3); vLoad(PADE(3), PF, Q4)
-#define PADE_HIGH64 \
-	vLoad(PADE(6), PF, Q3); vHorner(Q2, PADE(4), PF, Q3); vHorner(Q2, PADE(2), PF, Q3); \
-	vLoad(PADE(5), PF, Q4); vHorner(Q2, PADE(3), PF, Q4)
-
-// EXP_PARTS writes exp(Q0) as Q1·(Q3 + Q4)/(Q3 − Q4): a power of two, and the even
-// and odd terms of a polynomial. So sigmoid and tanh need only one division.
-#define EXP_PARTS \
-	vMax(Q9, Q0, Q0); vMin(Q10, Q0, Q0); \
-	vCopy(Q11, Q1); vFMA(Q0, Q12, Q1); vSub(Q1, Q11, Q2); vExponent(Q1, Q1); \
-	vFMS(Q2, Q13, Q0); vFMS(Q2, Q14, Q0); vMul(Q0, Q0, Q2); \
-	BY_PRECISION(PADE_HIGH32, PADE_HIGH64); vHorner(Q2, K(const_kOne), PF, Q3); vHorner(Q2, PADE(1), PF, Q4); vMul(Q4, Q0, Q4)
-
-// EXP_RATIO writes exp(Q0) as Q0/Q3.
-#define EXP_RATIO EXP_PARTS; vAdd(Q3, Q4, Q0); vSub(Q3, Q4, Q3); vMul(Q0, Q1, Q0)
-
-KERNEL(exp)
-	EXP_SETUP
-	MAP
-	EXP_RATIO; vDiv(Q0, Q3, Q0)
-	END_MAP
-
-KERNEL(sigmoid) // exp(z) / (exp(z) + 1)
-	EXP_SETUP
-	MAP
-	EXP_RATIO; vAdd(Q3, Q0, Q3); vDiv(Q0, Q3, Q0)
-	END_MAP
-
-KERNEL(tanh) // (exp(2z) − 1) / (exp(2z) + 1), arranged so that nothing cancels near 0
-	EXP_SETUP; vLoad(K(const_kOne), PF, Q8)
-	MAP
-	vAdd(Q0, Q0, Q0); EXP_PARTS
-	vSub(Q1, Q8, Q2); vAdd(Q1, Q8, Q1)
-	vMul(Q2, Q3, Q0); vFMA(Q1, Q4, Q0)
-	vMul(Q1, Q3, Q3); vFMA(Q2, Q4, Q3)
-	vDiv(Q0, Q3, Q0)
-	END_MAP
+KERNEL(exp); EXP_SETUP; MAP; EXP(Q0); END_MAP
+KERNEL(sigmoid); EXP_SETUP; MAP; SIGMOID(Q0); END_MAP
+KERNEL(tanh); EXP_SETUP; MAP; TANH(Q0); END_MAP
 
 KERNEL(leaky)
 	get(asmOp_s, PE); vSplat(0, PE, Q2)
@@ -366,51 +356,53 @@ KERNEL(leakySlope)
 
 // ---- In and out of float64 ----
 
-// MOVE_SETUP points PB at the caller's rows, PD at the offsets and PE at the
-// factors. S1 is n, S2 the last index at which four values start, and S3 is cRow.
-#define MOVE_SETUP \
-	iLoad(asmCall_rows, ARGS, PB); get(asmOp_k, TMP); iAddScaled(TMP, BY2, TMP, TMP); iAddScaled(TMP, BY8, PB, PB); iLoad(0, PB, PB); \
-	get(asmOp_n, S1); iCopy(S1, S2); iAddN(-3, S2); iBytes(asmOp_cRow, S3); get(asmOp_m, CI); \
-	get(asmOp_wide, PD); iAddScaled(S1, BY8, PD, PE); iAddScaled(S1, BY8, PE, TMP); \
-	wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
+// MOVE_SETUP points PD at the offsets and PE at the factors. S1 is n, and S2 bounds the
+// indexes at which four values start.
+#define MOVE_SETUP get(asmOp_n, S1); iOffset(-3, S1, S2); get(asmOp_m, CI); get(asmOp_wide, PD); iAddScaled(S1, BY8, PD, PE)
 
-#define CHECK_RANGE wAtMost(Q4, Q0, Q1); wAtMost(Q0, Q5, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6)
-
-// MOVE_ROW moves four values at a time, then the rest one by one.
+// MOVE_ROW moves four values at a time. The last few go one by one, or if that takes
+// fewer steps, as four that overlap those before.
 #define MOVE_ROW(FOUR, ONE) \
 	iSet(0, CJ); ifLessN(S1, 4, one); \
 four: \
 	FOUR; iAddN(4, CJ); ifLess(CJ, S2, four); \
-	ifEqual(CJ, S1, moved); \
+	ifEqual(CJ, S1, moved); iOffset(2, S2, TMP); ifEqual(CJ, TMP, one); iOffset(-1, S2, CJ); JMP four; \
 one: \
 	ONE; iAddN(1, CJ); ifLess(CJ, S1, one); \
 moved:
 
-#define END_MOVE countDown(1, CI, row); unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
+#define END_MOVE unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
 
-#define LOAD(from, to) from(PA, CJ, Q0); from(PD, CJ, Q1); from(PE, CJ, Q2); wSub(Q0, Q1, Q0); wMul(Q0, Q2, Q0); to(PC_, CJ); CHECK_RANGE
-#define LOAD4 LOAD(wLoad4, wNarrow4)
-#define LOAD1 LOAD(wLoad1, wNarrow1)
+#define LOAD(from, with, to) \
+	from(PA, CJ, Q0); with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0); to(PC_, CJ); \
+	wAtMost(Q4, Q0, Q1); wAtMost(Q0, Q5, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6)
+#define LOAD4 LOAD(wLoad4, wWith4, wNarrow4)
+#define LOAD1 LOAD(wLoad1, wWith1, wNarrow1)
 
 KERNEL(load)
 	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
+	get(asmOp_k, TMP); iAddScaled(TMP, BY8, ARGS, PB); iLoad(asmCall_ports, PB, PB)
+	iAddScaled(S1, BY8, PE, TMP); wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
 
 row:
-	iLoad(0, PF, PA); iAddN(8, PF); iMul(S1, PA); iAddScaled(PA, BY8, PB, PA)
+	iLoad(0, PF, PA); iMul(S1, PA); iAddScaled(PA, BY8, PB, PA)
 	MOVE_ROW(LOAD4, LOAD1)
-	iAdd(S3, PC_)
+	iAddN(8, PF); iBytes(asmOp_cRow, TMP); iAdd(TMP, PC_); countDown(1, CI, row)
 	END_MOVE
 
-#define STORE(widen, from, to) widen(PA, CJ); from(PD, CJ, Q1); from(PE, CJ, Q2); wMul(Q0, Q2, Q0); wAdd(Q0, Q1, Q0); to(PB, CJ); CHECK_RANGE
-#define STORE4 STORE(wWiden4, wLoad4, wStore4)
-#define STORE1 STORE(wWiden1, wLoad1, wStore1)
+// A value less itself is +0 if it is finite, and otherwise NaN. Q6 gathers those bits.
+#define STORE(widen, with, to) \
+	widen(PA, CJ); with(wMul, Q0, PE, CJ, Q0); with(wAdd, Q0, PD, CJ, Q0); to(PB, CJ); wSub(Q0, Q0, Q0); vOr(Q6, Q0, Q6)
+#define STORE4 STORE(wWiden4, wWith4, wStore4)
+#define STORE1 STORE(wWiden1, wWith1, wStore1)
 
 KERNEL(store)
-	MOVE_SETUP; get(asmOp_a, PA)
+	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_outputPort, ARGS, PB); vZero(Q6)
 
 row:
 	MOVE_ROW(STORE4, STORE1)
-	iAdd(S3, PA); iAddScaled(S1, BY8, PB, PB)
+	iBytes(asmOp_cRow, TMP); iAdd(TMP, PA); iAddScaled(S1, BY8, PB, PB); countDown(1, CI, row)
+	wAtMost(Q6, Q6, Q6)
 	END_MOVE
 
 // ---- Whole slices ----

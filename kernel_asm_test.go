@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 )
 
 func TestKernelsMatchTheirTwins(t *testing.T) {
@@ -25,7 +26,7 @@ func testKernels[T float](t *testing.T) {
 			seed := r.Uint64()
 			vector, vectorRows := sampleOp[T](kind, size, seeded(seed))
 			twin, twinRows := sampleOp[T](kind, size, seeded(seed))
-			if runVectors([]op[T]{vector}, &vectorRows) != 1 || !twin.runPortable(&twinRows) {
+			if !vectorSucceeds(vector, vectorRows) || !twin.runPortable(twinRows[0], twinRows[1]) {
 				t.Fatalf("kernel %d failed at size %d", kind, size)
 			}
 			// Whole operands are compared, so a write beyond the result shows too.
@@ -37,6 +38,13 @@ func testKernels[T float](t *testing.T) {
 			wantClose(t, what, vectorRows[outputPort], twinRows[outputPort], tolerance)
 		}
 	}
+}
+
+type ports [2][]float64
+
+func vectorSucceeds[T float](o op[T], rows ports) bool {
+	s := newShortcut([]op[T]{o, {kind: opGo}}, 0, 0)
+	return s.take(unsafe.SliceData(rows[0]), unsafe.SliceData(rows[1]))
 }
 
 func widen[T float](values []T) []float64 {
@@ -58,7 +66,7 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		return values
 	}
 	vector := lanes[T]()
-	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), rectify: r.IntN(2), s: random(stepScalars, 0.1, 0.9)}, ports{}
+	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), then: r.IntN(2) * int(ReLU), s: random(stepScalars, 0.1, 0.9)}, ports{}
 	var a, b, c, d int // the operands' lengths
 	switch {
 	case kind <= opTile1x3:
@@ -74,6 +82,7 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	case kind <= opRow8:
 		vectors := slices.Index(rowKinds[:], kind)
 		o.n, o.k, o.bRow = vectors*vector, size, panelWidth[T](vectors*vector)
+		o.then = r.IntN(int(ReLU) + 1)
 		o.bPanel, o.dPanel = (size+1)*o.bRow, o.bRow+r.IntN(9)
 		a, b, c, d = size, 4*o.bPanel, o.n, 4*o.dPanel
 	case kind <= opOuter3:
@@ -125,12 +134,15 @@ func testFailures[T float](t *testing.T) {
 		for size := 1; size < 20; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20} {
+					if kind == opStore && isFinite(bad) {
+						continue
+					}
 					o, rows := sampleOp[T](kind, size, seeded(21))
 					o.a[at], o.b[at] = T(bad), 1
 					if kind == opLoad {
 						rows[inputPort][at] = bad
 					}
-					if runVectors([]op[T]{o}, &rows) != 0 || o.runPortable(&rows) {
+					if vectorSucceeds(o, rows) || o.runPortable(rows[0], rows[1]) {
 						t.Fatalf("kernel %d let %v through at %d of %d", kind, bad, at, size)
 					}
 				}

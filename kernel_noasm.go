@@ -2,6 +2,12 @@
 
 package backprop
 
+import "unsafe"
+
 const useVectors = false
 
-func runVectors[T float]([]op[T], *ports) int { return 0 }
+type kernelSet struct{}
+
+func kernelsOf[T float]() *kernelSet { return nil }
+
+func runVectors(first unsafe.Pointer, _ *kernelSet, _, _ *float64) unsafe.Pointer { return first }

@@ -5,7 +5,7 @@ import "math"
 // The portable twins of the vector kernels. See opKind for their equations.
 
 // runPortable carries out o and reports whether it succeeded.
-func (o *op[T]) runPortable(rows *ports) bool {
+func (o *op[T]) runPortable(in, out []float64) bool {
 	switch kind := o.kind; {
 	case kind <= opTile1x3:
 		o.tiles()
@@ -22,9 +22,9 @@ func (o *op[T]) runPortable(rows *ports) bool {
 			o.eachColumn(i)
 		}
 	case kind == opLoad:
-		return o.load(rows[o.k])
+		return o.load([...][]float64{inputPort: in, outputPort: out}[o.k])
 	case kind == opStore:
-		return o.store(rows[o.k])
+		return o.store(out)
 	case kind == opDot:
 		o.c[0] = dot(o.a[:o.n], o.b)
 		return o.c[0] <= o.s[0]
@@ -62,9 +62,24 @@ func (o *op[T]) strip(c, d, a, b []T, aCol int) {
 	if j < len(c) {
 		sum4((*[4]T)(c[j:j+4]), (*[4]T)(d[j:]), a, b[j:], aCol, o.bRow)
 	}
-	if o.rectify == 1 {
-		for j, v := range c {
-			c[j] = max(v, 0)
+	activate(Activation(o.then), c, c)
+}
+
+// activate applies Sigmoid, Tanh or ReLU to sums. For anything else it does nothing.
+func activate[T float](a Activation, values, sums []T) {
+	values = values[:len(sums)]
+	switch a {
+	case Sigmoid:
+		for j, z := range sums {
+			values[j] = T(1 / (1 + math.Exp(-float64(z))))
+		}
+	case Tanh:
+		for j, z := range sums {
+			values[j] = T(math.Tanh(float64(z)))
+		}
+	case ReLU:
+		for j, z := range sums {
+			values[j] = max(z, 0)
 		}
 	}
 }
@@ -131,13 +146,9 @@ func (o *op[T]) eachColumn(i int) {
 	c := row(o.c)
 	switch o.kind {
 	case opSigmoid:
-		for j, z := range row(o.a) {
-			c[j] = T(1 / (1 + math.Exp(-float64(z))))
-		}
+		activate(Sigmoid, c, row(o.a))
 	case opTanh:
-		for j, z := range row(o.a) {
-			c[j] = T(math.Tanh(float64(z)))
-		}
+		activate(Tanh, c, row(o.a))
 	case opLeaky:
 		for j, z := range row(o.a) {
 			c[j] = max(z, o.s[0]*z)
@@ -190,7 +201,7 @@ func (o *op[T]) eachColumn(i int) {
 }
 
 func (o *op[T]) load(source []float64) bool {
-	offsets, factors, lo, hi := o.affine()
+	offsets, factors, lo, hi := o.wide[:o.n], o.wide[o.n:][:o.n], o.wide[2*o.n], o.wide[2*o.n+1]
 	for i, row := range o.order[:o.m] {
 		c := o.c[i*o.cRow:][:o.n]
 		for j, x := range source[row*o.n:][:o.n] {
@@ -205,22 +216,18 @@ func (o *op[T]) load(source []float64) bool {
 }
 
 func (o *op[T]) store(dst []float64) bool {
-	offsets, factors, lo, hi := o.affine()
+	offsets, factors := o.wide[:o.n], o.wide[o.n:][:o.n]
 	for i := range o.m {
 		out := dst[i*o.n:][:o.n]
 		for j, y := range o.a[i*o.cRow:][:o.n] {
 			v := float64(y)*factors[j] + offsets[j]
-			if !(v >= lo && v <= hi) {
+			if !isFinite(v) {
 				return false
 			}
 			out[j] = v
 		}
 	}
 	return true
-}
-
-func (o *op[T]) affine() (offsets, factors []float64, lo, hi float64) {
-	return o.wide[:o.n], o.wide[o.n:][:o.n], o.wide[2*o.n], o.wide[2*o.n+1]
 }
 
 func sum[T float](values []T) (total T) {

@@ -26,7 +26,7 @@ func testActivationKernels[T float](t *testing.T) {
 		opLeaky:   func(z float64) float64 { return max(z, z/2) },
 	} {
 		outputs := make([]T, len(inputs))
-		run([]op[T]{{kind: kind, m: 1, n: len(inputs), a: inputs, c: outputs, s: []T{0.5}}}, nil)
+		run([]op[T]{{kind: kind, m: 1, n: len(inputs), a: inputs, c: outputs, s: []T{0.5}}, {kind: opGo}}, nil, nil)
 		for i, z := range inputs {
 			got, want := float64(outputs[i]), exact(float64(z))
 			same := got == want || math.IsNaN(got) && math.IsNaN(want)

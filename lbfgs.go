@@ -27,7 +27,7 @@ type curvature[T float] struct {
 	sy, yy float64
 }
 
-const lbfgsMemory = 8
+const mostHistory = 32
 
 func (t *trainer[T]) newLBFGS(l2 float64, data *samples) (*lbfgs[T], error) {
 	o := &lbfgs[T]{trainer: t, data: data, decay: l2 / data.weight,
@@ -82,7 +82,7 @@ func (o *lbfgs[T]) aim() float64 {
 		}
 		return o.dot(d, o.gradient)
 	}
-	var alphas [lbfgsMemory]float64
+	var alphas [mostHistory]float64
 	for i, c := range slices.Backward(o.history) {
 		alphas[i] = o.dot(c.s, d) / c.sy
 		o.combine(d, 1, d, -alphas[i], c.y)
@@ -165,7 +165,8 @@ func (o *lbfgs[T]) remember() {
 		return
 	}
 	o.spare = curvature[T]{}
-	if len(o.history) == lbfgsMemory {
+	// A longer history saves iterations, and each entry costs about as much as five rows.
+	if len(o.history) == min(max(len(o.data.rows)/32, 10), mostHistory) {
 		o.spare = o.history[0]
 		o.history = slices.Delete(o.history, 0, 1)
 	}

@@ -1,6 +1,7 @@
 package backprop
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync/atomic"
@@ -21,7 +22,7 @@ type core interface {
 	setWeights([]float64)
 	randomize(seed uint64)
 	cloneFor(Config) core
-	furnish(*seat)
+	furnish(*desk)
 	queryBatch(inputs table, rows []int) (*Matrix, error)
 	meanLoss(context.Context, *team, *samples) (float64, error)
 	fit(context.Context, fitJob) (Report, error)
@@ -87,23 +88,12 @@ func (e *engine[T]) cloneFor(cfg Config) core {
 	return c
 }
 
-// furnish gives s the scratch for e.
-func (e *engine[T]) furnish(s *seat) {
-	switch r := any(newRowRunner(e)).(type) {
-	case *rowRunner[float32]:
-		s.single = r
-	case *rowRunner[float64]:
-		s.double = r
+// ask answers one row into dst, using the scratch of d. m may be nil.
+func (m *model) ask(d *desk, dst, input []float64) error {
+	if err := m.checkLengths(input, "dst", dst); err != nil {
+		return err
 	}
-}
-
-// ask answers one row of the right length, using the scratch of s. Calls through an
-// interface would move the caller's slices to the heap, so it picks by hand.
-func (m *model) ask(s *seat, dst, input []float64) error {
-	if s.single == nil && s.double == nil {
-		m.core.furnish(s)
-	}
-	if s.single != nil && s.single.ask(dst, input) || s.double != nil && s.double.ask(dst, input) {
+	if d.ask(m.core, dst, input) {
 		return nil
 	}
 	err := m.cfg.explainQuery(input)
@@ -113,36 +103,40 @@ func (m *model) ask(s *seat, dst, input []float64) error {
 	return err
 }
 
-// query is ask into a new slice, for any model and input.
-func (m *model) query(s *seat, input []float64) ([]float64, error) {
+// query is ask into a new slice.
+func (m *model) query(d *desk, input []float64) ([]float64, error) {
 	if m == nil {
 		return nil, errZeroNetwork
 	}
-	if len(input) != m.cfg.inputs() {
-		return nil, m.cfg.explainLengths(len(input), "", 0)
-	}
 	outputs := make([]float64, m.cfg.outputs())
-	if err := m.ask(s, outputs, input); err != nil {
+	if err := m.ask(d, outputs, input); err != nil {
 		return nil, err
 	}
 	return outputs, nil
 }
 
-// step trains on one row of the right length, as ask answers one.
-func (m *model) step(s *seat, input, target []float64) error {
-	if s.single == nil && s.double == nil {
-		m.core.furnish(s)
+// step trains on one row, using the scratch of d.
+func (m *model) step(d *desk, input, target []float64) error {
+	if err := m.checkLengths(input, "target", target); err != nil {
+		return err
 	}
-	rate := m.cfg.LearningRate
-	if s.single != nil && s.single.step(input, target, rate) || s.double != nil && s.double.step(input, target, rate) {
+	if d.step(m.core, input, target, m.cfg.LearningRate) {
 		m.touched = true
 		return nil
 	}
-	if err := m.cfg.checkInput(input); err != nil {
-		return err
+	return cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target),
+		errorf(ErrDiverged, "this step would overflow the weights; lower the learning rate (now %v) or scale the data", m.cfg.LearningRate))
+}
+
+// checkLengths checks an input, and a named slice that should match the outputs.
+func (m *model) checkLengths(input []float64, name string, outputs []float64) error {
+	switch {
+	case m == nil:
+		return errZeroNetwork
+	case len(input) != m.cfg.inputs():
+		return errorf(ErrShape, "input has %d values, but the network has %d inputs", len(input), m.cfg.inputs())
+	case len(outputs) != m.cfg.outputs():
+		return errorf(ErrShape, "%s has %d values, but the network has %d outputs", name, len(outputs), m.cfg.outputs())
 	}
-	if err := m.cfg.checkTarget(target); err != nil {
-		return err
-	}
-	return errorf(ErrDiverged, "this step would overflow the weights; lower the learning rate (now %v) or scale the data", rate)
+	return nil
 }

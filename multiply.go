@@ -52,7 +52,7 @@ func (w *multiplier) block(c, a, b *Matrix, rows, columns span, width int) {
 			w.plan.multiply(op[float64]{m: rows.len(), n: columns.len(), k: terms.len(),
 				a: a.data[rows.from*a.cols+terms.from:], aRow: a.cols, aCol: 1,
 				b: w.panel, bRow: width, c: sums, cRow: stride, d: sums, dRow: stride}, width)
-			w.plan.run(nil)
+			w.plan.run(nil, nil)
 			for i := 0; columns.len() < width && i < rows.len(); i++ {
 				row := c.Row(rows.from + i)[columns.from:]
 				combine(row, row, w.edge[i*width:], 1, 1)

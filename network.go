@@ -37,10 +37,8 @@ func (n *Network) Train(input, target []float64) error {
 	if err != nil {
 		return err
 	}
-	if len(input) == m.cfg.inputs() && len(target) == m.cfg.outputs() {
-		err = m.step(&n.gate.first, input, target)
-	} else {
-		err = m.cfg.explainLengths(len(input), "target", len(target))
+	if d := &n.gate.first.desk; !d.train.fits(input, target) || !d.train.take(&input[0], &target[0]) {
+		err = m.step(d, input, target)
 	}
 	n.gate.unlock()
 	return err
@@ -51,20 +49,15 @@ func (n *Network) Train(input, target []float64) error {
 func (n *Network) Query(input []float64) ([]float64, error) {
 	s := n.gate.enter()
 	defer n.gate.leave(s)
-	return n.model.query(s, input)
+	return n.model.query(&s.desk, input)
 }
 
 // QueryInto is like [Network.Query], but writes to dst, which must have one value
 // per output. It does not allocate.
 func (n *Network) QueryInto(dst, input []float64) (err error) {
 	s := n.gate.enter()
-	switch m := n.model; {
-	case m == nil:
-		err = errZeroNetwork
-	case len(input) == m.cfg.inputs() && len(dst) == m.cfg.outputs():
-		err = m.ask(s, dst, input)
-	default:
-		err = m.cfg.explainLengths(len(input), "dst", len(dst))
+	if !s.query.fits(input, dst) || !s.query.take(&input[0], &dst[0]) {
+		err = n.model.ask(&s.desk, dst, input)
 	}
 	n.gate.leave(s)
 	return err
@@ -134,6 +127,7 @@ func (n *Network) SetLearningRate(rate float64) error {
 	}
 	defer n.gate.unlock()
 	m.cfg.LearningRate = rate
+	n.gate.first.train = shortcut{} // it holds the old rate
 	return nil
 }
 

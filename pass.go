@@ -41,6 +41,7 @@ type level[T float] struct {
 // A purpose says what a pass is for.
 type purpose struct {
 	rows    int
+	scores  bool // loss will be called
 	learns  bool
 	dropout float64
 }
@@ -100,7 +101,7 @@ func (e *engine[T]) newPass(use purpose) *pass[T] {
 		}
 		out := p.output()
 		p.sums, p.targets = out.values, take(use.rows*out.stride)
-		if e.cfg.Output.givesProbabilities() {
+		if use.scores && e.cfg.Loss == CrossEntropy {
 			p.sums = take(use.rows * out.stride)
 		}
 		p.padding, p.zeros = take(out.stride), take(3*vector)
@@ -116,7 +117,7 @@ func (e *engine[T]) newPass(use purpose) *pass[T] {
 	lo, hi := e.cfg.targetRange()
 	p.feeds[inputPort] = newFeed(e.cfg.InputScale, e.cfg.inputs(), use.rows, -limit, limit)
 	p.feeds[outputPort] = newFeed(e.cfg.TargetScale, e.cfg.outputs(), use.rows, lo, hi)
-	p.unscale = affineTable(e.cfg.TargetScale, e.cfg.outputs(), -math.MaxFloat64, math.MaxFloat64)
+	p.unscale = affineTable(e.cfg.TargetScale, e.cfg.outputs())
 	return p
 }
 

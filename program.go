@@ -23,18 +23,27 @@ const (
 func (p *program[T]) add(o op[T], work int) {
 	work /= lanes[T]()
 	if p.work += work; p.work > workPerCall {
-		p.ops, p.work = append(p.ops, op[T]{kind: opGo}), work
+		p.call(nil)
+		p.work = work
 	}
-	p.ops = append(p.ops, o)
+	p.push(o)
 }
 
 // call appends a call of f.
 func (p *program[T]) call(f func()) {
-	p.ops, p.work = append(p.ops, op[T]{kind: opGo, call: f}), 0
+	p.push(op[T]{kind: opGo, call: f})
+	p.work = 0
+}
+
+// push puts o in place of the empty opGo that ends the program, and ends it anew.
+func (p *program[T]) push(o op[T]) {
+	p.ops = append(p.ops[:max(len(p.ops)-1, 0)], o, op[T]{kind: opGo})
 }
 
 // run carries out the program and reports whether every op succeeded.
-func (p *program[T]) run(rows *ports) bool { return run(p.ops, rows) == len(p.ops) }
+func (p *program[T]) run(in, out []float64) bool {
+	return len(p.ops) == 0 || run(p.ops, in, out) == nil
+}
 
 // eachElement appends an op of the element-wise group.
 func (p *program[T]) eachElement(o op[T]) { p.add(o, o.m*o.n*elementWork) }
@@ -84,7 +93,7 @@ func (p *program[T]) multiplyRow(o op[T]) {
 func (p *program[T]) splitTerms(o op[T], add func(op[T])) {
 	for o.k > termsPerOp {
 		part := o
-		part.k, part.rectify = termsPerOp, 0
+		part.k, part.then = termsPerOp, 0
 		add(part)
 		o.a, o.b, o.k = o.a[termsPerOp*o.aCol:], o.b[termsPerOp*o.bRow:], o.k-termsPerOp
 		o.d, o.dRow, o.dPanel = o.c, o.cRow, o.bRow

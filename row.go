@@ -7,8 +7,53 @@ import "math"
 type rowRunner[T float] struct {
 	*pass[T]
 	query, train program[T]
-	guard        int  // the op in train after which weights change
-	bound        [2]T // the guard's limit and its result
+	again        shortcut // through train, if its rows need no staging
+	guard        int      // the op in train after which weights change
+	bound        [2]T     // the guard's limit and its result
+}
+
+// A desk is the scratch for calls on one row: a rowRunner of the model's precision,
+// made on first use. A call through an interface would move its caller's slices to the
+// heap, so the desk picks by hand.
+type desk struct {
+	query, train shortcut
+	single       *rowRunner[float32]
+	double       *rowRunner[float64]
+}
+
+// furnish gives d the scratch for e.
+func (e *engine[T]) furnish(d *desk) {
+	r := newRowRunner(e)
+	if e.cfg.InputScale.isAffine() {
+		d.query = newShortcut(r.query.ops, e.cfg.inputs(), e.cfg.outputs())
+	}
+	d.single, _ = any(r).(*rowRunner[float32])
+	d.double, _ = any(r).(*rowRunner[float64])
+}
+
+func (d *desk) ask(c core, dst, input []float64) bool {
+	switch {
+	case d.query.fits(input, dst):
+		return d.query.take(&input[0], &dst[0])
+	case d.single != nil:
+		return d.single.ask(dst, input)
+	case d.double != nil:
+		return d.double.ask(dst, input)
+	}
+	c.furnish(d)
+	return d.ask(c, dst, input)
+}
+
+// step also opens the shortcut for further steps at the same rate.
+func (d *desk) step(c core, input, target []float64, rate float64) bool {
+	switch {
+	case d.single != nil:
+		return d.single.step(input, target, rate, &d.train)
+	case d.double != nil:
+		return d.double.step(input, target, rate, &d.train)
+	}
+	c.furnish(d)
+	return d.step(c, input, target, rate)
 }
 
 // largestStep returns a change too small to make any finite weight overflow, as it
@@ -24,31 +69,36 @@ func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 	r.writeDeltas(&r.train, span{0, 1}, nil)
 	r.bound[0] = largestStep[T]()
 	r.train.add(op[T]{kind: opDot, n: len(r.factors), a: r.factors, b: r.factors, s: r.bound[:], c: r.bound[1:]}, len(r.factors))
-	r.guard = len(r.train.ops) - 1
+	r.guard = len(r.train.ops) - 2
 	r.addGradient(&r.train, 1, e.params)
+	if e.cfg.InputScale.isAffine() && e.cfg.TargetScale.isAffine() {
+		r.again = newShortcut(r.train.ops, e.cfg.inputs(), e.cfg.outputs())
+	}
 	return r
 }
 
 // ask writes the answer for input to dst and reports whether it is finite.
 func (r *rowRunner[T]) ask(dst, input []float64) bool {
 	input, ok := r.feeds[inputPort].one(input)
-	return ok && r.query.run(&ports{input, dst})
+	return ok && run(r.query.ops, input, dst) == nil
 }
 
 // step takes one gradient step, or reports false and changes nothing.
-func (r *rowRunner[T]) step(input, target []float64, rate float64) bool {
+func (r *rowRunner[T]) step(input, target []float64, rate float64, next *shortcut) bool {
 	input, inputOK := r.feeds[inputPort].one(input)
 	target, targetOK := r.feeds[outputPort].one(target)
 	if !inputOK || !targetOK {
 		return false
 	}
 	r.rowFactors[0] = T(-rate)
-	rows := ports{input, target}
-	done := run(r.train.ops, &rows)
-	if done == r.guard && r.stepIsSafe() {
-		done += 1 + run(r.train.ops[done+1:], &rows)
+	failed := run(r.train.ops, input, target)
+	if failed == &r.train.ops[r.guard] && r.stepIsSafe() {
+		failed = run(r.train.ops[r.guard+1:], nil, nil)
 	}
-	return done == len(r.train.ops)
+	if failed == nil {
+		*next = r.again
+	}
+	return failed == nil
 }
 
 // stepIsSafe is the exact test behind the guard's quick one.

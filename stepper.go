@@ -16,13 +16,13 @@ type stepper[T float] struct {
 	runTask   func(worker, task int)
 
 	// The step under way.
-	data      *samples
-	batch     []int
-	port      ports
-	plan      [][]stepStage[T]
-	stage     int
-	failed    atomic.Bool
-	batchLoss float64
+	data            *samples
+	batch           []int
+	inputs, targets []float64
+	plan            [][]stepStage[T]
+	stage           int
+	failed          atomic.Bool
+	batchLoss       float64
 }
 
 // A stepStage is a list of tasks that may run at once.
@@ -44,7 +44,7 @@ func (e *engine[T]) newStepper(crew *team, use purpose, writeStep func(*program[
 		s.scratch[i] = stepScratch[T]{s.newTurned(), aligned[T](patchRows * 3 * lanes[T]())}
 	}
 	s.runTask = func(worker, task int) {
-		if !s.plan[worker][s.stage][task].run(&s.port) {
+		if !s.plan[worker][s.stage][task].run(s.inputs, s.targets) {
 			s.failed.Store(true)
 		}
 	}
@@ -58,7 +58,7 @@ func (s *stepper[T]) step(data *samples, batch []int, noise uint64) (float64, er
 	}
 	var ok bool
 	s.data, s.batch, s.noise = data, batch, noise
-	s.port, ok = s.gather(data, batch, len(batch))
+	s.inputs, s.targets, ok = s.gather(data, batch, len(batch))
 	for s.stage = 0; ok && s.stage < len(s.plan[0]); s.stage++ {
 		s.crew.run(len(s.plan), len(s.plan[0][s.stage]), s.runTask)
 		ok = !s.failed.Load()

@@ -68,8 +68,8 @@ func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (
 		for b := mine.from; b < mine.to && !isDone(w.ctx); b++ {
 			block := rows[b*size : min((b+1)*size, len(rows))]
 			me.noise = mix(noise + uint64(b))
-			port, ok := me.gather(s, block, len(rows))
-			if !ok || !me.planFor(len(block), me.write).run(&port) {
+			inputs, targets, ok := me.gather(s, block, len(rows))
+			if !ok || !me.planFor(len(block), me.write).run(inputs, targets) {
 				failed.Store(true)
 				return
 			}
@@ -113,7 +113,7 @@ func (w *sweeper[T]) chunksFor(rows int) int {
 func (w *sweeper[T]) worker(i int) *sweepWorker[T] {
 	me := &w.workers[i]
 	if me.pass == nil {
-		me.pass = w.newPass(purpose{rows: w.blockRows(), learns: w.learns, dropout: w.dropout})
+		me.pass = w.newPass(purpose{rows: w.blockRows(), scores: true, learns: w.learns, dropout: w.dropout})
 		if w.learns {
 			me.turned, me.gradient = me.newTurned(), aligned[T](len(w.params))
 		}
@@ -131,14 +131,14 @@ func (me *sweepWorker[T]) write(p *pass[T], plan *program[T], rows span) {
 }
 
 // gather points p at some rows of s, out of a batch that stands for all of s.
-func (p *pass[T]) gather(s *samples, rows []int, batch int) (ports, bool) {
+func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []float64, ok bool) {
 	factor := float64(len(s.rows)) / float64(batch) / s.weight
 	for i, row := range rows {
 		p.rowFactors[i] = T(s.data.weight(row) * factor)
 	}
 	inputs, inputsOK := p.feeds[inputPort].gather(s.inputs, rows)
 	targets, targetsOK := p.feeds[outputPort].gather(s.targets, rows)
-	return ports{inputs, targets}, inputsOK && targetsOK
+	return inputs, targets, inputsOK && targetsOK
 }
 
 // meanLoss returns the weighted mean loss over s, which may be NaN or infinite.

@@ -4,7 +4,7 @@ import "math"
 
 // vectors does arithmetic on slices of whole vectors, such as an engine's params.
 type vectors[T float] struct {
-	op      [1]op[T]
+	op      [2]op[T]
 	scalars [3]T
 }
 
@@ -28,5 +28,6 @@ func (v *vectors[T]) combine(c []T, x float64, a []T, y float64, b []T) {
 func (v *vectors[T]) run(kind opKind, c, a, b []T) {
 	o := &v.op[0]
 	o.kind, o.n, o.a, o.b, o.c, o.s = kind, len(a), a, b, c, v.scalars[:]
-	run(v.op[:], nil)
+	v.op[1].kind = opGo
+	run(v.op[:], nil, nil)
 }

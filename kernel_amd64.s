@@ -1,6 +1,16 @@
 //go:build !purego && gc
 
+#include "go_asm.h"
 #include "textflag.h"
+#include "kernel_amd64.h"
+
+// func runVectors(first unsafe.Pointer, kernels *kernelSet, in, out *float64) (stopped unsafe.Pointer)
+TEXT ·runVectors(SB), NOSPLIT|NOFRAME, $0-40
+	MOVQ first+0(FP), OP
+	MOVQ kernels+8(FP), TMP
+	LEAQ first+0(FP), ARGS
+	MOVQ kernelSet_table(TMP), TMP
+	jumpByKind
 
 // func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
 TEXT ·cpuid(SB), NOSPLIT, $0-24
