@@ -1,0 +1,120 @@
+package backprop
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// An onnxTensor is a constant. Its type says which of the slices holds it.
+type onnxTensor struct {
+	elem     onnxType
+	dims     []int64
+	reals    []float64
+	integers []int64
+	texts    []string
+	measured bool // made from the shape of the rows, so it may hold the batch size
+}
+
+func (t onnxTensor) size() int { return len(t.reals) + len(t.integers) + len(t.texts) }
+
+// names returns a list of labels as text.
+func (t onnxTensor) names() []string {
+	names := t.texts
+	for _, v := range t.integers {
+		names = append(names, strconv.FormatInt(v, 10))
+	}
+	return names
+}
+
+// onnxSize returns the product of dims, or −1 if it overflows or one is negative.
+func onnxSize(dims []int64) int64 {
+	size := int64(1)
+	for _, d := range dims {
+		if d < 0 || d > 0 && size > math.MaxInt64/d {
+			return -1
+		}
+		size *= d
+	}
+	return size
+}
+
+// decodeONNXTensor decodes a TensorProto. It allocates by the bytes that are there,
+// never by the dimensions that they claim.
+func decodeONNXTensor(m wireMessage) (onnxTensor, error) {
+	t := onnxTensor{elem: onnxType(m.integer(onnxTensorType)), dims: m.integers(onnxTensorDims, maxONNXOperands)}
+	if m.integer(onnxTensorLocation) != 0 {
+		return t, errors.New("its numbers are in another file; export again with external_data=False, or merge the two with onnx.save(onnx.load(path), path)")
+	}
+	raw := m.bytes(onnxTensorRaw)
+	width := map[onnxType]int{onnxBool: 1, onnxFloat: 4, onnxInt32: 4, onnxDouble: 8, onnxInt64: 8}[t.elem]
+	switch {
+	case t.elem == onnxString:
+		t.texts = m.texts(onnxTensorStrings, maxWidth)
+	case width == 0:
+		return t, fmt.Errorf("it is of %v; export in float or double, without quantising", t.elem)
+	case t.elem == onnxFloat && raw == nil:
+		raw = m.fixed(onnxTensorFloats, wireFixed32)
+	case t.elem == onnxDouble && raw == nil:
+		raw = m.fixed(onnxTensorDoubles, wireFixed64)
+	case t.elem == onnxInt64 && raw == nil:
+		t.integers = m.integers(onnxTensorInt64s, maxWidth)
+	case raw == nil:
+		t.integers = m.integers(onnxTensorInt32s, maxWidth)
+	}
+	switch {
+	case width == 0:
+	case len(raw)%width != 0:
+		return t, fmt.Errorf("its %d bytes are no whole number of values", len(raw))
+	case len(raw)/width > maxWeights || !t.elem.isReal() && len(raw)/width > maxWidth:
+		return t, fmt.Errorf("it holds %d values; the limit is %d weights or %d integers", len(raw)/width, maxWeights, maxWidth)
+	case t.elem.isReal():
+		t.reals = decodeONNXReals(raw, t.elem)
+	default:
+		for ; len(raw) > 0; raw = raw[width:] {
+			var word [8]byte
+			copy(word[8-width:], raw) // into the high bytes, so that the shift extends the sign
+			t.integers = append(t.integers, int64(binary.LittleEndian.Uint64(word[:]))>>(64-8*width))
+		}
+	}
+	if onnxSize(t.dims) != int64(t.size()) {
+		return t, fmt.Errorf("it claims the shape %v, but holds %d values", t.dims, t.size())
+	}
+	return t, nil
+}
+
+func decodeONNXReals(raw []byte, elem onnxType) []float64 {
+	if elem == onnxFloat {
+		values := make([]float64, len(raw)/4)
+		for i := range values {
+			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))
+		}
+		return values
+	}
+	values := make([]float64, len(raw)/8)
+	for i := range values {
+		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
+	}
+	return values
+}
+
+// encodeONNXTensor returns a TensorProto of float, double or int64.
+func encodeONNXTensor(name string, elem onnxType, dims []int64, values []float64) (b wireBuilder) {
+	raw := make([]byte, 0, 8*len(values))
+	for _, v := range values {
+		switch elem {
+		case onnxFloat:
+			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(v)))
+		case onnxDouble:
+			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
+		default:
+			raw = binary.LittleEndian.AppendUint64(raw, uint64(int64(v)))
+		}
+	}
+	for _, d := range dims {
+		b = b.integer(onnxTensorDims, d)
+	}
+	return b.integer(onnxTensorType, int64(elem)).text(onnxTensorName, name).bytes(onnxTensorRaw, raw)
+}
