@@ -1,0 +1,21 @@
+"""Checks each of backprop's exports with onnx.checker, and notes ONNX Runtime's answers."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from cases import FOLDER
+
+for file in FOLDER.glob("*.onnx"):
+    onnx.checker.check_model(file, full_check=True)
+    session = onnxruntime.InferenceSession(file)
+    case = json.loads(file.with_suffix(".json").read_text())
+    x = np.array(case["Inputs"], {"tensor(float)": np.float32, "tensor(double)": np.float64}[session.get_inputs()[0].type])
+    case["Answers"] = {
+        "ONNX Runtime": session.run(["output"], {"input": x})[0].tolist(),
+        "ONNX Runtime, row by row": [session.run(["output"], {"input": row[None]})[0][0].tolist() for row in x],
+    }
+    case["Classes"] = json.loads(session.get_modelmeta().custom_metadata_map["backprop"])["classes"]
+    file.with_suffix(".json").write_text(json.dumps(case))
