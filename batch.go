@@ -81,6 +81,9 @@ func (p *pass[T]) queryBlock(q batchQuery, block span) bool {
 	for i := range order {
 		order[i] = q.row(block.from + i)
 	}
+	for i := range min(len(p.ahead), p.rows, q.result.rows-block.to) {
+		p.expect(q.inputs, i, q.row(block.to+i))
+	}
 	port, ok := f.gather(q.inputs, order)
 	return ok && p.planFor(block.len(), (*pass[T]).writeQuery).run(port, q.result.data[block.from*q.result.cols:])
 }

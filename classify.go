@@ -81,11 +81,7 @@ func (c *Config) winner(outputs []float64) int {
 	}
 	best, least := 0, math.Inf(1)
 	for class, name := range c.Classes {
-		distance := 0.0
-		for j, v := range c.Codes[name] {
-			distance += (outputs[j] - v) * (outputs[j] - v)
-		}
-		if distance < least {
+		if distance := squaredDistance(outputs, c.Codes[name]); distance < least {
 			best, least = class, distance
 		}
 	}

@@ -56,7 +56,7 @@ func (d Dataset) check() error {
 // sharesOneColumn reports whether d names two classes in one target column.
 func (d Dataset) sharesOneColumn() bool { return d.Targets.cols == 1 && len(d.Classes) == 2 }
 
-func (d Dataset) weight(row int) float64 {
+func (d *Dataset) weight(row int) float64 {
 	if len(d.RowWeights) == 0 {
 		return 1
 	}

@@ -59,11 +59,12 @@ func (d *descent[T]) writeStep(plan *program[T], part span, gradient []T) {
 // advance runs one epoch, and returns the mean of the losses that it met on the way.
 func (d *descent[T]) advance() (loss float64, stop StopReason, err error) {
 	if !d.inOrder {
-		d.random.Shuffle(len(d.order), func(i, j int) { d.order[i], d.order[j] = d.order[j], d.order[i] })
+		shuffle(d.order, d.random.Uint64())
 	}
 	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
 	rowsPerCheck, unchecked := workPerCheck/d.rowWork(), 0
-	for batch := range slices.Chunk(d.order, d.batchSize) {
+	for part := range (span{0, len(d.order)}).pieces(d.batchSize) {
+		batch := d.order[part.from:part.to]
 		if unchecked += len(batch); unchecked > rowsPerCheck {
 			if stop, err := d.interruption(); stop != 0 || err != nil {
 				return 0, stop, err

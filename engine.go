@@ -118,12 +118,6 @@ func (e *engine[T]) randomize(seed uint64) {
 	e.setWeights(weights)
 }
 
-// Each use of a seed has a stream of its own.
-const (
-	streamWeights = 0x9e3779b97f4a7c15 * (iota + 1) % (1 << 64)
-	streamFit
-)
-
 // rowWork returns the cost of a query of one row, in multiply-adds of a vector.
 func (e *engine[T]) rowWork() int {
 	return (len(e.params) + elementWork/2*e.units()) / lanes[T]()
@@ -147,5 +141,7 @@ func (e *engine[T]) blockRows() int {
 	return rows / tileRows * tileRows
 }
 
-// tileRows is a number of rows that every tile divides.
-const tileRows = 12
+const (
+	tallestTile = 6
+	tileRows    = 12 // a number of rows that every tile divides
+)

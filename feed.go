@@ -1,5 +1,7 @@
 package backprop
 
+import "unsafe"
+
 // A feed brings a caller's rows to opLoad. That kernel gathers rows, applies
 // offsets and scales and checks the range. Anything more (shares, clipping, columns
 // in another order) is first done in Go, into a staging area.
@@ -76,3 +78,9 @@ func (t table) row(i int, buffer []float64) []float64 {
 	t.arrange(buffer, t.Row(i))
 	return buffer
 }
+
+// expect tells p which row of inputs will be its i-th next time. Memory is too slow for
+// opLoad, so the first layer's tiles fetch long rows into the cache while they compute.
+func (p *pass[T]) expect(inputs table, i, row int) { p.ahead[i] = address(inputs.Row(row)) }
+
+func address(values []float64) uintptr { return uintptr(unsafe.Pointer(&values[0])) }

@@ -69,7 +69,11 @@ func (p *pass[T]) forward(plan *program[T], i int, rows, panels span) {
 		}
 	} else {
 		for panel := range panels.pieces(1) {
-			plan.multiply(product(panel), l.width)
+			o := product(panel)
+			if i == 0 && p.ahead != nil && panel.from < tallestTile {
+				o.ahead = p.ahead[rows.from+panel.from:]
+			}
+			plan.multiply(o, l.width)
 		}
 	}
 
@@ -156,11 +160,4 @@ func (p *pass[T]) drop(dst, src []T, level int, rows, columns span) {
 			}
 		}
 	}
-}
-
-// mix scrambles x with the finaliser of SplitMix64.
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }

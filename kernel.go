@@ -95,6 +95,7 @@ type op[T float] struct {
 
 	wide  []float64
 	order []int
+	ahead []uintptr // tiles only; if set, each prefetches k float64s from the address of one of its rows
 	call  func()
 }
 

@@ -86,7 +86,7 @@
 #define vHorner(x, at, p, d) pPoly (at)(p), x, d
 #define vSumAcross(v)      across(pAdd, v)
 #define vMaxAcross(v)      across(pMax, v)
-#define vFlush(tiny, v)    vZero(Y15); vSub(Y15, v, Y15); vMax(Y15, v, Y15); vLess(Y15, tiny, Y15); VANDNPS v, Y15, v
+#define vFlush(sign, tiny, v)   VANDNPS v, sign, Y15; vLess(Y15, tiny, Y15); VANDNPS v, Y15, v
 #define unlessAll(mask, to) VMOVMSKPS mask, TMP; CMPL TMP, $0xff; JNE to
 
 #define scalar(at, p)      pSplat (at)(p), Y15

@@ -131,7 +131,7 @@
 #define vHorner(x, at, p, d) vLoad(at, p, QX); vFMA(d, x, QX); vCopy(QX, d)
 #define vSumAcross(v)      across(xFADD, xFADDP, v)
 #define vMaxAcross(v)      across(xFMAX, xFMAXP, v)
-#define vFlush(tiny, v)    both(xFACGT|WIDTH, tiny, v, QX); both(xBIC, v, QX, v)
+#define vFlush(sign, tiny, v)   both(xFACGT|WIDTH, tiny, v, QX); both(xBIC, v, QX, v)
 #define unlessAll(mask, to) \
 	emit(xAND, mask(NUMBER), mask(NUMBER)+16, 15); VMOV V15.D[0], TMP; VMOV V15.D[1], ADDR; \
 	AND ADDR, TMP; CMN $1, TMP; BNE to

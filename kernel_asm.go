@@ -47,6 +47,7 @@ func kernelsOf[T float]() *kernelSet {
 // The places of the constants.
 const (
 	kOne = iota
+	kSign
 	kTiny
 	kExpLeast
 	kExpMost
@@ -64,6 +65,7 @@ const (
 func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
 	values := append([]float64{
 		kOne:      1,
+		kSign:     math.Copysign(0, -1),
 		kTiny:     float64(tiny[T]()),
 		kExpLeast: -bias * math.Ln2, // where 2ⁿ has the bits of zero
 		kExpMost:  40,               // where sigmoid and tanh round to 1

@@ -22,7 +22,7 @@
 //	with(F, a, at, p, d)        F(a, the vector at p+at, d); wWith likewise
 //	vHorner(x, at, p, d)        d = d·x + the vector at p+at
 //	vExponent(a, d)             moves the low bits of a into the exponent
-//	vFlush(tiny, v)             v = 0 where |v| < tiny
+//	vFlush(sign, tiny, v)       v = 0 where |v| < tiny; sign holds −0
 //	scalar scalar1 scalar2      pick the value at p+at, p+i or p+2i for the next two
 //	scalarFMA, scalarFMAFrom    d += that value · a vector; the second may use Q14
 //	addSums4(from, to)          to[0:4] = from[0:4] + the sums of Q0 to Q3
@@ -106,16 +106,23 @@ KERNEL(stop)
 #define rectifyRow(pick, x, y, z) ACROSS(rectify, x, y, z)
 #define endRow(pick, x, y, z)     ACROSS(toC, x, y, z); iAdd(TMP, PC_)
 
+#define TERM(TILE) ACROSS(fromB, none, none, none); TILE(stepRow); iAdd(S2, PA); iAdd(S2, PE); iAdd(S3, PB)
+
 #define TILES(rows, TILE) \
 	get(asmOp_a, PF); get(asmOp_c, PC_); get(asmOp_d, PD); get(asmOp_m, CI); \
 	iBytes(asmOp_aRow, S1); iBytes(asmOp_aCol, S2); iBytes(asmOp_bRow, S3); \
 tile: \
 	iBytes(asmOp_dRow, TMP); TILE(beginRow); \
 	iCopy(PF, PA); iAddScaled(S1, BY2, PF, PE); iAdd(S1, PE); get(asmOp_b, PB); get(asmOp_k, CJ); \
+	get(asmOp_ahead, TMP); ifZero(TMP, term); \
+	iAddScaled(CI, BY8, TMP, TMP); iLoad(-8*rows, TMP, TMP); \
+	PCALIGN $32; \
+fetchingTerm: \
+	prefetch(TMP, CJ); TERM(TILE); countDown(1, CJ, fetchingTerm); JMP summed; \
 	PCALIGN $32; \
 term: \
-	ACROSS(fromB, none, none, none); TILE(stepRow); \
-	iAdd(S2, PA); iAdd(S2, PE); iAdd(S3, PB); countDown(1, CJ, term); \
+	TERM(TILE); countDown(1, CJ, term); \
+summed: \
 	get(asmOp_then, TMP); ifZero(TMP, store); \
 	vZero(Q14); TILE(rectifyRow); \
 store: \
@@ -322,7 +329,7 @@ KERNEL(normalize)
 	END_ROWS
 
 KERNEL(residual)
-	CONSTANTS; vLoad(K(const_kOne), PF, Q1); vLoad(K(const_kTiny), PF, Q4)
+	CONSTANTS; vLoad(K(const_kOne), PF, Q1); vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
 	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); get(asmOp_k, PD)
 	ROWS
 	ifZero(PD, weigh)
@@ -332,7 +339,7 @@ weigh:
 	vSplat(0, PE, Q3); iAddN(SIZE, PE)
 	COLUMNS(column)
 	vLoadAt(PA, CJ, Q0); vLoadAt(PB, CJ, Q2); vMul(Q0, Q1, Q0); vSub(Q0, Q2, Q0)
-	vFlush(Q4, Q0); vMul(Q0, Q3, Q0)
+	vFlush(Q5, Q4, Q0); vMul(Q0, Q3, Q0)
 	END_MAP
 
 // After SLOPE, Q1 is a vector of b, and Q2 holds ones.
@@ -442,13 +449,13 @@ column:
 	END_SLICES
 
 #define STEP_SETUP \
-	SLICES; CONSTANTS; vLoad(K(const_kTiny), PF, Q14); \
+	SLICES; CONSTANTS; vLoad(K(const_kTiny), PF, Q14); vLoad(K(const_kSign), PF, Q6); \
 	vSplat(const_stepRate*SIZE, PE, Q13); vSplat(const_stepDecay*SIZE, PE, Q12); vSplat(const_stepInertia*SIZE, PE, Q11)
 
 // Between STEP and END_STEP, Q0 holds weights, Q1 their gradient, and Q2 is from b.
 #define STEP     column: vLoadAt(PC_, CJ, Q0); vLoadAt(PA, CJ, Q1); vLoadAt(PB, CJ, Q2); vFMA(Q12, Q0, Q1)
-#define END_STEP vFlush(Q14, Q0); vStoreAt(Q0, PC_, CJ); END_SLICES
-#define keep(v, p) vFlush(Q14, v); vStoreAt(v, p, CJ)
+#define END_STEP vFlush(Q6, Q14, Q0); vStoreAt(Q0, PC_, CJ); END_SLICES
+#define keep(v, p) vFlush(Q6, Q14, v); vStoreAt(v, p, CJ)
 
 KERNEL(sgd)
 	STEP_SETUP

@@ -42,34 +42,34 @@ func (p *pass[T]) loss(s *samples, rows []int) float64 {
 	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.weight
 	for i, row := range rows {
 		weight, at := s.data.weight(row)*perWeight, i*out.stride
-		targets := p.targets[at:][:cols]
-		values, sums := out.values[at:][:len(targets)], p.sums[at:][:len(targets)]
-		l := 0.0
+		targets := p.targets[at : at+cols]
 		switch {
 		case p.cfg.Loss != CrossEntropy:
-			for j, t := range targets {
-				e := float64(values[j] - t)
-				l += e * e
-			}
-			l /= 2
+			total += weight / 2 * squaredDistance(targets, out.values[at:])
 		case p.cfg.Output == Softmax: // Σ t·(log Σ exp(z) − z)
 			var mass, matched T
-			for j, t := range targets {
-				mass += t
-				matched += t * sums[j]
+			for j, z := range p.sums[at : at+cols] {
+				mass += targets[j]
+				matched += targets[j] * z
 			}
-			l = -float64(matched)
+			total -= weight * float64(matched)
 			logs.add(weight*float64(mass), float64(p.rowTotals[i]))
 		default: // max(z, 0) − t·z − log max(y, 1−y)
 			for j, t := range targets {
-				z := float64(sums[j])
-				l += (z+math.Abs(z))/2 - float64(t)*z
-				logs.add(-weight, 0.5+math.Abs(float64(values[j])-0.5))
+				z := float64(p.sums[at+j])
+				total += weight * ((z+math.Abs(z))/2 - float64(t)*z)
+				logs.add(-weight, 0.5+math.Abs(float64(out.values[at+j])-0.5))
 			}
 		}
-		total += weight * l
 	}
 	return total + logs.total()
+}
+
+func squaredDistance[T float](a, b []T) (total float64) {
+	for j, y := range b[:len(a)] {
+		total += float64(a[j]-y) * float64(a[j]-y)
+	}
+	return total
 }
 
 // A logSum sums weight·log(x). While the weight stays the same it multiplies the

@@ -1,6 +1,9 @@
 package backprop
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A pass is the scratch for taking some rows through an engine. Its methods in
 // forward.go and backward.go append the ops that do so to a program.
@@ -21,6 +24,7 @@ type pass[T float] struct {
 
 	feeds   [2]feed // by port
 	unscale []float64
+	ahead   []uintptr // see expect
 
 	dropout float64
 	noise   uint64 // picks the units to drop
@@ -118,6 +122,9 @@ func (e *engine[T]) newPass(use purpose) *pass[T] {
 	p.feeds[inputPort] = newFeed(e.cfg.InputScale, e.cfg.inputs(), use.rows, -limit, limit)
 	p.feeds[outputPort] = newFeed(e.cfg.TargetScale, e.cfg.outputs(), use.rows, lo, hi)
 	p.unscale = affineTable(e.cfg.TargetScale, e.cfg.outputs())
+	if use.rows > 1 && e.cfg.inputs() >= 64 {
+		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+tallestTile)
+	}
 	return p
 }
 

@@ -72,6 +72,9 @@ func (p *program[T]) multiply(o op[T], width int) {
 				tile := o
 				tile.kind, tile.m = shape.kind, rows
 				tile.a, tile.c, tile.d = o.a[top*o.aRow:], o.c[top*o.cRow:], o.d[top*o.dRow:]
+				if o.ahead != nil {
+					tile.ahead = o.ahead[top:]
+				}
 				p.add(tile, rows*width*o.k)
 				top += rows
 			}
@@ -96,7 +99,7 @@ func (p *program[T]) splitTerms(o op[T], add func(op[T])) {
 		part.k, part.then = termsPerOp, 0
 		add(part)
 		o.a, o.b, o.k = o.a[termsPerOp*o.aCol:], o.b[termsPerOp*o.bRow:], o.k-termsPerOp
-		o.d, o.dRow, o.dPanel = o.c, o.cRow, o.bRow
+		o.d, o.dRow, o.dPanel, o.ahead = o.c, o.cRow, o.bRow, nil
 	}
 	add(o)
 }

@@ -130,8 +130,12 @@ func (me *sweepWorker[T]) write(p *pass[T], plan *program[T], rows span) {
 	p.addGradient(plan, rows.len(), me.gradient)
 }
 
-// gather points p at some rows of s, out of a batch that stands for all of s.
+// gather points p at some rows of s, out of a batch that stands for all of s. Any
+// rows in the spare capacity of rows are expected next.
 func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []float64, ok bool) {
+	for i, row := range rows[len(rows):min(cap(rows), len(rows)+len(p.ahead))] {
+		p.expect(s.inputs, i, row)
+	}
 	factor := float64(len(s.rows)) / float64(batch) / s.weight
 	for i, row := range rows {
 		p.rowFactors[i] = T(s.data.weight(row) * factor)
