@@ -63,6 +63,17 @@ func (d *Dataset) weight(row int) float64 {
 	return d.RowWeights[row]
 }
 
+// rowsInUse returns the rows whose weight is above zero.
+func (d Dataset) rowsInUse() []int {
+	rows := make([]int, 0, d.Inputs.rows)
+	for row := range d.Inputs.rows {
+		if d.weight(row) > 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 func (d Dataset) totalWeight() float64 {
 	if len(d.RowWeights) == 0 {
 		return float64(d.Inputs.rows)

@@ -77,41 +77,67 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 // A fitJob is a checked call of Fit.
 type fitJob struct {
 	FitOptions
+	cfg               Config   // with the scaling and names that the data gives it
 	train, validation *samples // validation may be nil
 	deadline          time.Time
 }
 
+const defaultEpochs = 200
+
 // fit returns a fitted copy of m.
 func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model, Report, error) {
-	job := fitJob{FitOptions: opts}
+	if err := ctx.Err(); err != nil {
+		return nil, Report{}, err
+	}
+	job, err := m.newJob(data, opts)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	crew := newTeam(opts.Workers)
+	defer crew.stop()
+	reason := ""
+	if job.Optimizer == nil {
+		if reason, err = job.chooseRecipe(ctx, crew); err != nil {
+			return nil, Report{}, err
+		}
+		reason = ": " + reason
+	}
+	fitted := &model{cfg: job.cfg, touched: true, core: m.core.cloneFor(job.cfg)}
+	report, err := fitted.core.fit(ctx, crew, job)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	report.Recipe += reason
+	return fitted, report, nil
+}
+
+func (m *model) newJob(data Dataset, opts FitOptions) (*fitJob, error) {
+	job := &fitJob{FitOptions: opts, cfg: m.config()}
 	if opts.TimeBudget > 0 {
 		job.deadline = time.Now().Add(opts.TimeBudget)
 	}
-	cfg := m.config()
-	if err := cmp.Or(opts.check(&cfg), ctx.Err()); err != nil {
-		return nil, Report{}, err
+	cfg := &job.cfg
+	if err := opts.check(cfg); err != nil {
+		return nil, err
 	}
 	cfg.adoptNames(data)
 	train, err := cfg.lineUp(data)
 	if err != nil {
-		return nil, Report{}, err
+		return nil, err
 	}
 	if err := cfg.learnScaling(train); err != nil {
-		return nil, Report{}, err
+		return nil, err
 	}
-	job.train = train.use(&cfg, train.rows)
+	job.train = train.use(cfg, train.rows)
 	if opts.hasValidation() {
 		if job.validation, err = cfg.prepare(opts.Validation); err != nil {
-			return nil, Report{}, inValidation(err)
+			return nil, inValidation(err)
 		}
 	}
-	fitted := &model{cfg: cfg, touched: true, core: m.core.cloneFor(cfg)}
-	report, err := fitted.core.fit(ctx, job)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	return fitted, report, nil
+	return job, nil
 }
+
+func isPast(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
 
 func (o FitOptions) hasValidation() bool {
 	return o.Validation.Inputs != nil || o.Validation.Targets != nil

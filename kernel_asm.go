@@ -8,9 +8,13 @@ import (
 )
 
 // asmOp gives the assembly its field offsets, which both precisions share.
+//
+//lint:ignore U1000 used by the assembly
 type asmOp op[float32]
 
 // asmCall lays out the arguments and the result of runVectors.
+//
+//lint:ignore U1000 used by the assembly
 type asmCall struct {
 	first, kernels unsafe.Pointer
 	ports          [2]*float64

@@ -4,127 +4,98 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 )
 
-// searchLadder walks from the usual rung towards the lowest held-out loss.
-func (t *trainer[T]) searchLadder(c course) (choice int, reason string, err error) {
-	search := t.newLadderSearch(c)
-	scores := map[int]float64{}
-	choice = usualRung
-	for next := []int{usualRung - 1, usualRung, usualRung + 1}; len(next) > 0; {
-		losses, err := search.try(next)
-		if err != nil {
-			return 0, "", err
-		}
-		if losses == nil {
-			return choice, "the best found in half the time budget", nil
-		}
-		for i, r := range next {
-			scores[r] = losses[i] * search.handicap(r)
-		}
-		for _, r := range next {
-			if scores[r] < scores[choice] {
-				choice = r
-			}
-		}
-		next = next[:0]
-		for _, r := range []int{choice - 1, choice + 1} {
-			if _, tried := scores[r]; !tried && r >= 0 && r < len(ladder) {
-				next = append(next, r)
-			}
-		}
-	}
-	return choice, fmt.Sprintf("the best of %d penalties on %d held-out rows", len(scores), search.heldOut), nil
-}
-
 // A ladderSearch scores rungs by short-lived networks on folds of the training rows.
 type ladderSearch struct {
-	cfg, judge Config // for training and for scoring
-	ctx        context.Context
-	crew       *team
-	deadline   time.Time
-	seed       uint64
-	folds      []course
-	tests      []*samples // by fold
-	heldOut    int
+	job           *fitJob
+	trials, judge Config // for training and for scoring
+	deadline      time.Time
+	folds         []heldOut
+	rows          int // held out, in all
 }
 
-// handicap is the factor by which a rung must beat the usual one. Held-out errors are
-// noisy, the more so the fewer the rows, and too close a fit costs more than too smooth.
-func (s *ladderSearch) handicap(rung int) float64 {
-	steps := float64(rung - usualRung)
-	return 1 + 0.005*math.Abs(steps) + 0.5*max(steps, 0)/math.Sqrt(float64(s.heldOut))
-}
+type heldOut struct{ train, test *samples }
 
-func (t *trainer[T]) newLadderSearch(c course) *ladderSearch {
+func newLadderSearch(job *fitJob) *ladderSearch {
 	const folds, enoughRows = 4, 600
-	s := &ladderSearch{cfg: t.cfg, ctx: t.ctx, crew: t.crew, seed: t.random.Uint64()}
-	s.cfg.Float32 = true // precise enough to rank the rungs, and faster
+	s := &ladderSearch{job: job, trials: job.cfg}
+	s.trials.Float32 = true // precise enough to rank the rungs, and faster
 
 	// Unlike cross-entropy, the squared error is not ruled by a few confident mistakes.
-	s.judge = s.cfg
+	s.judge = s.trials
 	s.judge.Loss = SquaredError
 
-	if !t.deadline.IsZero() {
-		s.deadline = t.deadline.Add(-time.Until(t.deadline) / 2)
+	if !job.deadline.IsZero() {
+		s.deadline = job.deadline.Add(-time.Until(job.deadline) / 2)
 	}
-	for _, fold := range c.train.data.folds(folds, s.seed) {
+	for _, fold := range job.train.data.folds(folds, job.cfg.Seed) {
 		var train, test []int
-		for _, row := range c.train.rows {
+		for _, row := range job.train.rows {
 			if _, held := slices.BinarySearch(fold, row); held {
 				test = append(test, row)
 			} else {
 				train = append(train, row)
 			}
 		}
-		if len(train) == 0 || len(test) == 0 {
-			continue
-		}
-		s.folds = append(s.folds, course{train: c.train.use(&t.cfg, train), epochs: c.epochs})
-		s.tests = append(s.tests, c.train.use(&s.judge, test))
-		if s.heldOut += len(test); s.heldOut >= enoughRows {
+		s.folds = append(s.folds, heldOut{job.train.use(&s.trials, train), job.train.use(&s.judge, test)})
+		if s.rows += len(test); s.rows >= enoughRows {
 			break
 		}
 	}
 	return s
 }
 
-// try returns each rung's held-out loss, or nil if time ran out. A rung that fails
-// scores +Inf; if the data is to blame, the last fit says so.
-func (s *ladderSearch) try(rungs []int) ([]float64, error) {
-	trials := make([]float64, len(rungs)*len(s.folds))
-	s.crew.run(len(s.crew.shares), len(trials), func(_, i int) {
-		trials[i] = s.trial(ladder[rungs[i/len(s.folds)]], i%len(s.folds))
-	})
-	if !s.deadline.IsZero() && time.Now().After(s.deadline) {
-		return nil, s.ctx.Err()
+// walk goes from the usual rung towards the lowest held-out error.
+func (s *ladderSearch) walk(ctx context.Context, crew *team) (choice int, reason string, err error) {
+	scores := map[int]float64{}
+	choice = usualRung
+	for next := []int{usualRung, usualRung - 1, usualRung + 1}; len(next) > 0; {
+		errs := make([]float64, len(next)*len(s.folds))
+		crew.run(crew.size(), len(errs), func(_, i int) {
+			errs[i] = s.trial(ctx, ladder[next[i/len(s.folds)]], i%len(s.folds))
+		})
+		if ctx.Err() != nil || isPast(s.deadline) {
+			return choice, "the best penalty found in half the time budget", ctx.Err()
+		}
+		for i, r := range next {
+			if scores[r] = sum(errs[i*len(s.folds):][:len(s.folds)]) * s.handicap(r); scores[r] < scores[choice] {
+				choice = r
+			}
+		}
+		next = slices.DeleteFunc([]int{choice - 1, choice + 1}, func(r int) bool {
+			_, tried := scores[r]
+			return tried || r < 0 || r == len(ladder)
+		})
 	}
-	losses := make([]float64, len(rungs))
-	for i := range losses {
-		losses[i] = sum(trials[i*len(s.folds):][:len(s.folds)])
-	}
-	return losses, s.ctx.Err()
+	return choice, fmt.Sprintf("the best of %d penalties on %d held-out rows", len(scores), s.rows), nil
 }
 
-// trial returns the summed loss on one fold. It starts from random weights, as the
-// network's own may have seen the held-out rows.
-func (s *ladderSearch) trial(r rung, fold int) float64 {
-	seed := s.seed + uint64(fold)
-	e := newEngine[float32](s.cfg)
-	e.randomize(seed)
-	t := e.newTrainer(s.ctx, s.deadline, newTeam(1), rand.New(rand.NewPCG(seed, streamFit)))
-	c := s.cfg.courseFor(r, s.folds[fold])
-	c.epochs = ceilDiv(c.epochs, 2) // the ranking is clear well before the end
-	if _, err := t.follow(c); err != nil {
+// handicap is the factor by which a rung must beat the usual one. Held-out errors are
+// noisy, the more so the fewer the rows, and too close a fit costs more than too smooth.
+func (s *ladderSearch) handicap(rung int) float64 {
+	steps := float64(rung - usualRung)
+	return 1 + 0.005*math.Abs(steps) + 0.5*max(steps, 0)/math.Sqrt(float64(s.rows))
+}
+
+// trial returns the summed error on one fold. It starts from random weights, as the
+// network's own may have seen the held-out rows. If it fails it scores +Inf; where the
+// data is to blame, the last fit says so.
+func (s *ladderSearch) trial(ctx context.Context, r rung, fold int) float64 {
+	rows, solo := s.folds[fold], newTeam(1)
+	e := newEngine[float32](s.trials)
+	e.randomize(mix(s.trials.Seed) + uint64(fold))
+	optimizer, epochs := s.job.recipeFor(r, rows.train)
+	// The ranking is clear well before the end.
+	c := course{settings: optimizer.settings(&s.trials), train: rows.train, epochs: ceilDiv(epochs, 2)}
+	if _, err := e.newTrainer(ctx, s.deadline, solo).follow(c); err != nil {
 		return math.Inf(1)
 	}
-	test := s.tests[fold]
-	loss, err := e.cloneFor(s.judge).meanLoss(s.ctx, t.crew, test)
+	loss, err := e.cloneFor(s.judge).meanLoss(ctx, solo, rows.test)
 	if err != nil || !isFinite(loss) {
 		return math.Inf(1)
 	}
-	return loss * test.weight
+	return loss * rows.test.weight
 }

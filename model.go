@@ -25,7 +25,7 @@ type core interface {
 	furnish(*desk)
 	queryBatch(inputs table, rows []int) (*Matrix, error)
 	meanLoss(context.Context, *team, *samples) (float64, error)
-	fit(context.Context, fitJob) (Report, error)
+	fit(context.Context, *team, *fitJob) (Report, error)
 }
 
 // newModel returns a model whose weights are all zero.

@@ -2,15 +2,16 @@ package backprop
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strconv"
 )
 
-// The recipe is what Fit does without a named optimiser. Adam with a falling rate
-// copes best with noise, and L-BFGS fits clean data most closely. The one setting that
-// no rule can guess is the penalty, so where it is affordable the recipe tries some on
-// held-out rows. docs/training.md has the measurements behind the constants.
+// The recipe is what Fit does without a named optimiser. Adam with a falling rate copes
+// best with noise, and L-BFGS fits clean data most closely. The one setting that no rule
+// can guess is the penalty, so where it is affordable the recipe tries some on held-out
+// rows. docs/training.md describes it.
 
 // A rung is an optimiser and a penalty, for rows of weight 1.
 type rung struct {
@@ -26,51 +27,44 @@ var ladder = []rung{
 
 const usualRung = 4 // the best if one must serve all data
 
-// followRecipe completes the course c and runs it.
-func (t *trainer[T]) followRecipe(c course, restarts int) (Report, error) {
+// chooseRecipe names an optimiser for a job that has none, and says why.
+func (job *fitJob) chooseRecipe(ctx context.Context, crew *team) (reason string, err error) {
 	const (
-		mostSearchWork = 5e9 // epochs × rows × weights; a second or so
+		mostSearchWork = 5e9 // of one fit, in epochs × rows × weights: about a second
 		luckRestarts   = 4
 	)
 	choice, reason := usualRung, "the usual penalty, as a search would take too long"
-	switch usual := t.cfg.courseFor(ladder[usualRung], c); {
-	case t.cfg.tooFewToHoldOut(c.train):
-		choice, reason = len(ladder)-1, "a close fit, as there are too few rows to hold any out"
-		restarts = cmp.Or(restarts, luckRestarts)
-	case float64(usual.epochs)*float64(len(c.train.rows))*float64(t.cfg.weightCount()) <= mostSearchWork:
-		var err error
-		if choice, reason, err = t.searchLadder(c); err != nil {
-			return Report{}, err
-		}
+	switch _, epochs := job.recipeFor(ladder[usualRung], job.train); {
+	case job.cfg.tooFewToHoldOut(job.train):
+		choice, reason = len(ladder)-1, "a close fit, as no rows can be held out"
+		job.Restarts = cmp.Or(job.Restarts, luckRestarts)
+	case float64(epochs)*float64(len(job.train.rows))*float64(job.cfg.weightCount()) <= mostSearchWork:
+		choice, reason, err = newLadderSearch(job).walk(ctx, crew)
 	}
-	report, err := t.bestOf(t.cfg.courseFor(ladder[choice], c), restarts)
-	report.Recipe += ": " + reason
-	return report, err
+	job.Optimizer, job.Epochs = job.recipeFor(ladder[choice], job.train)
+	return reason, err
 }
 
-// courseFor fills in the optimiser of c, and its epochs if the caller left them open.
-func (c *Config) courseFor(r rung, base course) course {
-	rows := float64(len(base.train.rows))
-	l2 := r.l2 * roundTo(base.train.weight/rows, 2)
-	if r.method == methodLBFGS && c.Loss != SplitError {
-		const iterations = 200
-		base.settings, base.epochs = LBFGS{L2: l2}.settings(c), cmp.Or(base.epochs, iterations)
-		return base
+// recipeFor returns the optimiser of a rung for some rows, and its epochs unless the job
+// has its own.
+func (job *fitJob) recipeFor(r rung, train *samples) (Optimizer, int) {
+	cfg, rows := &job.cfg, float64(len(train.rows))
+	l2 := twoDigits(r.l2 * train.weight / rows)
+	if r.method == methodLBFGS && cfg.Loss != SplitError {
+		return LBFGS{L2: l2}, cmp.Or(job.Epochs, defaultEpochs)
 	}
 	// Adam moves every weight by about the rate, and units and layers add up those moves.
-	widest, hidden := float64(slices.Max(c.Layers[:c.depth()])), float64(max(1, c.depth()-1))
-	rate := roundTo(min(0.02, 2/widest)/hidden, 2)
+	widest, hidden := float64(slices.Max(cfg.Layers[:cfg.depth()])), float64(max(1, cfg.depth()-1))
+	rate := twoDigits(min(0.02, 2/widest) / hidden)
 	batch := 1 << min(max(int(math.Round(math.Log2(math.Sqrt(rows)/2))), 4), 8)
 	const usualEpochs, manyRows, leastSteps = 50, 10000, 1000
 	epochs := max(usualEpochs*min(1, math.Sqrt(manyRows/rows)), leastSteps/math.Ceil(rows/float64(batch)))
-	base.settings = Adam{Rate: rate, L2: l2, BatchSize: batch, Schedule: Cosine}.settings(c)
-	base.epochs = cmp.Or(base.epochs, int(math.Ceil(epochs)))
-	return base
+	return Adam{Rate: rate, L2: l2, BatchSize: batch, Schedule: Cosine}, cmp.Or(job.Epochs, int(math.Ceil(epochs)))
 }
 
-// roundTo keeps so many significant digits of v, so that a recipe reads well.
-func roundTo(v float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
+// twoDigits rounds v so that a recipe reads well.
+func twoDigits(v float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 1, 64), 64)
 	return rounded
 }
 

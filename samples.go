@@ -28,12 +28,7 @@ func (c *Config) lineUp(d Dataset) (s *samples, err error) {
 	if s.targets.arrange, err = c.matchClasses(d); err != nil {
 		return nil, err
 	}
-	s.rows = make([]int, 0, d.Inputs.rows)
-	for row := range d.Inputs.rows {
-		if d.weight(row) > 0 {
-			s.rows = append(s.rows, row)
-		}
-	}
+	s.rows = d.rowsInUse()
 	return s, nil
 }
 

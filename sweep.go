@@ -40,7 +40,7 @@ type sweepChunk[T float] struct {
 
 func (e *engine[T]) newSweeper(ctx context.Context, crew *team, learns bool, dropout float64) *sweeper[T] {
 	return &sweeper[T]{engine: e, ctx: ctx, crew: crew, learns: learns, dropout: dropout,
-		workers: make([]sweepWorker[T], len(crew.shares))}
+		workers: make([]sweepWorker[T], crew.size())}
 }
 
 // meanLoss returns the weighted mean loss over s, which may be NaN or infinite.

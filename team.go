@@ -24,8 +24,13 @@ type team struct {
 	sleepers atomic.Int32
 	stopped  atomic.Bool
 	wake     chan struct{}
+	waiting  atomic.Bool // the caller sleeps until the round is finished
+	finished chan struct{}
 	helpers  sync.WaitGroup
 }
+
+// spinsBeforeSleep is some 50 µs: about what it costs to wake a sleeping core.
+const spinsBeforeSleep = 1 << 16
 
 // cacheLine keeps apart what different cores write.
 const cacheLine = 128
@@ -48,13 +53,15 @@ func newTeam(workers int) *team {
 	if most := min(runtime.GOMAXPROCS(0), mostWorkers); workers == 0 || workers > most {
 		workers = most
 	}
-	return &team{shares: make([]share, workers), wake: make(chan struct{}, workers)}
+	return &team{shares: make([]share, workers), wake: make(chan struct{}, workers), finished: make(chan struct{}, 1)}
 }
+
+func (t *team) size() int { return len(t.shares) }
 
 // workersFor returns how many workers a job keeps busy, given the least work that
 // pays for one.
 func (t *team) workersFor(work int64, least int64) int {
-	return int(max(1, min(int64(len(t.shares)), work/least)))
+	return int(max(1, min(int64(t.size()), work/least)))
 }
 
 // run calls task for each of so many tasks, on the first so many workers.
@@ -74,7 +81,14 @@ func (t *team) run(workers, tasks int, task func(worker, task int)) {
 	t.rouse(workers - 1)
 	t.work(0)
 	for spins := 0; t.pending.Load() > 0; spins++ {
-		pause(spins)
+		if spins == spinsBeforeSleep {
+			t.waiting.Store(true)
+			if t.pending.Load() > 0 {
+				<-t.finished
+			}
+			t.waiting.Store(false)
+			spins = 0
+		}
 	}
 }
 
@@ -86,11 +100,7 @@ func (t *team) rouse(helpers int) {
 		go t.help(t.started + 1)
 	}
 	for range t.sleepers.Load() {
-		select {
-		case t.wake <- struct{}{}:
-			roused = true
-		default:
-		}
+		roused = nudge(t.wake) || roused
 	}
 	if roused {
 		// A goroutine just made ready waits behind this one, and other cores are slow
@@ -109,8 +119,8 @@ func (t *team) work(worker int) {
 			done++
 		}
 	}
-	if done > 0 {
-		t.pending.Add(-done)
+	if done > 0 && t.pending.Add(-done) == 0 && t.waiting.Load() {
+		nudge(t.finished)
 	}
 }
 
@@ -137,7 +147,6 @@ func (s *share) take(worker int, owner bool) (task int, ok bool) {
 }
 
 func (t *team) help(worker int) {
-	const spinsBeforeSleep = 1 << 19
 	defer t.helpers.Done()
 	own := &t.shares[worker]
 	for spins := 0; !t.stopped.Load(); spins++ {
@@ -145,9 +154,7 @@ func (t *team) help(worker int) {
 		case !own.isEmpty():
 			t.work(worker)
 			spins = 0
-		case spins < spinsBeforeSleep:
-			pause(spins)
-		default:
+		case spins >= spinsBeforeSleep:
 			t.sleepers.Add(1)
 			if own.isEmpty() {
 				<-t.wake
@@ -158,10 +165,13 @@ func (t *team) help(worker int) {
 	}
 }
 
-// pause lets other goroutines run now and then during a spin.
-func pause(spins int) {
-	if spins%(1<<13) == 1<<13-1 {
-		runtime.Gosched()
+// nudge sends on a buffered channel unless it is full, and reports whether it did.
+func nudge(c chan<- struct{}) bool {
+	select {
+	case c <- struct{}{}:
+		return true
+	default:
+		return false
 	}
 }
 

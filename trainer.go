@@ -37,26 +37,18 @@ type method interface {
 	advance() (loss float64, stop StopReason, err error)
 }
 
-func (e *engine[T]) fit(ctx context.Context, job fitJob) (Report, error) {
-	crew := newTeam(job.Workers)
-	defer crew.stop()
-	// The weights join the seed, so that a second Fit shuffles anew.
-	last := e.layers[len(e.layers)-1]
-	seed := e.cfg.Seed + math.Float64bits(float64(e.params[last.at(0, 1)]))
-	t := e.newTrainer(ctx, job.deadline, crew, rand.New(rand.NewPCG(seed, streamFit)))
-
-	c := course{train: job.train, validation: job.validation, epochs: job.Epochs, patience: job.Patience,
-		targetLoss: job.TargetLoss, progress: job.Progress}
-	if job.Optimizer == nil {
-		return t.followRecipe(c, job.Restarts)
-	}
-	const defaultEpochs = 200
-	c.settings, c.epochs = job.Optimizer.settings(&e.cfg), cmp.Or(c.epochs, defaultEpochs)
-	return t.bestOf(c, job.Restarts)
+// fit carries out a job that names its optimiser.
+func (e *engine[T]) fit(ctx context.Context, crew *team, job *fitJob) (Report, error) {
+	return e.newTrainer(ctx, job.deadline, crew).bestOf(course{
+		settings: job.Optimizer.settings(&e.cfg), train: job.train, validation: job.validation,
+		epochs: cmp.Or(job.Epochs, defaultEpochs), patience: job.Patience, targetLoss: job.TargetLoss, progress: job.Progress,
+	}, job.Restarts)
 }
 
-func (e *engine[T]) newTrainer(ctx context.Context, deadline time.Time, crew *team, random *rand.Rand) *trainer[T] {
-	return &trainer[T]{engine: e, ctx: ctx, deadline: deadline, crew: crew, random: random,
+func (e *engine[T]) newTrainer(ctx context.Context, deadline time.Time, crew *team) *trainer[T] {
+	// A weight joins the seed, so that a second Fit shuffles anew.
+	seed := e.cfg.Seed + math.Float64bits(float64(e.params[e.layers[len(e.layers)-1].at(0, 1)]))
+	return &trainer[T]{engine: e, ctx: ctx, deadline: deadline, crew: crew, random: rand.New(rand.NewPCG(seed, streamFit)),
 		scorer: e.newSweeper(ctx, crew, false, 0), learner: e.newSweeper(ctx, crew, true, 0)}
 }
 
@@ -198,7 +190,7 @@ func (t *trainer[T]) afterEpoch(c course, epoch, best Epoch) (StopReason, error)
 
 // interruption returns TimeUp, the context's error, or neither.
 func (t *trainer[T]) interruption() (StopReason, error) {
-	if !t.deadline.IsZero() && !time.Now().Before(t.deadline) {
+	if isPast(t.deadline) {
 		return TimeUp, t.ctx.Err()
 	}
 	return 0, t.ctx.Err()
