@@ -50,7 +50,7 @@ func newLadderSearch(job *fitJob) *ladderSearch {
 
 // walk goes from the usual rung towards the lowest held-out error.
 func (s *ladderSearch) walk(ctx context.Context, crew *team) (choice int, reason string, err error) {
-	scores := map[int]float64{}
+	scores, guess := map[int]float64{}, s.guessError()
 	choice = usualRung
 	for next := []int{usualRung, usualRung - 1, usualRung + 1}; len(next) > 0; {
 		errs := make([]float64, len(next)*len(s.folds))
@@ -65,12 +65,28 @@ func (s *ladderSearch) walk(ctx context.Context, crew *team) (choice int, reason
 				choice = r
 			}
 		}
-		next = slices.DeleteFunc([]int{choice - 1, choice + 1}, func(r int) bool {
+		next = []int{choice - 1, choice + 1}
+		if choice < farRung-1 && scores[choice] > 0.7*guess {
+			next = append(next, farRung) // a plateau gives no slope to follow
+		}
+		next = slices.DeleteFunc(next, func(r int) bool {
 			_, tried := scores[r]
 			return tried || r < 0 || r == len(ladder)
 		})
 	}
 	return choice, fmt.Sprintf("the best of %d penalties on %d held-out rows", len(scores), s.rows), nil
+}
+
+// guessError returns the held-out error of always answering the targets' means.
+func (s *ladderSearch) guessError() (total float64) {
+	train := s.job.train
+	columns, _ := describeTable(train.targets, s.judge.outputs(), train.data.RowWeights, s.judge.TargetScale) // nil if bad
+	for _, fold := range s.folds {
+		for _, c := range columns {
+			total += c.deviation * c.deviation / 2 * fold.test.weight
+		}
+	}
+	return total
 }
 
 // handicap is the factor by which a rung must beat the usual one. Held-out errors are

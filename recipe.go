@@ -25,7 +25,10 @@ var ladder = []rung{
 	{methodLBFGS, 0.03}, {methodLBFGS, 0.003}, {methodLBFGS, 0.0001},
 }
 
-const usualRung = 4 // the best if one must serve all data
+const (
+	usualRung = 4 // the best if one must serve all data
+	farRung   = 8 // tried where the usual rungs learn next to nothing
+)
 
 // chooseRecipe names an optimiser for a job that has none, and says why.
 func (job *fitJob) chooseRecipe(ctx context.Context, crew *team) (reason string, err error) {
@@ -50,16 +53,27 @@ func (job *fitJob) chooseRecipe(ctx context.Context, crew *team) (reason string,
 func (job *fitJob) recipeFor(r rung, train *samples) (Optimizer, int) {
 	cfg, rows := &job.cfg, float64(len(train.rows))
 	l2 := twoDigits(r.l2 * train.weight / rows)
-	if r.method == methodLBFGS && cfg.Loss != SplitError {
+	if cfg.Loss != SplitError && (r.method == methodLBFGS || cfg.needsCloseFit(rows)) {
 		return LBFGS{L2: l2}, cmp.Or(job.Epochs, defaultEpochs)
 	}
 	// Adam moves every weight by about the rate, and units and layers add up those moves.
 	widest, hidden := float64(slices.Max(cfg.Layers[:cfg.depth()])), float64(max(1, cfg.depth()-1))
 	rate := twoDigits(min(0.02, 2/widest) / hidden)
 	batch := 1 << min(max(int(math.Round(math.Log2(math.Sqrt(rows)/2))), 4), 8)
-	const usualEpochs, manyRows, leastSteps = 50, 10000, 1000
+	const usualEpochs, leastSteps = 50, 1000
 	epochs := max(usualEpochs*min(1, math.Sqrt(manyRows/rows)), leastSteps/math.Ceil(rows/float64(batch)))
 	return Adam{Rate: rate, L2: l2, BatchSize: batch, Schedule: Cosine}, cmp.Or(job.Epochs, int(math.Ceil(epochs)))
+}
+
+// manyRows is where an epoch starts to hold enough steps that fewer epochs will do.
+const manyRows = 10000
+
+// needsCloseFit reports whether L-BFGS should serve every rung. A narrow network is short
+// of room rather than restraint, and on modest data Adam would not use all it has.
+func (c *Config) needsCloseFit(rows float64) bool {
+	const mostWork = 2e7 // of one iteration, in rows × weights
+	hidden := c.Layers[1:c.depth()]
+	return (len(hidden) == 0 || defaultHidden(hidden) == Tanh) && rows <= manyRows && rows*float64(c.weightCount()) <= mostWork
 }
 
 // twoDigits rounds v so that a recipe reads well.
