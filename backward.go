@@ -137,14 +137,15 @@ type patch struct {
 // patchRows bounds a patch, so that its gradient stays in the nearest cache.
 const patchRows = 21 * tileRows
 
-// patches yields patches that cover all that training changes.
+// patches yields patches that cover all that training changes. Those that share inputs
+// come together, while these are in the cache.
 func (e *engine[T]) patches(yield func(patch) bool) {
 	for i := range e.layers {
 		l := &e.layers[i]
 		all := e.learnedRows(l)
 		size := roundUp(ceilDiv(all.len(), ceilDiv(all.len(), patchRows)), tileRows)
-		for panel := range l.panels {
-			for rows := range all.pieces(size) {
+		for rows := range all.pieces(size) {
+			for panel := range l.panels {
 				if !yield(patch{i, panel, rows}) {
 					return
 				}
@@ -159,30 +160,27 @@ func (e *engine[T]) extent(pt patch) span {
 	return span{l.at(pt.panel, pt.rows.from), l.at(pt.panel, pt.rows.to)}
 }
 
-// gradient writes a patch's gradient over the first rows to dst, or adds it.
-func (p *pass[T]) gradient(plan *program[T], pt patch, rows int, dst []T, add bool) {
+// gradient returns the product that writes a patch's gradient, over the first rows, to
+// dst. Its n covers the padding too.
+func (p *pass[T]) gradient(pt patch, rows int, dst []T) op[T] {
 	l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
-	columns := l.columns(span{pt.panel, pt.panel + 1})
-	o := op[T]{m: pt.rows.len(), n: columns.len(), k: rows,
+	return op[T]{m: pt.rows.len(), n: l.width, k: rows,
 		a: in.fed[pt.rows.from:], aRow: 1, aCol: in.stride,
-		b: out.deltas[columns.from:], bRow: out.stride,
+		b: out.deltas[pt.panel*l.width:], bRow: out.stride,
 		c: dst, cRow: l.width, d: p.zeros}
-	switch {
-	case add && rows == 1:
-		o.kind = opOuter1 + opKind(l.width/lanes[T]()-1)
-		plan.add(o, 2*o.m*l.width)
-		return
-	case add:
-		o.d, o.dRow = o.c, o.cRow
-	default:
-		o.n = l.width // dst is scratch, so its padding must be written too
-	}
-	plan.multiply(o, l.width)
 }
 
 // addGradient adds the gradient over the first rows to dst, laid out like params.
 func (p *pass[T]) addGradient(plan *program[T], rows int, dst []T) {
 	for pt := range p.patches {
-		p.gradient(plan, pt, rows, dst[p.extent(pt).from:], true)
+		l := &p.layers[pt.layer]
+		o := p.gradient(pt, rows, dst[p.extent(pt).from:])
+		o.n, o.d, o.dRow = l.columns(span{pt.panel, pt.panel + 1}).len(), o.c, o.cRow
+		if rows > 1 {
+			plan.multiply(o, l.width)
+		} else {
+			o.kind = opOuter1 + opKind(l.width/lanes[T]()-1)
+			plan.add(o, 2*o.m*l.width)
+		}
 	}
 }

@@ -25,53 +25,50 @@ func describeTable(x table, cols int, rowWeights []float64, first *Normalizer) (
 	if err := checkNotEmpty("the matrix", x.Matrix); err != nil {
 		return nil, err
 	}
-	sums := make([]columnSums, cols)
-	for j := range sums {
-		sums[j].factor = 1
+	sums := NewMatrix(momentRows, roundUp(cols, lanes[float64]()), nil)
+	factors := sums.Row(momentFactor)
+	for j := range factors {
+		factors[j] = 1
 	}
 	columns := make([]columnStats, cols)
 	// A second pass is needed only if squares overflow or vanish in the first.
 	for again := true; again; {
-		total, err := sumColumns(sums, x, rowWeights, first)
+		total, err := sumColumns(sums, x, cols, rowWeights, first)
 		if err != nil {
 			return nil, err
 		}
 		again = false
-		for j, s := range sums {
-			span := s.max - s.min
-			if !isFinite(span) || math.IsNaN(s.squares) {
+		for j := range columns {
+			c, squares := &columns[j], sums.At(momentSquares, j)
+			c.min, c.max = sums.At(momentLeast, j), sums.At(momentMost, j)
+			span := c.max - c.min
+			if !isFinite(span) || math.IsNaN(squares) {
 				if err := x.checkFinite("column"); err != nil {
 					return nil, err
 				}
-				return nil, errorf(ErrValue, "column %d runs from %v to %v, too wide a range to scale", j, s.min, s.max)
+				return nil, errorf(ErrValue, "column %d runs from %v to %v, too wide a range to scale", j, c.min, c.max)
 			}
-			mean := s.sum / total
-			deviation := math.Sqrt(max(s.squares/total-mean*mean, 0))
-			columns[j] = columnStats{s.min, s.max, s.origin + mean/s.factor, deviation / s.factor}
-			if size := span * s.factor; !columns[j].isConstant() && (size > 1e100 || size < 1e-100) {
-				sums[j].factor, again = 1/span, true
+			mean := sums.At(momentSum, j) / total
+			c.mean = sums.At(momentOrigin, j) + mean/factors[j]
+			c.deviation = math.Sqrt(max(squares/total-mean*mean, 0)) / factors[j]
+			if size := span * factors[j]; !c.isConstant() && (size > 1e100 || size < 1e-100) {
+				factors[j], again = 1/span, true
 			}
 		}
 	}
 	return columns, nil
 }
 
-// columnSums holds the sums of d = (x − origin)·factor and of d². The origin is
-// the column's first value, so that a large mean costs no digits.
-type columnSums struct {
-	origin, factor float64
-	sum, squares   float64
-	min, max       float64
-}
-
-// sumColumns fills in sums, whose factors are set, and returns the total weight
-// by which to divide them.
-func sumColumns(sums []columnSums, x table, rowWeights []float64, first *Normalizer) (total float64, err error) {
+// sumColumns fills in the sums of opMoments, whose factors are set, and returns the total
+// weight by which to divide them. The origin is the first row, so that a large mean costs
+// no digits.
+func sumColumns(sums *Matrix, x table, cols int, rowWeights []float64, first *Normalizer) (total float64, err error) {
+	var v vectors[float64]
 	heaviest := 0.0
 	for _, w := range rowWeights {
 		heaviest = max(heaviest, w)
 	}
-	mapped := make([]float64, len(sums))
+	mapped := make([]float64, cols)
 	for i := range x.rows {
 		row, weight := x.row(i, mapped), 1.0
 		if heaviest > 0 {
@@ -87,23 +84,14 @@ func sumColumns(sums []columnSums, x table, rowWeights []float64, first *Normali
 			row = mapped
 		}
 		if total == 0 {
-			for j, v := range row {
-				sums[j] = columnSums{origin: v, factor: sums[j].factor, min: v, max: v}
+			clear(sums.Row(momentSum))
+			clear(sums.Row(momentSquares))
+			for _, moment := range []int{momentOrigin, momentLeast, momentMost} {
+				copy(sums.Row(moment), row)
 			}
 		}
 		total += weight
-		for j, v := range row[:len(sums)] {
-			s := &sums[j]
-			d := (v - s.origin) * s.factor
-			s.sum += weight * d
-			s.squares += weight * d * d
-			if v < s.min {
-				s.min = v
-			}
-			if v > s.max {
-				s.max = v
-			}
-		}
+		v.addMoments(sums.data, row, sums.cols, weight)
 	}
 	return total, nil
 }

@@ -12,10 +12,11 @@ type descent[T float] struct {
 	data  *samples
 	order []int
 
-	steps, plannedSteps float64
-	meanDecay, sqDecay  float64 // Adam's β₁ and β₂ to the power of steps
-	scalars             []T     // for the step's kernel
-	first, second       []T     // its state, laid out like params
+	steps              int64
+	plannedSteps       float64
+	meanDecay, sqDecay float64 // Adam's β₁ and β₂ to the power of steps
+	scalars            []T     // for the step's kernel
+	first, second      []T     // its state, laid out like params
 
 	// A batch goes through one of these.
 	small *stepper[T]
@@ -34,26 +35,27 @@ func (t *trainer[T]) newDescent(s settings, data *samples, epochs int) *descent[
 	if d.second = d.first; s.method == methodAdam {
 		d.second = aligned[T](len(t.params))
 	}
-	if s.batchSize <= 3*t.blockRows() {
-		d.small = t.newStepper(t.crew, purpose{rows: s.batchSize, scores: true, learns: true, dropout: s.dropout}, d.writeStep)
+	const mostRows, mostValues = 300, 1 << 22
+	if s.batchSize == 1 || s.batchSize <= min(mostRows, mostValues/t.units()) {
+		d.small = t.newStepper(t.crew, purpose{rows: s.batchSize, scores: true, learns: true, dropout: s.dropout}, d.stepOp)
 		return d
 	}
 	d.large, d.gradient = t.newSweeper(t.ctx, t.crew, true, s.dropout), aligned[T](len(t.params))
 	for part := range (span{0, len(t.params)}).pieces(valuesPerOp) {
-		d.writeStep(&d.update, part, d.gradient[part.from:])
+		d.update.eachElement(d.stepOp(part, d.gradient[part.from:]))
 	}
 	return d
 }
 
 const adamBeta2, adamEpsilon = 0.999, 1e-8
 
-// writeStep appends the update of a part of params.
-func (d *descent[T]) writeStep(plan *program[T], part span, gradient []T) {
+// stepOp returns the op that updates a part of params.
+func (d *descent[T]) stepOp(part span, gradient []T) op[T] {
 	o := op[T]{kind: opSGD, n: part.len(), a: gradient, b: d.first[part.from:], c: d.params[part.from:], d: d.second[part.from:], s: d.scalars}
 	if d.method == methodAdam {
 		o.kind = opAdam
 	}
-	plan.add(o, part.len()*elementWork)
+	return o
 }
 
 // advance runs one epoch, and returns the mean of the losses that it met on the way.
@@ -82,13 +84,20 @@ func (d *descent[T]) advance() (loss float64, stop StopReason, err error) {
 func (d *descent[T]) step(batch []int) (float64, error) {
 	rate := d.rate
 	if d.schedule != nil {
-		factor := d.schedule(d.steps / d.plannedSteps)
+		factor := d.schedule(float64(d.steps) / d.plannedSteps)
 		if err := checkNonNegative("the Schedule's factor", factor); err != nil {
 			return 0, err
 		}
 		rate *= factor
 	}
-	d.steps++
+	// State that decays would end up subnormal, and slow. From tiny, that takes longer
+	// than so many steps.
+	const stepsPerFlush = 128
+	if d.steps++; d.steps%stepsPerFlush == 0 {
+		for _, values := range [][]T{d.params, d.first, d.second} {
+			d.flush(values)
+		}
+	}
 	if d.method == methodAdam {
 		d.meanDecay, d.sqDecay = flush(d.meanDecay*d.momentum), flush(d.sqDecay*adamBeta2)
 		root := math.Sqrt(1 - d.sqDecay)

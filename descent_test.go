@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 )
 
 // stepTaken returns the gradient that a step of SGD on all of data follows.
@@ -106,15 +107,21 @@ func TestWorkersDoNotAffectTheBits(t *testing.T) {
 
 // Subnormal numbers would slow every later step.
 func TestStateStaysClearOfSubnormals(t *testing.T) {
-	for _, kind := range []opKind{opSGD, opAdam} {
-		weights, first, second := slices.Repeat([]float32{1}, 8), slices.Repeat([]float32{1}, 8), slices.Repeat([]float32{1e-25}, 8)
-		step := []op[float32]{{kind: kind, n: 8, a: make([]float32, 8), b: first, c: weights, d: second,
-			s: []float32{stepRate: 1e-3, stepInertia: 0.9, stepMemory: 0.999, stepEpsilon: 1e-8}}, {kind: opGo}}
-		for range 20000 {
-			run(step, nil, nil)
-		}
-		if first[0] != 0 || kind == opAdam && second[0] != 0 {
-			t.Errorf("kernel %d ends with state %v and %v, want zeros", kind, first[0], second[0])
+	cfg := must(unscaled(Config{Layers: []int{2, 1}, Float32: true}).resolve())
+	for _, optimizer := range []Optimizer{SGD{Rate: 0.1, Momentum: 0.9, L2: 1}, Adam{Rate: 0.01, L2: 1}, Adam{}} {
+		e := newEngine[float32](cfg)
+		e.randomize(1)
+		data := Dataset{Inputs: NewMatrix(1, 2, []float64{1, 1}), Targets: NewMatrix(1, 1, []float64{0.3})}
+		d := e.newTrainer(t.Context(), time.Time{}, newTeam(1)).newDescent(optimizer.settings(&cfg), must(cfg.prepare(data)), 1)
+		for step := range 10000 {
+			_, _, err := d.advance()
+			noError(t, err)
+			data.Inputs.Set(0, 0, 0) // from now on this column's state only decays
+			for _, v := range slices.Concat(d.params, d.first) {
+				if size := math.Abs(float64(v)); size > 0 && size < 0x1p-126 && step > 9000 {
+					t.Fatalf("%v holds %v after %d steps", optimizer, v, step)
+				}
+			}
 		}
 	}
 }

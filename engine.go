@@ -130,11 +130,12 @@ func (e *engine[T]) units() (total int) {
 	return total
 }
 
-// blockRows returns how many rows to take through the network at once: enough to
-// pay for reading the weights, and few enough to stay in the cache.
+// blockRows returns how many rows to take through the network at once. The more, the
+// less often the weights are read; but the rows should not crowd the cache more than the
+// weights do.
 func (e *engine[T]) blockRows() int {
-	const mostRows, mostValues = 96, 1 << 19
-	rows := min(mostRows, mostValues/e.units())
+	const mostRows, fewValues, mostValues = 96, 1 << 15, 1 << 19
+	rows := min(mostRows, max(tileRows, max(fewValues, len(e.params))/e.units()), mostValues/e.units())
 	if rows < tileRows {
 		return max(rows, 1)
 	}

@@ -73,6 +73,8 @@ const (
 
 	opDot     // c[0] = Σ a[j]·b[j]; fails unless that is at most s[0]
 	opCombine // c = s[0]·a + s[1]·b
+	opMoments // adds the row a to the columns' sums in c, with weight s[0]; see addMoments
+	opFlush   // c = 0 where it is tiny
 	opSGD     // steps the weights c by gradient a, with velocity b; see stepSGD
 	opAdam    // likewise, with moments b and d; see stepAdam
 
@@ -95,8 +97,12 @@ type op[T float] struct {
 
 	wide  []float64
 	order []int
-	ahead []uintptr // tiles only; if set, each prefetches k float64s from the address of one of its rows
-	call  func()
+
+	// A hint for tiles, which may be nil. Each prefetches k float64s from the address that
+	// this holds for one of its rows.
+	ahead []uintptr
+
+	call func()
 }
 
 // The ports are the caller's float64 rows, which opLoad and opStore refer to.

@@ -328,8 +328,10 @@ KERNEL(normalize)
 	END_COLUMNS(divide)
 	END_ROWS
 
+#define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
+
 KERNEL(residual)
-	CONSTANTS; vLoad(K(const_kOne), PF, Q1); vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
+	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1)
 	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); get(asmOp_k, PD)
 	ROWS
 	ifZero(PD, weigh)
@@ -448,30 +450,46 @@ column:
 	vLoadAt(PA, CJ, Q0); vLoadAt(PB, CJ, Q1); vMul(Q0, Q2, Q0); vFMA(Q1, Q3, Q0); vStoreAt(Q0, PC_, CJ)
 	END_SLICES
 
-#define STEP_SETUP \
-	SLICES; CONSTANTS; vLoad(K(const_kTiny), PF, Q14); vLoad(K(const_kSign), PF, Q6); \
-	vSplat(const_stepRate*SIZE, PE, Q13); vSplat(const_stepDecay*SIZE, PE, Q12); vSplat(const_stepInertia*SIZE, PE, Q11)
+KERNEL(moments)
+	SLICES; vSplat(0, PE, Q5); iBytes(asmOp_cRow, S1)
+	iAddScaled(S1, BY1, PC_, PB); iAddScaled(S1, BY1, PB, PD); iAddScaled(S1, BY1, PD, PE); iAddScaled(S1, BY1, PE, PF); iAddScaled(S1, BY1, PF, S2)
+
+column:
+	vLoadAt(PA, CJ, Q0); vLoadAt(PC_, CJ, Q1); vSub(Q0, Q1, Q1); vLoadAt(PB, CJ, Q2); vMul(Q1, Q2, Q1); vMul(Q1, Q5, Q2)
+	vLoadAt(PD, CJ, Q3); vAdd(Q3, Q2, Q3); vStoreAt(Q3, PD, CJ)
+	vLoadAt(PE, CJ, Q3); vFMA(Q1, Q2, Q3); vStoreAt(Q3, PE, CJ)
+	vLoadAt(PF, CJ, Q3); vMin(Q0, Q3, Q3); vStoreAt(Q3, PF, CJ)
+	vLoadAt(S2, CJ, Q3); vMax(Q0, Q3, Q3); vStoreAt(Q3, S2, CJ)
+	END_SLICES
+
+KERNEL(flush)
+	SLICES; FLUSH_SETUP
+
+column:
+	vLoadAt(PC_, CJ, Q0); vFlush(Q5, Q4, Q0); vStoreAt(Q0, PC_, CJ)
+	END_SLICES
+
+#define STEP_SETUP SLICES; vSplat(const_stepRate*SIZE, PE, Q13); vSplat(const_stepDecay*SIZE, PE, Q12); vSplat(const_stepInertia*SIZE, PE, Q11)
 
 // Between STEP and END_STEP, Q0 holds weights, Q1 their gradient, and Q2 is from b.
 #define STEP     column: vLoadAt(PC_, CJ, Q0); vLoadAt(PA, CJ, Q1); vLoadAt(PB, CJ, Q2); vFMA(Q12, Q0, Q1)
-#define END_STEP vFlush(Q6, Q14, Q0); vStoreAt(Q0, PC_, CJ); END_SLICES
-#define keep(v, p) vFlush(Q6, Q14, v); vStoreAt(v, p, CJ)
+#define END_STEP vStoreAt(Q0, PC_, CJ); END_SLICES
 
 KERNEL(sgd)
 	STEP_SETUP
 	STEP
 	vMul(Q1, Q13, Q1); vSub(Q0, Q1, Q0)
-	vFMA(Q11, Q2, Q1); keep(Q1, PB)
+	vFMA(Q11, Q2, Q1); vStoreAt(Q1, PB, CJ)
 	vFMS(Q11, Q1, Q0)
 	END_STEP
 
 KERNEL(adam)
 	STEP_SETUP; get(asmOp_d, PD)
 	vSplat(const_stepMemory*SIZE, PE, Q10); vSplat(const_stepEpsilon*SIZE, PE, Q9)
-	vLoad(K(const_kOne), PF, Q7); vSub(Q7, Q11, Q8); vSub(Q7, Q10, Q7) // 1 − β₁, 1 − β₂
+	CONSTANTS; vLoad(K(const_kOne), PF, Q7); vSub(Q7, Q11, Q8); vSub(Q7, Q10, Q7) // 1 − β₁, 1 − β₂
 	STEP
-	vMul(Q2, Q11, Q2); vFMA(Q8, Q1, Q2); keep(Q2, PB)
-	vLoadAt(PD, CJ, Q3); vMul(Q3, Q10, Q3); vMul(Q7, Q1, Q4); vFMA(Q4, Q1, Q3); keep(Q3, PD)
+	vLoadAt(PD, CJ, Q3); vMul(Q3, Q10, Q3); vMul(Q7, Q1, Q4); vFMA(Q4, Q1, Q3); vStoreAt(Q3, PD, CJ)
+	vMul(Q2, Q11, Q2); vFMA(Q8, Q1, Q2); vStoreAt(Q2, PB, CJ)
 	vSqrt(Q3, Q3); vAdd(Q3, Q9, Q3); vDiv(Q2, Q3, Q2); vFMS(Q13, Q2, Q0)
 	END_STEP
 
@@ -487,6 +505,7 @@ ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opLeaky,
 ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opResidual, residual)
 ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opLeakySlope, leakySlope)
 ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
-ENTRY(const_opDot, dot); ENTRY(const_opCombine, combine); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
+ENTRY(const_opDot, dot); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
+ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
 ENTRY(const_opGo, stop)
 GLOBL kernels<>(SB), RODATA|NOPTR, $(8*const_opGo+8)

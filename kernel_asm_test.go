@@ -105,7 +105,7 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		o.n = roundUp(size, vector)
 		o.k, o.cRow = r.IntN(2), o.n+r.IntN(3)
 		a = o.m * o.cRow
-		b, c, d = a, a, a
+		b, c, d = a, momentRows*a, a
 	}
 	o.a, o.b, o.c, o.d = random(a, -1, 1), random(b, -1, 1), random(c, -1, 1), random(d, 0, 1)
 	switch kind {

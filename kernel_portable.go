@@ -30,6 +30,12 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		return o.c[0] <= o.s[0]
 	case kind == opCombine:
 		combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
+	case kind == opMoments:
+		addMoments(o.c, o.a[:o.n], o.cRow, o.s[0])
+	case kind == opFlush:
+		for j, v := range o.c[:o.n] {
+			o.c[j] = flush(v)
+		}
 	case kind == opSGD:
 		stepSGD(o.c[:o.n], o.a, o.b, o.s)
 	case kind == opAdam:
@@ -259,6 +265,34 @@ func combine[T float](c, a, b []T, x, y T) {
 	}
 }
 
+// The rows of opMoments' operand c, which has a column for each column of the data.
+const (
+	momentOrigin = iota
+	momentFactor
+	momentSum     // of weight·d, where d = (x − origin)·factor
+	momentSquares // of weight·d²
+	momentLeast
+	momentMost
+	momentRows
+)
+
+func addMoments[T float](c, row []T, stride int, weight T) {
+	of := func(moment int) []T { return c[moment*stride:][:len(row)] }
+	origins, factors, sums, squares := of(momentOrigin), of(momentFactor), of(momentSum), of(momentSquares)
+	least, most := of(momentLeast), of(momentMost)
+	for j, x := range row {
+		d := (x - origins[j]) * factors[j]
+		sums[j] += weight * d
+		squares[j] += weight * d * d
+		if x < least[j] {
+			least[j] = x
+		}
+		if x > most[j] {
+			most[j] = x
+		}
+	}
+}
+
 // The scalars of opSGD and opAdam.
 const (
 	stepRate    = iota
@@ -274,8 +308,8 @@ func stepSGD[T float](weights, gradient, velocity, s []T) {
 	rate, decay, momentum := s[stepRate], s[stepDecay], s[stepInertia]
 	for j, w := range weights {
 		push := rate * (gradient[j] + decay*w)
-		velocity[j] = flush(momentum*velocity[j] + push)
-		weights[j] = flush(w - push - momentum*velocity[j])
+		velocity[j] = momentum*velocity[j] + push
+		weights[j] = w - push - momentum*velocity[j]
 	}
 }
 
@@ -285,10 +319,10 @@ func stepAdam[T float](weights, gradient, means, squares, s []T) {
 	beta1, beta2 := s[stepInertia], s[stepMemory]
 	for j, w := range weights {
 		g := gradient[j] + decay*w
-		mean := flush(beta1*means[j] + (1-beta1)*g)
-		square := flush(beta2*squares[j] + (1-beta2)*g*g)
+		mean := beta1*means[j] + (1-beta1)*g
+		square := beta2*squares[j] + (1-beta2)*g*g
 		means[j], squares[j] = mean, square
-		weights[j] = flush(w - rate*mean/(T(math.Sqrt(float64(square)))+epsilon))
+		weights[j] = w - rate*mean/(T(math.Sqrt(float64(square)))+epsilon)
 	}
 }
 

@@ -84,7 +84,7 @@ func (m *model) unpin() { m.pins.Add(-1) }
 // cloneFor returns a copy of e for cfg, which may differ in scaling and names.
 func (e *engine[T]) cloneFor(cfg Config) core {
 	c := newEngine[T](cfg)
-	copy(c.params, e.params)
+	copyGently(c.params, e.params)
 	return c
 }
 

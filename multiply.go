@@ -7,17 +7,23 @@ func (m *Matrix) Mul(b *Matrix) *Matrix {
 		panic(m.mismatch("Mul", b))
 	}
 	c := NewMatrix(m.Rows(), b.Cols(), nil)
-	if len(c.data) == 0 || m.cols == 0 {
+	const fewProducts = 1000 // too few to pay for laying out panels
+	products := int64(len(c.data)) * int64(m.Cols())
+	if products < fewProducts {
+		for i := range c.rows {
+			for p, x := range m.Row(i) {
+				combine(c.Row(i), c.Row(i), b.Row(p), 1, x)
+			}
+		}
 		return c
 	}
 	// A task is a band of rows by a group of panels.
 	const bandRows, groupPanels = 20 * tileRows, 8
 	width := panelWidth[float64](c.cols)
 	groups := ceilDiv(c.cols, groupPanels*width)
-	work := int64(len(c.data)) * int64(m.cols) / int64(lanes[float64]())
 	crew := newTeam(0)
 	defer crew.stop()
-	workers := make([]multiplier, crew.workersFor(work, workPerHelper))
+	workers := make([]multiplier, crew.workersFor(products/int64(lanes[float64]()), workPerHelper))
 	crew.run(len(workers), ceilDiv(c.rows, bandRows)*groups, func(worker, task int) {
 		top, left := task/groups*bandRows, task%groups*groupPanels*width
 		workers[worker].block(c, m, b, span{top, min(top+bandRows, c.rows)}, span{left, min(left+groupPanels*width, c.cols)}, width)
@@ -36,6 +42,7 @@ type multiplier struct {
 func (w *multiplier) block(c, a, b *Matrix, rows, columns span, width int) {
 	const termsPerPanel = 256
 	if w.panel == nil {
+		w.plan.ops = make([]op[float64], 0, 4)
 		w.panel = aligned[float64](min(termsPerPanel, a.cols) * width)
 	}
 	for terms := range (span{0, a.cols}).pieces(termsPerPanel) {

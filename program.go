@@ -8,8 +8,8 @@ type program[T float] struct {
 
 const (
 	// Assembly cannot be preempted, so a program returns to Go after this much work:
-	// some 20 µs from the cache and 300 µs from memory.
-	workPerCall = 1 << 17
+	// some 10 µs from the cache and 150 µs from memory.
+	workPerCall = 1 << 16
 
 	// The most terms of a sum, and values of a slice, that one op takes.
 	termsPerOp  = 1 << 10
@@ -45,8 +45,8 @@ func (p *program[T]) run(in, out []float64) bool {
 	return len(p.ops) == 0 || run(p.ops, in, out) == nil
 }
 
-// eachElement appends an op of the element-wise group.
-func (p *program[T]) eachElement(o op[T]) { p.add(o, o.m*o.n*elementWork) }
+// eachElement appends an op that does a little work on each of its values.
+func (p *program[T]) eachElement(o op[T]) { p.add(o, max(o.m, 1)*o.n*elementWork) }
 
 // tileShapes lists the tiles for panels of one, two and three vectors, tallest first.
 var tileShapes = [...][]struct {

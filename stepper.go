@@ -1,6 +1,9 @@
 package backprop
 
-import "sync/atomic"
+import (
+	"math"
+	"sync/atomic"
+)
 
 // A stepper takes an optimiser's step on one mini-batch, in stages whose tasks
 // workers share. A task computes some rows of a small layer, some panels of a large
@@ -9,11 +12,11 @@ import "sync/atomic"
 // nearest cache; no whole gradient is ever stored.
 type stepper[T float] struct {
 	*pass[T]
-	crew      *team
-	writeStep func(plan *program[T], part span, gradient []T)
-	scratch   []stepScratch[T]         // by worker
-	stages    map[int][][]stepStage[T] // by rows, then worker
-	runTask   func(worker, task int)
+	crew    *team
+	stepOp  func(part span, gradient []T) op[T]
+	scratch []stepScratch[T]         // by worker
+	stages  map[int][][]stepStage[T] // by rows, then worker
+	runTask func(worker, task int)
 
 	// The step under way.
 	data            *samples
@@ -32,10 +35,10 @@ type stepScratch[T float] struct{ turned, gradient []T }
 
 // workPerStepper is the least work of a step, in multiply-adds of a vector, that
 // pays for a worker.
-const workPerStepper = 1 << 17
+const workPerStepper = 1 << 18
 
-func (e *engine[T]) newStepper(crew *team, use purpose, writeStep func(*program[T], span, []T)) *stepper[T] {
-	s := &stepper[T]{pass: e.newPass(use), crew: crew, writeStep: writeStep, stages: map[int][][]stepStage[T]{}}
+func (e *engine[T]) newStepper(crew *team, use purpose, stepOp func(span, []T) op[T]) *stepper[T] {
+	s := &stepper[T]{pass: e.newPass(use), crew: crew, stepOp: stepOp, stages: map[int][][]stepStage[T]{}}
 	s.scratch = make([]stepScratch[T], crew.workersFor(int64(e.rowWork())*int64(3*use.rows+elementWork), workPerStepper))
 	if use.rows == 1 {
 		s.scratch = s.scratch[:1]
@@ -98,16 +101,28 @@ func (s *stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 		})
 	}
 
-	// Share out the patches by size, in order.
 	tasks := w.newStage(tasksPerWorker * w.workers)
 	for pt := range s.patches {
-		part := s.extent(pt)
-		plan := &tasks[int64(part.from+part.len()/2)*int64(len(tasks))/int64(len(s.params))]
-		s.gradient(plan, pt, rows, scratch.gradient, false)
-		s.writeStep(plan, part, scratch.gradient)
+		l := &s.layers[pt.layer]
+		plan := &tasks[int(l.place(pt, w.workers)*float64(len(tasks)))]
+		plan.multiply(s.gradient(pt, rows, scratch.gradient), l.width)
+		plan.eachElement(s.stepOp(s.extent(pt), scratch.gradient))
 	}
 	tasks[0].call(func() { s.batchLoss = s.loss(s.data, s.batch) })
 	return w.stages
+}
+
+// place says where among a round's tasks, from 0 up to 1, a patch of l belongs. If it can,
+// each worker updates the panels that it ran forward, which its cache still holds.
+func (l *layer) place(pt patch, workers int) float64 {
+	depth := func(share float64) float64 {
+		return (float64(pt.rows.from) + share*float64(pt.rows.len())) / float64(1+l.inputs)
+	}
+	if l.panels < 2*workers {
+		return (float64(pt.panel) + depth(0.5)) / float64(l.panels)
+	}
+	worker, share := math.Modf((float64(pt.panel) + 0.5) / float64(l.panels) * float64(workers))
+	return (worker + depth(share)) / float64(workers)
 }
 
 // tasksPerWorker leaves room to even out a round.

@@ -63,7 +63,7 @@ func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (
 	var failed atomic.Bool
 	w.crew.run(len(w.workers), chunks, func(worker, i int) {
 		me, chunk := w.worker(worker), &w.chunks[i]
-		clear(me.gradient)
+		clearGently(me.gradient)
 		loss, mine := 0.0, span{0, blocks}.part(i, chunks)
 		for b := mine.from; b < mine.to && !isDone(w.ctx); b++ {
 			block := rows[b*size : min((b+1)*size, len(rows))]
@@ -77,9 +77,9 @@ func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (
 		}
 		chunk.loss = loss
 		if i == 0 {
-			copy(gradient, me.gradient)
+			copyGently(gradient, me.gradient)
 		} else {
-			chunk.gradient = append(chunk.gradient[:0], me.gradient...)
+			chunk.gradient = cloneGently(chunk.gradient, me.gradient)
 		}
 	})
 	if err := w.ctx.Err(); err != nil {

@@ -29,8 +29,8 @@ type team struct {
 	helpers  sync.WaitGroup
 }
 
-// spinsBeforeSleep is some 50 µs: about what it costs to wake a sleeping core.
-const spinsBeforeSleep = 1 << 16
+// spinsBeforeSleep is some 200 µs, which is longer than most waits between rounds.
+const spinsBeforeSleep = 1 << 17
 
 // cacheLine keeps apart what different cores write.
 const cacheLine = 128
@@ -53,7 +53,7 @@ func newTeam(workers int) *team {
 	if most := min(runtime.GOMAXPROCS(0), mostWorkers); workers == 0 || workers > most {
 		workers = most
 	}
-	return &team{shares: make([]share, workers), wake: make(chan struct{}, workers), finished: make(chan struct{}, 1)}
+	return &team{shares: make([]share, workers)}
 }
 
 func (t *team) size() int { return len(t.shares) }
@@ -71,6 +71,9 @@ func (t *team) run(workers, tasks int, task func(worker, task int)) {
 			task(0, i)
 		}
 		return
+	}
+	if t.wake == nil {
+		t.wake, t.finished = make(chan struct{}, t.size()), make(chan struct{}, 1)
 	}
 	t.task = task
 	t.pending.Store(int32(tasks))
@@ -177,7 +180,9 @@ func nudge(c chan<- struct{}) bool {
 
 // stop ends the helpers and waits for them.
 func (t *team) stop() {
-	t.stopped.Store(true)
-	close(t.wake)
-	t.helpers.Wait()
+	if t.started > 0 {
+		t.stopped.Store(true)
+		close(t.wake)
+		t.helpers.Wait()
+	}
 }

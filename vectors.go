@@ -1,6 +1,9 @@
 package backprop
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // vectors does arithmetic on slices of whole vectors, such as an engine's params.
 type vectors[T float] struct {
@@ -24,6 +27,55 @@ func (v *vectors[T]) combine(c []T, x float64, a []T, y float64, b []T) {
 		v.run(opCombine, c[part.from:part.to], a[part.from:part.to], b[part.from:part.to])
 	}
 }
+
+// flush zeroes the tiny values of c.
+func (v *vectors[T]) flush(c []T) {
+	for part := range slices.Chunk(c, valuesPerOp) {
+		v.run(opFlush, part, part, nil)
+	}
+}
+
+// addMoments adds a row of any length to sums, whose rows are stride apart.
+func (v *vectors[T]) addMoments(sums, row []T, stride int, weight T) {
+	whole := len(row) / lanes[T]() * lanes[T]()
+	v.op[0].cRow, v.scalars[0] = stride, weight
+	for part := range (span{0, whole}).pieces(valuesPerOp) {
+		v.run(opMoments, sums[part.from:], row[part.from:part.to], nil)
+	}
+	addMoments(sums[whole:], row[whole:], stride, weight)
+}
+
+// copyGently is copy in pieces. A single copy cannot be preempted, and one into fresh
+// memory would hold up the garbage collector for as long as its page faults take.
+func copyGently[T float](dst, src []T) {
+	for part := range (span{0, min(len(dst), len(src))}).pieces(valuesPerOp) {
+		copyPiece(dst[part.from:], src[part.from:part.to])
+	}
+}
+
+// cloneGently returns a copy of src, in spare if that is not nil.
+func cloneGently[T float](spare, src []T) []T {
+	if spare == nil {
+		spare = aligned[T](len(src))
+	}
+	copyGently(spare, src)
+	return spare
+}
+
+// clearGently is clear in pieces.
+func clearGently[T float](values []T) {
+	for part := range slices.Chunk(values, valuesPerOp) {
+		clearPiece(part)
+	}
+}
+
+// Entering either of these is a preemption point.
+//
+//go:noinline
+func copyPiece[T float](dst, src []T) { copy(dst, src) }
+
+//go:noinline
+func clearPiece[T float](values []T) { clear(values) }
 
 func (v *vectors[T]) run(kind opKind, c, a, b []T) {
 	o := &v.op[0]
