@@ -38,7 +38,7 @@ func kernelTable64() unsafe.Pointer
 
 var (
 	kernels32 = kernelSet{kernelTable32(), vectorConstants[float32](23, 127, 1.0/2, 1.0/10, 1.0/120)}
-	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, 1.0/2, 5.0/44, 1.0/66, 1.0/792, 1.0/15840, 1.0/665280)}
+	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, pade1, pade2, pade3, pade4, pade5, pade6)}
 )
 
 func kernelsOf[T float]() *kernelSet {
@@ -63,16 +63,14 @@ const (
 )
 
 // vectorConstants returns the table for a type with the given fraction bits and
-// exponent bias. The kernels write exp(x) as 2ⁿ·p(r)/p(−r), with x = n·ln 2 + r.
-// pade holds the coefficients of p after the leading 1: those of the diagonal
-// Padé approximant whose error for |r| ≤ ½·ln 2 is below rounding.
+// exponent bias. pade holds the polynomial's coefficients after the leading 1; see expParts.
 func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
 	values := append([]float64{
 		kOne:      1,
 		kSign:     math.Copysign(0, -1),
 		kTiny:     float64(tiny[T]()),
 		kExpLeast: -bias * math.Ln2, // where 2ⁿ has the bits of zero
-		kExpMost:  40,               // where sigmoid and tanh round to 1
+		kExpMost:  expMost,
 		kLog2E:    math.Log2E,
 		kRounder:  math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
 		kLn2High:  math.Ln2,

@@ -71,38 +71,21 @@ func (o *op[T]) strip(c, d, a, b []T, aCol int) {
 	activate(Activation(o.then), c, c)
 }
 
-// activate applies Sigmoid, Tanh or ReLU to sums. For anything else it does nothing.
-func activate[T float](a Activation, values, sums []T) {
-	values = values[:len(sums)]
-	switch a {
-	case Sigmoid:
-		for j, z := range sums {
-			values[j] = T(1 / (1 + math.Exp(-float64(z))))
-		}
-	case Tanh:
-		for j, z := range sums {
-			values[j] = T(math.Tanh(float64(z)))
-		}
-	case ReLU:
-		for j, z := range sums {
-			values[j] = max(z, 0)
-		}
-	}
-}
-
 // sum8 and sum4 keep that many sums in registers.
 func sum8[T float](c, d *[8]T, a, b []T, aCol, bRow int) {
 	s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
 	for p, at := 0, 0; uint(p) < uint(len(a)); p, at = p+aCol, at+bRow {
-		x, w := a[p], (*[8]T)(b[at:at+8:at+8])
+		x, w := a[p], (*[7]T)(b[at:at+7:at+7])
 		s0 += x * w[0]
 		s1 += x * w[1]
 		s2 += x * w[2]
 		s3 += x * w[3]
+		// This bounds check also stops the compiler from starting all eight products
+		// at once, for which amd64 lacks the registers.
+		s7 += x * b[at+7]
 		s4 += x * w[4]
 		s5 += x * w[5]
 		s6 += x * w[6]
-		s7 += x * w[7]
 	}
 	c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
 }
@@ -119,12 +102,18 @@ func sum4[T float](c, d *[4]T, a, b []T, aCol, bRow int) {
 	c[0], c[1], c[2], c[3] = s0, s1, s2, s3
 }
 
+// outer may go on into the padding, where b is zero.
 func (o *op[T]) outer() {
-	b := o.b[:o.n]
-	for i, x := range o.a[:o.m] {
-		c := o.c[i*o.cRow:][:len(b)]
-		for j, y := range b {
-			c[j] += x * y
+	a, c, cRow := o.a[:o.m], o.c, o.cRow
+	for j := 0; j < o.n; j += 4 {
+		y0, y1, y2, y3 := o.b[j], o.b[j+1], o.b[j+2], o.b[j+3]
+		for i, x := range a {
+			at := i*cRow + j
+			w := (*[4]T)(c[at : at+4 : at+4])
+			w[0] += x * y0
+			w[1] += x * y1
+			w[2] += x * y2
+			w[3] += x * y3
 		}
 	}
 }
@@ -160,9 +149,7 @@ func (o *op[T]) eachColumn(i int) {
 			c[j] = max(z, o.s[0]*z)
 		}
 	case opExp:
-		for j, z := range row(o.a) {
-			c[j] = T(math.Exp(float64(z)))
-		}
+		activate(Softmax, c, row(o.a))
 	case opShift:
 		top := c[0]
 		for _, z := range c {
