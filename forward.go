@@ -4,21 +4,23 @@ import "math"
 
 // writeQuery takes rows from the input port to the output port.
 func (p *pass[T]) writeQuery(plan *program[T], rows span) {
-	p.writeForward(plan, rows)
+	p.loadInputs(plan, rows)
+	p.writeForward(plan, 0, rows)
 	out, cols := p.output(), p.cfg.outputs()
 	plan.eachElement(op[T]{kind: opStore, m: rows.len(), n: cols, a: out.values, cRow: out.stride, wide: p.unscale})
 }
 
 // writeScore leaves what loss needs: the rows' outputs and targets.
 func (p *pass[T]) writeScore(plan *program[T], rows span) {
-	p.loadTargets(plan, rows)
-	p.writeForward(plan, rows)
+	p.loadInputs(plan, rows)
+	p.forward(plan, 0, rows, p.layers[0].allPanels())
+	p.loadTargets(plan, rows) // here the CPU would otherwise wait for the first layer
+	p.writeForward(plan, 1, rows)
 }
 
-// writeForward takes rows from the input port through every layer.
-func (p *pass[T]) writeForward(plan *program[T], rows span) {
-	p.loadInputs(plan, rows)
-	for i := range p.layers {
+// writeForward takes rows through every layer from the given one on.
+func (p *pass[T]) writeForward(plan *program[T], first int, rows span) {
+	for i := first; i < len(p.layers); i++ {
 		p.forward(plan, i, rows, p.layers[i].allPanels())
 	}
 	p.softmax(plan, rows)
