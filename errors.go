@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 )
 
 // Errors from this package wrap one of these values, or else the error of a
@@ -26,6 +27,9 @@ var (
 func errorf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
 }
+
+// causeOf returns the message of err, fit for quoting in another error.
+func causeOf(err error) string { return strings.TrimPrefix(err.Error(), "backprop: ") }
 
 // inRow adds the number of the offending row to err.
 func inRow(err error, row int) error {

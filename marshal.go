@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
-	"strings"
 )
 
 // Normalizer and Matrix have no exported fields, so without these methods a Config or
@@ -112,7 +111,7 @@ func (m *Matrix) UnmarshalBinary(data []byte) error {
 // refuses an unknown field and an inner null, which json would skip or read as 0.
 func decodeNumbers[Form, V any](what string, data []byte, dst *V, build func(Form) (*V, error)) error {
 	refuse := func(cause string) error {
-		return errorf(ErrFormat, "the JSON is no %s: %.200s", what, strings.TrimPrefix(cause, "backprop: "))
+		return errorf(ErrFormat, "the JSON is no %s: %.200s", what, cause)
 	}
 	switch data = bytes.TrimSpace(data); {
 	case string(data) == "null":
@@ -124,14 +123,14 @@ func decodeNumbers[Form, V any](what string, data []byte, dst *V, build func(For
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&form); err != nil {
-		return refuse(err.Error())
+		return refuse(causeOf(err))
 	}
 	if decoder.InputOffset() < int64(len(data)) {
 		return refuse("more follows its end")
 	}
 	v, err := build(form)
 	if err != nil {
-		return refuse(err.Error())
+		return refuse(causeOf(err))
 	}
 	*dst = *v
 	return nil

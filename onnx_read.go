@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
 
 // ReadONNX reads a plain stack of dense layers from an ONNX file, as scikit-learn
@@ -62,7 +61,7 @@ func importONNX(file wireMessage) (*model, error) {
 
 // noValidONNX makes an ErrFormat of an error about what a file describes.
 func noValidONNX(err error) error {
-	return errorf(ErrFormat, "the ONNX file describes no valid network: %.300s", strings.TrimPrefix(err.Error(), "backprop: "))
+	return errorf(ErrFormat, "the ONNX file describes no valid network: %.300s", causeOf(err))
 }
 
 // answer returns the step that gives the graph's scores, and their labels if any.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 )
 
 // This file lays out the contents of a saved network, as docs/format.md describes.
@@ -156,7 +155,7 @@ func decodeConfig(r *blockReader) Config {
 // refuseIf makes an ErrFormat of an error about what the file describes.
 func (b *blockReader) refuseIf(err error) {
 	if err != nil {
-		b.refuse("it describes no valid network: %s", strings.TrimPrefix(err.Error(), "backprop: "))
+		b.refuse("it describes no valid network: %s", causeOf(err))
 	}
 }
 
