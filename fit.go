@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 )
 
@@ -30,7 +31,7 @@ type FitOptions struct {
 
 	// Restarts is the number of further fits, each from new random weights. The best
 	// is kept: by its loss on Validation if there is one, else by the objective. A
-	// start that reaches TargetLoss is the last.
+	// start that reaches TargetLoss is the last, and is the one kept.
 	Restarts int
 
 	// TimeBudget ends the fit after about this long and keeps the result. Zero is off.
@@ -54,6 +55,9 @@ type FitOptions struct {
 // return [ErrBusy]. If it fails nothing changes, whether from bad data, from
 // [ErrDiverged], or because ctx ended. To stop early and keep the result, use
 // TimeBudget or Progress.
+//
+// A fit has diverged if a number overflows, or if it does no better than ignoring the
+// inputs while its largest weight has grown twentyfold or its loss a hundredfold.
 func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Report, error) {
 	m, err := n.lock()
 	if err != nil {
@@ -146,6 +150,9 @@ func (o FitOptions) hasValidation() bool {
 func (o FitOptions) check(cfg *Config) error {
 	if o.Patience > 0 && !o.hasValidation() {
 		return errorf(ErrValue, "FitOptions.Patience needs Validation rows to watch; see Dataset.Split")
+	}
+	if v := reflect.ValueOf(o.Optimizer); v.Kind() == reflect.Pointer && v.IsNil() {
+		return errorf(ErrValue, "FitOptions.Optimizer is a nil %T; give a value, or plain nil", o.Optimizer)
 	}
 	if o.Optimizer != nil {
 		if err := o.Optimizer.settings(cfg).check(cfg); err != nil {

@@ -63,6 +63,8 @@ func (o *lbfgs[T]) advance() (loss float64, stop StopReason, err error) {
 				o.stalls = 0
 			}
 			return o.loss, 0, nil
+		case !isFinite(o.dot(o.gradient, o.gradient)):
+			return math.Inf(1), 0, nil // too steep to measure, which is no optimum
 		case len(o.history) == 0:
 			return o.loss, Converged, nil
 		}

@@ -61,39 +61,50 @@ func (t *trainer[T]) bestOf(c course, restarts int) (Report, error) {
 	var best Report
 	var bestParams []T
 	var failure error
+	var cutShort StopReason
 	bestScore := math.Inf(1)
-	for start := 0; start <= restarts; start++ {
+	for start := 0; start <= restarts && cutShort == 0; start++ {
 		if start > 0 {
 			t.randomize(t.random.Uint64())
 		}
 		report, err := t.complete(c)
-		if failure = err; errors.Is(err, ErrDiverged) {
-			continue
-		} else if err != nil {
+		switch {
+		case errors.Is(err, ErrDiverged):
+			failure = err
+		case err != nil:
 			return Report{}, err
+		default:
+			if score := t.rank(c, report); bestParams == nil || score < bestScore || report.Stop == TargetReached {
+				best, bestScore, bestParams = report, score, append(bestParams[:0], t.params...)
+			}
 		}
-		score := report.Loss
-		if c.validation != nil {
-			score = report.ValidationLoss
-		} else if c.l2 > 0 {
-			score += c.l2 / c.train.weight / 2 * t.dot(t.params, t.params)
-		}
-		if bestParams == nil || score < bestScore || report.Stop == TargetReached {
-			best, bestScore, bestParams = report, score, append(bestParams[:0], t.params...)
-		}
-		if report.Stop == TargetReached || report.Stop == TimeUp || report.Stop == Stopped {
-			best.Stop = report.Stop
-			break
+		if report.Stop == TargetReached && err == nil || report.Stop == Stopped {
+			cutShort = report.Stop
+		} else if report.Stop == TimeUp || start < restarts && isPast(t.deadline) {
+			cutShort = TimeUp
 		}
 	}
 	if bestParams == nil {
 		return Report{}, failure
 	}
+	best.Stop = cmp.Or(cutShort, best.Stop)
 	copy(t.params, bestParams)
 	return best, nil
 }
 
-// complete runs c, then scores the result and makes sure that it is sound.
+// rank returns the score by which the start just completed competes with the others.
+func (t *trainer[T]) rank(c course, report Report) float64 {
+	switch {
+	case c.validation != nil:
+		return report.ValidationLoss
+	case c.l2 > 0:
+		return report.Loss + c.l2/c.train.weight/2*t.dot(t.params, t.params)
+	}
+	return report.Loss
+}
+
+// complete runs c, then scores the result and makes sure that it is sound. If it is
+// not, the report still tells why the run ended.
 func (t *trainer[T]) complete(c course) (Report, error) {
 	start := slices.Clone(t.params)
 	report, err := t.follow(c)
@@ -103,33 +114,11 @@ func (t *trainer[T]) complete(c course) (Report, error) {
 	if report.Loss, err = t.scorer.meanLoss(c.train, nil); err != nil {
 		return Report{}, err
 	}
-	if !isFinite(report.Loss) || !t.allFinite() {
-		return Report{}, c.diverged(report.Epochs)
-	}
-	// A blow-up need not overflow: the loss may just end far above where it began.
-	const blowUp = 100
-	if report.Loss > blowUp {
-		end := slices.Clone(t.params)
-		copy(t.params, start)
-		before, err := t.scorer.meanLoss(c.train, nil)
-		if err != nil || report.Loss > blowUp*before {
-			return Report{}, cmp.Or(err, c.diverged(report.Epochs))
-		}
-		copy(t.params, end)
+	if ruined, err := t.isRuined(c, start, report.Loss); err != nil || ruined {
+		return report, cmp.Or(err, c.diverged(report.Epochs))
 	}
 	report.ValidationLoss, err = t.validate(c)
 	return report, err
-}
-
-// allFinite reports whether every weight is finite. Anything else times zero is NaN.
-func (t *trainer[T]) allFinite() bool {
-	zeros := make([]T, min(len(t.params), valuesPerOp))
-	for part := range slices.Chunk(t.params, len(zeros)) {
-		if t.dot(part, zeros) != 0 {
-			return false
-		}
-	}
-	return true
 }
 
 // follow runs the epochs of c.
@@ -209,8 +198,4 @@ func (t *trainer[T]) validate(c course) (float64, error) {
 		return 0, inValidation(errorf(ErrDiverged, "the loss overflowed; lower the rate, or look for huge values"))
 	}
 	return loss, err
-}
-
-func (c course) diverged(epoch int) error {
-	return errorf(ErrDiverged, "%v blew up by epoch %d; lower the rate, or let Fit learn the scaling", c.settings, epoch)
 }
