@@ -68,7 +68,8 @@ type Config struct {
 	// Codes, if not empty, gives each class the outputs that stand for it, such as
 	// several bits or those of [OneHot]. Fit then trains each row towards the code
 	// of its class, and the answer is the class with the nearest code. Classes
-	// orders these classes; by default they are sorted.
+	// orders these classes; by default they are sorted. Targets that have no names and
+	// a column per output are taken as the codes themselves.
 	Codes map[string][]float64
 }
 

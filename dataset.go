@@ -16,7 +16,7 @@ type Dataset struct {
 	Inputs, Targets *Matrix
 
 	// RowWeights says how much each row counts: 2 is the same as repeating it.
-	// Nil counts every row once.
+	// Nil counts every row once. A row of weight 0 is left out, but must be finite.
 	RowWeights []float64
 
 	// Features and Classes name the columns of Inputs and of Targets, numeric

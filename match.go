@@ -24,6 +24,9 @@ func (c *Config) matchFeatures(d Dataset) (arrangement, error) {
 }
 
 func (c *Config) matchClasses(d Dataset) (arrangement, error) {
+	if len(d.Classes) == 0 && len(c.Codes) == d.Targets.cols && len(c.Codes) != c.outputs() {
+		d.Classes = c.Classes // these can only be a column per class
+	}
 	named := len(c.Classes) > 0 && len(d.Classes) > 0
 	switch {
 	case named && len(c.Codes) > 0:
@@ -83,16 +86,24 @@ func (c *Config) matchCodes(d Dataset) (arrangement, error) {
 	for j, class := range d.Classes {
 		codes[j] = c.Codes[class]
 	}
-	if d.sharesOneColumn() {
-		return func(dst, row []float64) { copy(dst, codes[binaryClass(row[0])]) }, nil
-	}
 	for i := range d.Targets.rows {
-		row := d.Targets.Row(i)
-		if best := largest(row); row[best] <= 0 || slices.Contains(row[best+1:], row[best]) {
+		if _, ok := d.classOf(d.Targets.Row(i)); !ok {
 			return nil, errorf(ErrValue, "the targets of row %d pick no single class, so the row has no code", i)
 		}
 	}
-	return func(dst, row []float64) { copy(dst, codes[largest(row)]) }, nil
+	return func(dst, row []float64) {
+		class, _ := d.classOf(row)
+		copy(dst, codes[class])
+	}, nil
+}
+
+// classOf returns the class that a row of d's targets picks, and whether it picks one.
+func (d *Dataset) classOf(row []float64) (class int, ok bool) {
+	if d.sharesOneColumn() {
+		return binaryClass(row[0]), row[0] >= 0 && row[0] <= 1 && row[0] != 0.5
+	}
+	class = largest(row)
+	return class, row[class] > 0 && !slices.Contains(row[class+1:], row[class])
 }
 
 // placeNames returns the index among the network's names of each of the data's.

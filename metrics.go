@@ -17,8 +17,8 @@ type Metrics struct {
 	RMSE, R2 float64
 
 	// The rest apply where the outputs stand for classes: Sigmoid or Softmax with no
-	// TargetScale, Config.Codes, or one-hot targets. Classes win as in
-	// [Network.Classify].
+	// TargetScale, Config.Codes, one-hot targets, or two named classes in one column.
+	// Classes win as in [Network.Classify].
 
 	Accuracy float64 // the share of rows whose class wins
 	AllBits  float64 // the share of rows with every output on its target's side of 0.5
@@ -56,12 +56,14 @@ type scorecard struct {
 }
 
 // An outputScore holds weighted means, updated as in West (1979) so that they neither
-// overflow nor cancel.
-type outputScore struct{ mean, variance, squaredError float64 }
+// overflow nor cancel. The squares are in units of the output's scale, which keeps
+// those of huge or tiny targets in range.
+type outputScore struct{ unit, mean, variance, squaredError float64 }
 
 // add scores m on data.
 func (s *scorecard) add(m *model, data Dataset) error {
 	cfg := m.cfg.settled()
+	cfg.adoptNames(data)
 	rows, err := cfg.prepare(data)
 	if err != nil {
 		return err
@@ -70,7 +72,7 @@ func (s *scorecard) add(m *model, data Dataset) error {
 	loss, err := m.core.meanLoss(context.Background(), crew, rows)
 	crew.stop()
 	if err != nil {
-		return err
+		return rows.explain(&cfg) // the engine may lack the data's names
 	}
 	if s.outputs == nil {
 		s.start(&cfg, data)
@@ -95,14 +97,16 @@ func (s *scorecard) add(m *model, data Dataset) error {
 func (s *scorecard) start(cfg *Config, data Dataset) {
 	const mostConfused = 1 << 12
 	s.outputs = make([]outputScore, cfg.outputs())
+	for j, scale := range affineTable(cfg.TargetScale, cfg.outputs())[cfg.outputs():] {
+		s.outputs[j].unit = scale
+	}
 	n := cfg.classCount()
-	if n < 2 || !(cfg.Output.givesProbabilities() && cfg.TargetScale.isIdentity() || len(cfg.Codes) > 0 || isOneHot(data.Targets)) {
+	declared := len(cfg.Codes) > 0 || data.sharesOneColumn() || cfg.isBinary() && len(cfg.Classes) == 2
+	if n < 2 || !(declared || cfg.Output.givesProbabilities() && cfg.TargetScale.isIdentity() || isOneHot(data.Targets)) {
 		return
 	}
-	named := *cfg
-	named.adoptNames(data)
 	for class := range n {
-		s.classes = append(s.classes, named.className(class))
+		s.classes = append(s.classes, cfg.className(class))
 		if n <= mostConfused {
 			s.confusion = append(s.confusion, make([]float64, n))
 		}
@@ -116,10 +120,10 @@ func (s *scorecard) addRow(cfg *Config, outputs, targets []float64, weight float
 	share, allBits := weight/s.weight, 1.0
 	for j, t := range targets {
 		o, y := &s.outputs[j], outputs[j]
-		step := t - o.mean
-		o.mean += share * step
-		o.variance += share * (step*(t-o.mean) - o.variance)
-		o.squaredError += share * ((y-t)*(y-t) - o.squaredError)
+		step, miss := (t-o.mean)/o.unit, (y-t)/o.unit
+		o.mean += share * (t - o.mean)
+		o.variance += share * (step*(1-share)*step - o.variance)
+		o.squaredError += share * (miss*miss - o.squaredError)
 		if binaryClass(y) != binaryClass(t) {
 			allBits = 0
 		}
@@ -142,14 +146,14 @@ func (s *scorecard) addRow(cfg *Config, outputs, targets []float64, weight float
 func (s *scorecard) metrics() (Metrics, error) {
 	m := Metrics{Rows: s.rows, Loss: s.loss, AllBits: s.allBits / s.weight, Classes: s.classes, Confusion: s.confusion}
 	for _, o := range s.outputs {
-		m.RMSE += o.squaredError
+		m.RMSE = math.Hypot(m.RMSE, o.unit*math.Sqrt(o.squaredError))
 		if o.variance > 0 {
 			m.R2 += 1 - o.squaredError/o.variance
 		} else if o.squaredError == 0 {
 			m.R2++
 		}
 	}
-	m.RMSE, m.R2 = math.Sqrt(m.RMSE/float64(len(s.outputs))), m.R2/float64(len(s.outputs))
+	m.RMSE, m.R2 = m.RMSE/math.Sqrt(float64(len(s.outputs))), m.R2/float64(len(s.outputs))
 	if !isFinite(m.Loss) || !isFinite(m.RMSE) || !isFinite(m.R2) {
 		return Metrics{}, errorf(ErrValue, "the errors are too large to score: their squares overflow")
 	}

@@ -13,8 +13,9 @@ import (
 //  3. the result is clipped to a range ([Normalizer.Clipped]).
 //
 // Put it in [Config] and the network applies it in every method and saves it
-// with its weights. A Normalizer never changes once made, so goroutines may
-// share it. The zero value leaves rows of any length as they are.
+// with its weights. Only unmarshalling into a Normalizer changes it, and a network
+// keeps a copy of its own, so goroutines may share one once it is made. The zero
+// value leaves rows of any length as they are.
 type Normalizer struct {
 	shares          bool
 	offsets, scales []float64 // both nil: no second step
@@ -244,7 +245,8 @@ func standardize(x table, cols int, rowWeights []float64, shares bool, bound flo
 	for j, c := range columns {
 		offsets[j], scales[j] = c.mean, 1
 		if !c.isConstant() {
-			scales[j] = max(c.deviation, (c.max-c.mean)/bound, (c.mean-c.min)/bound)
+			const rounding = 0x1p-26 // very uneven row weights may cancel a smaller deviation to 0
+			scales[j] = max(c.deviation, (c.max-c.mean)/bound, (c.mean-c.min)/bound, (c.max-c.min)*rounding)
 		}
 	}
 	n, err := NewNormalizer(offsets, scales)

@@ -29,7 +29,24 @@ func (c *Config) lineUp(d Dataset) (s *samples, err error) {
 		return nil, err
 	}
 	s.rows = d.rowsInUse()
-	return s, nil
+	return s, s.checkUnused(c)
+}
+
+// checkUnused refuses NaN and Inf in the rows of weight zero, which nothing else reads.
+func (s *samples) checkUnused(cfg *Config) error {
+	input, target := make([]float64, cfg.inputs()), make([]float64, cfg.outputs())
+	for row, weight := range s.data.RowWeights {
+		if weight > 0 {
+			continue
+		}
+		if values := s.inputs.row(row, input); checkFinite("input", values) != nil {
+			return inRow(cfg.checkInput(values), row)
+		}
+		if values := s.targets.row(row, target); checkFinite("target", values) != nil {
+			return inRow(cfg.checkTarget(values), row)
+		}
+	}
+	return nil
 }
 
 // prepare is lineUp and then use of all rows, for a network whose scaling is final.
