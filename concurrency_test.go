@@ -1,0 +1,145 @@
+package backprop
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+var stressTime = flag.Duration("stress", 300*time.Millisecond, "how long TestNetworkUnderStress runs")
+
+// The network under stress is a counter. All its weights are equal, so all its outputs
+// are, and every update adds exactly 1 to every weight. A mix of two states shows as
+// unequal values, and a lost update as a wrong total.
+func TestNetworkUnderStress(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	defer wantNoNewGoroutines(t)()
+	const inputs, outputs, readers = 20, 40, 32
+	const weights = (inputs + 1) * outputs
+
+	// Beside such a target the outputs vanish in rounding, so the error is constant.
+	const far = 0x1p100
+	net := must(New(Config{Layers: []int{inputs, outputs}, Output: Linear, LearningRate: 1 / far}))
+	noError(t, net.SetWeights(make([]float64, weights)))
+	batch := NewMatrix(4, inputs, slices.Repeat([]float64{1}, 4*inputs))
+	data := Dataset{Inputs: batch, Targets: NewMatrix(4, outputs, slices.Repeat([]float64{far}, 4*outputs))}
+	input, target := batch.Row(0), data.Targets.Row(0)
+
+	// Each read returns values that must all be the count, times inputs+1 for outputs.
+	perWeight := func(values []float64) []float64 {
+		for i := range values {
+			values[i] /= inputs + 1
+		}
+		return values
+	}
+	reads := []func() []float64{
+		func() []float64 { return perWeight(must(net.Query(input))) },
+		func() []float64 {
+			dst := make([]float64, outputs)
+			return perWeight(must(dst, net.QueryInto(dst, input)))
+		},
+		func() []float64 { return perWeight(must(net.QueryBatch(batch)).data) },
+		func() []float64 {
+			return perWeight([]float64{must(net.Evaluate(Dataset{Inputs: batch, Targets: NewMatrix(4, outputs, nil)})).RMSE})
+		},
+		func() []float64 {
+			if p := must(net.Classify(input)); p.Class != 0 {
+				t.Errorf("class %d wins among equal outputs", p.Class)
+			}
+			return nil
+		},
+		net.Weights,
+		func() []float64 { return net.Clone().Weights() },
+		func() []float64 {
+			var loaded Network
+			return must(&loaded, loaded.UnmarshalBinary(must(net.MarshalBinary()))).Weights()
+		},
+	}
+
+	// SetWeights needs the count to stand still, so it shuts out the other writers.
+	var writers sync.RWMutex
+	writes := []func() error{
+		func() error {
+			writers.RLock()
+			defer writers.RUnlock()
+			return net.Train(input, target)
+		},
+		func() error {
+			writers.RLock()
+			defer writers.RUnlock()
+			return errorOf(net.Fit(t.Context(), data, FitOptions{Optimizer: SGD{}, Epochs: 1, Progress: func(Epoch) bool { runtime.Gosched(); return true }}))
+		},
+		func() error {
+			writers.Lock()
+			defer writers.Unlock()
+			return net.SetWeights(slices.Repeat([]float64{net.Weights()[0] + 1}, weights))
+		},
+	}
+
+	var stop atomic.Bool
+	var all sync.WaitGroup
+	repeat := func(step func() error) {
+		all.Add(1)
+		go func() {
+			defer all.Done()
+			for !stop.Load() {
+				if err := step(); err != nil {
+					t.Error(err)
+					return
+				}
+				runtime.Gosched()
+			}
+		}()
+	}
+	var answers, refusals atomic.Int64
+	var updates [3]atomic.Int64
+	total := func() float64 { return float64(updates[0].Load() + updates[1].Load() + updates[2].Load()) }
+	for reader := range readers {
+		turn := reader
+		repeat(func() error {
+			turn++
+			done, values := total(), reads[turn%len(reads)]()
+			if answers.Add(1); len(values) > 0 && (slices.Min(values) != slices.Max(values) || values[0] < done-0.5) {
+				return fmt.Errorf("after %v updates, read %d gave values from %v to %v", done, turn%len(reads), slices.Min(values), slices.Max(values))
+			}
+			return nil
+		})
+	}
+	for _, kind := range []int{0, 0, 1, 1, 2} {
+		repeat(func() error {
+			err := writes[kind]()
+			if errors.Is(err, ErrBusy) {
+				refusals.Add(1)
+				return nil
+			}
+			updates[kind].Add(1)
+			return err
+		})
+	}
+
+	heapAfter := func(wait time.Duration) int64 {
+		time.Sleep(wait)
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	early, late := heapAfter(*stressTime/4), heapAfter(*stressTime*3/4)
+	for !t.Failed() && min(updates[0].Load(), updates[1].Load(), updates[2].Load()) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	stop.Store(true)
+	all.Wait()
+	t.Logf("%d reads; %d Train, %d Fit, %d SetWeights, %d busy; heap %d kB, then %d kB",
+		answers.Load(), updates[0].Load(), updates[1].Load(), updates[2].Load(), refusals.Load(), early>>10, late>>10)
+	wantClose(t, "the count", net.Weights(), slices.Repeat([]float64{total()}, weights), 0)
+	if late > early+32<<20 {
+		t.Error("the heap grew")
+	}
+}
