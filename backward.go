@@ -13,17 +13,20 @@ func (p *pass[T]) writeDeltas(plan *program[T], rows span, turned []T) {
 // outputDeltas starts the backward pass. With CrossEntropy the output's slope
 // cancels, and the deltas are the residuals themselves.
 func (p *pass[T]) outputDeltas(plan *program[T], rows span) {
-	out := p.output()
+	out, withSlope := p.output(), p.cfg.Output == Sigmoid && p.cfg.Loss == SquaredError
 	for row, o := range p.outputRows(rows) {
 		at := row * out.stride
 		o.kind, o.a, o.b, o.c, o.s = opResidual, out.values[at:], p.targets[at:], out.errors[at:], p.rowFactors[row:]
 		if p.cfg.Output == Softmax && p.cfg.Loss == CrossEntropy {
 			o.k = 1
 		}
+		if withSlope {
+			o.then = int(Sigmoid)
+		}
 		plan.eachElement(o)
 	}
 	switch {
-	case p.cfg.Loss == CrossEntropy:
+	case p.cfg.Loss == CrossEntropy || withSlope:
 	case p.cfg.Output == Softmax:
 		plan.call(func() { p.softmaxSlope(rows) })
 	default:

@@ -60,7 +60,7 @@ const (
 	opExp          // c = exp(a), where a ≤ 0
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
-	opResidual     // c = s[i]·(a − b), or if k is 1, s[i]·(a·Σ b[i,j] − b)
+	opResidual     // c = s[i]·(b − a), with a·Σ b[i,j] for a if k is 1; times a·(1 − a) if then is set
 	opSigmoidSlope // c = a·b·(1 − b)
 	opTanhSlope    // c = a·(1 − b²)
 	opLeakySlope   // c = a if b > 0, else s[0]·a
@@ -87,7 +87,7 @@ const (
 type op[T float] struct {
 	kind    opKind
 	m, n, k int
-	then    int // an Activation to apply to a product: ReLU, or for one row also Sigmoid or Tanh
+	then    int // an Activation for a product to end with: ReLU, or for one row also Sigmoid or Tanh
 
 	a, b, c, d []T
 	s          []T // scalars, read when the op runs

@@ -331,7 +331,7 @@ KERNEL(normalize)
 #define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
 
 KERNEL(residual)
-	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1)
+	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1); vCopy(Q1, Q7); get(asmOp_then, PF)
 	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); get(asmOp_k, PD)
 	ROWS
 	ifZero(PD, weigh)
@@ -340,8 +340,12 @@ KERNEL(residual)
 weigh:
 	vSplat(0, PE, Q3); iAddN(SIZE, PE)
 	COLUMNS(column)
-	vLoadAt(PA, CJ, Q0); vLoadAt(PB, CJ, Q2); vMul(Q0, Q1, Q0); vSub(Q0, Q2, Q0)
-	vFlush(Q5, Q4, Q0); vMul(Q0, Q3, Q0)
+	vLoadAt(PA, CJ, Q6); vLoadAt(PB, CJ, Q0); vFMS(Q6, Q1, Q0); vFlush(Q5, Q4, Q0)
+	vCopy(Q3, Q2); ifZero(PF, scale)
+	vSub(Q7, Q6, Q8); vMul(Q6, Q3, Q2); vMul(Q2, Q8, Q2)
+
+scale:
+	vMul(Q0, Q2, Q0)
 	END_MAP
 
 // After SLOPE, Q1 is a vector of b, and Q2 holds ones.

@@ -169,7 +169,9 @@ func (o *op[T]) eachColumn(i int) {
 			total = sum(targets)
 		}
 		for j, y := range row(o.a) {
-			c[j] = o.s[i] * flush(y*total-targets[j])
+			if c[j] = o.s[i] * flush(targets[j]-y*total); o.then != 0 {
+				c[j] *= y * (1 - y)
+			}
 		}
 	case opSigmoidSlope:
 		errs := row(o.a)

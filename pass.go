@@ -15,7 +15,7 @@ type pass[T float] struct {
 	// These have the stride of the last level.
 	sums, targets []T
 
-	rowFactors []T // multiply each row's errors
+	rowFactors []T // multiply each row's targets less outputs: negative for a gradient, positive for a step
 	rowTotals  []T // Softmax's denominators
 	factors    []T // every value that a gradient is a product of
 	padding    []T // 0 for each output, then −Inf

@@ -90,7 +90,7 @@ func (r *rowRunner[T]) step(input, target []float64, rate float64, next *shortcu
 	if !inputOK || !targetOK {
 		return false
 	}
-	r.rowFactors[0] = T(-rate)
+	r.rowFactors[0] = T(rate)
 	failed := run(r.train.ops, input, target)
 	if failed == &r.train.ops[r.guard] && r.stepIsSafe() {
 		failed = run(r.train.ops[r.guard+1:], nil, nil)

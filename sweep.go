@@ -136,7 +136,7 @@ func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []f
 	for i, row := range rows[len(rows):min(cap(rows), len(rows)+len(p.ahead))] {
 		p.expect(s.inputs, i, row)
 	}
-	factor := float64(len(s.rows)) / float64(batch) / s.weight
+	factor := -float64(len(s.rows)) / float64(batch) / s.weight
 	for i, row := range rows {
 		p.rowFactors[i] = T(s.data.weight(row) * factor)
 	}
