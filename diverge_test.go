@@ -7,9 +7,12 @@ import (
 )
 
 func TestHugeRatesDivergeAndChangeNothing(t *testing.T) {
-	data := randomData(seeded(35), 30, 3, 2)
+	data, hiddens := randomData(seeded(35), 30, 3, 2), hiddenActivations
+	if testing.Short() {
+		hiddens = []Activation{ReLU}
+	}
 	for _, float32s := range []bool{false, true} {
-		for _, hidden := range hiddenActivations {
+		for _, hidden := range hiddens {
 			for _, output := range outputActivations {
 				for _, loss := range []Loss{0, SquaredError, SplitError} {
 					cfg := Config{Layers: []int{3, 6, 2}, Hidden: hidden, Output: output, Loss: loss, Float32: float32s}

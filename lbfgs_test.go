@@ -61,6 +61,9 @@ func TestEntropyFit(t *testing.T) {
 	noError(t, published.SetWeights(ref.Weights))
 	wantClose(t, "the published answer", must(published.Query(ref.Input)), []float64{ref.Output}, 1e-9)
 
+	if testing.Short() {
+		return
+	}
 	data := Dataset{Inputs: must(FromRows(ref.Inputs)), Targets: NewMatrix(len(ref.Targets), 1, ref.Targets)}
 	for cfg.Seed = range 3 {
 		net := must(New(cfg))
