@@ -2,7 +2,6 @@ package backprop
 
 import (
 	"math"
-	"slices"
 )
 
 // isRuined reports whether a run that took the weights from start to params, and ended
@@ -26,23 +25,11 @@ func (t *trainer[T]) isRuined(c course, start []T, loss float64) (bool, error) {
 	if loss <= blowUp*max(idle, 1) {
 		return false, nil
 	}
-	end := slices.Clone(t.params)
-	defer copy(t.params, end)
-	copy(t.params, start)
+	end := cloneGently(nil, t.params)
+	defer copyGently(t.params, end)
+	copyGently(t.params, start)
 	before, err := t.scorer.meanLoss(c.train, nil)
 	return loss > blowUp*before, err
-}
-
-// largestMagnitude returns the largest absolute value, or NaN if there is one.
-func largestMagnitude[T float](values []T) (most float64) {
-	for _, v := range values {
-		if size := math.Abs(float64(v)); !(size <= most) {
-			if most = size; math.IsNaN(size) {
-				break
-			}
-		}
-	}
-	return most
 }
 
 // idleLoss returns the loss of a network that ignores its inputs. It answers the mean

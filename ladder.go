@@ -77,16 +77,12 @@ func (s *ladderSearch) walk(ctx context.Context, crew *team) (choice int, reason
 	return choice, fmt.Sprintf("the best of %d penalties on %d held-out rows", len(scores), s.rows), nil
 }
 
-// guessError returns the held-out error of always answering the targets' means.
+// guessError returns the held-out error of a network that ignores its inputs.
 func (s *ladderSearch) guessError() (total float64) {
-	train := s.job.train
-	columns, _ := describeTable(train.targets, s.judge.outputs(), train.data.RowWeights, s.judge.TargetScale) // nil if bad
 	for _, fold := range s.folds {
-		for _, c := range columns {
-			total += c.deviation * c.deviation / 2 * fold.test.weight
-		}
+		total += fold.test.weight
 	}
-	return total
+	return total * s.job.train.idleLoss(&s.judge)
 }
 
 // handicap is the factor by which a rung must beat the usual one. Held-out errors are

@@ -110,8 +110,8 @@ func (o *lbfgs[T]) search(slope float64) (bool, error) {
 		o.spare = curvature[T]{s: aligned[T](len(o.params)), y: aligned[T](len(o.params))}
 	}
 	origin, start, startLoss := o.spare.s, o.objective, o.loss
-	copy(origin, o.params)
-	copy(o.spare.y, o.gradient)
+	copyGently(origin, o.params)
+	copyGently(o.spare.y, o.gradient)
 	try := func(step float64) error {
 		o.combine(o.params, 1, origin, step, o.direction)
 		return o.evaluate()
@@ -151,8 +151,8 @@ func (o *lbfgs[T]) search(slope float64) (bool, error) {
 	if short > 0 {
 		return true, try(short)
 	}
-	copy(o.params, origin)
-	copy(o.gradient, o.spare.y)
+	copyGently(o.params, origin)
+	copyGently(o.gradient, o.spare.y)
 	o.objective, o.loss = start, startLoss
 	return false, nil
 }

@@ -1,7 +1,5 @@
 package backprop
 
-import "math"
-
 // A rowRunner queries and trains an engine one row at a time. It allocates
 // nothing, and its callers' slices do not escape.
 type rowRunner[T float] struct {
@@ -103,14 +101,8 @@ func (r *rowRunner[T]) step(input, target []float64, rate float64, next *shortcu
 
 // stepIsSafe is the exact test behind the guard's quick one.
 func (r *rowRunner[T]) stepIsSafe() bool {
-	size := func(values []T) (most float64) {
-		for _, v := range values {
-			most = max(most, math.Abs(float64(v)))
-		}
-		return most
-	}
 	for i := range r.layers {
-		if !(size(r.levels[i].fed)*size(r.levels[i+1].deltas) <= float64(largestStep[T]())) {
+		if !(largestMagnitude(r.levels[i].fed)*largestMagnitude(r.levels[i+1].deltas) <= float64(largestStep[T]())) {
 			return false
 		}
 	}

@@ -19,7 +19,8 @@ type SearchOptions struct {
 	// Fit applies to every fit. Its TargetLoss is the error goal, and its Workers is the
 	// most sizes that run at once. A nil Optimizer is chosen once, for the largest size.
 	// With Validation rows, sizes are scored on those; without, by five-fold
-	// cross-validation. Progress must be nil.
+	// cross-validation. Progress must be nil, and a Schedule safe to call from several
+	// goroutines.
 	Fit FitOptions
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 )
 
@@ -75,7 +74,7 @@ func (t *trainer[T]) bestOf(c course, restarts int) (Report, error) {
 			return Report{}, err
 		default:
 			if score := t.rank(c, report); bestParams == nil || score < bestScore || report.Stop == TargetReached {
-				best, bestScore, bestParams = report, score, append(bestParams[:0], t.params...)
+				best, bestScore, bestParams = report, score, cloneGently(bestParams, t.params)
 			}
 		}
 		if report.Stop == TargetReached && err == nil || report.Stop == Stopped {
@@ -88,7 +87,7 @@ func (t *trainer[T]) bestOf(c course, restarts int) (Report, error) {
 		return Report{}, failure
 	}
 	best.Stop = cmp.Or(cutShort, best.Stop)
-	copy(t.params, bestParams)
+	copyGently(t.params, bestParams)
 	return best, nil
 }
 
@@ -106,7 +105,7 @@ func (t *trainer[T]) rank(c course, report Report) float64 {
 // complete runs c, then scores the result and makes sure that it is sound. If it is
 // not, the report still tells why the run ended.
 func (t *trainer[T]) complete(c course) (Report, error) {
-	start := slices.Clone(t.params)
+	start := cloneGently(nil, t.params)
 	report, err := t.follow(c)
 	if err != nil {
 		return Report{}, err
@@ -144,12 +143,12 @@ func (t *trainer[T]) follow(c course) (report Report, err error) {
 			break
 		}
 		if c.patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
-			best, bestParams = epoch, append(bestParams[:0], t.params...)
+			best, bestParams = epoch, cloneGently(bestParams, t.params)
 		}
 		report.record(epoch)
 		report.Stop, err = t.afterEpoch(c, epoch, best)
 	}
-	copy(t.params, bestParams)
+	copyGently(t.params, bestParams)
 	return report, err
 }
 

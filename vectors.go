@@ -83,3 +83,15 @@ func (v *vectors[T]) run(kind opKind, c, a, b []T) {
 	v.op[1].kind = opGo
 	run(v.op[:], nil, nil)
 }
+
+// largestMagnitude returns the largest absolute value, or NaN if there is one.
+func largestMagnitude[T float](values []T) (most float64) {
+	for _, v := range values {
+		if size := math.Abs(float64(v)); !(size <= most) {
+			if most = size; math.IsNaN(size) {
+				break
+			}
+		}
+	}
+	return most
+}
