@@ -84,8 +84,8 @@ func (p *pass[T]) queryBlock(q batchQuery, block span) bool {
 	for i := range min(len(p.ahead), p.rows, q.result.rows-block.to) {
 		p.expect(q.inputs, i, q.row(block.to+i))
 	}
-	port, ok := f.gather(q.inputs, order)
-	return ok && p.planFor(block.len(), (*pass[T]).writeQuery).run(port, q.result.data[block.from*q.result.cols:])
+	port := f.gather(q.inputs, order)
+	return p.planFor(block.len(), (*pass[T]).writeQuery).run(port, q.result.data[block.from*q.result.cols:])
 }
 
 // explainBatch names the first row that has no answer.

@@ -1,16 +1,20 @@
 package backprop
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
-// A feed brings a caller's rows to opLoad. That kernel gathers rows, applies
-// offsets and scales and checks the range. Anything more (shares, clipping, columns
-// in another order) is first done in Go, into a staging area.
+// A feed brings a caller's rows to opLoad. That kernel gathers rows, applies offsets and
+// scales and checks the range. Anything more (columns in another order, shares, clipping)
+// is first done in Go, into a staging area.
 type feed struct {
-	cols   int
-	table  []float64   // the op's wide operand
-	order  []int       // the op's rows
-	scale  *Normalizer // set if the kernel cannot apply it
-	staged []float64
+	cols     int
+	table    []float64 // the op's wide operand
+	order    []int     // the op's rows
+	shares   bool
+	clipping []float64 // like table, with the range to clip to; if set, table scales nothing
+	staged   []float64
 }
 
 // A table is a matrix as a network should see it.
@@ -20,15 +24,43 @@ type table struct {
 }
 
 func newFeed(scale *Normalizer, cols, rows int, lo, hi float64) feed {
-	f := feed{cols: cols, order: make([]int, rows)}
-	if !scale.isAffine() {
-		f.scale, f.staged, scale = scale, make([]float64, rows*cols), nil
-	}
-	f.table = append(affineTable(scale, cols), lo, hi)
+	steps := scale.orZero()
+	f := feed{cols: cols, order: make([]int, rows), shares: steps.shares, table: append(affineTable(scale, cols), lo, hi)}
 	for j := range cols {
 		f.table[cols+j] = 1 / f.table[cols+j]
 	}
+	if steps.clips {
+		f.clipping, f.table = append(f.table[:2*cols], steps.lo, steps.hi), append(affineTable(nil, cols), lo, hi)
+	}
+	if !scale.isAffine() {
+		f.staged = make([]float64, rows*cols)
+	}
 	return f
+}
+
+func (f *feed) stages() bool { return f.shares || f.clipping != nil }
+
+// stage takes shares of a row and clips it, as far as the feed does either. It leaves
+// NaN wherever the row is bad, for the kernel to find. dst may be the row itself.
+func (f *feed) stage(dst, row []float64) {
+	dst = dst[:len(row)]
+	if f.shares {
+		total, err := rowTotal(row)
+		if err != nil {
+			total = math.NaN()
+		}
+		for j, x := range row {
+			dst[j] = x / total
+		}
+		row = dst
+	}
+	if f.clipping != nil {
+		offsets, factors := f.clipping[:len(row)], f.clipping[len(row):][:len(row)]
+		lo, hi := f.clipping[2*len(row)], f.clipping[2*len(row)+1]
+		for j, x := range row {
+			dst[j] = min(max((x-offsets[j])*factors[j], lo), hi) + 0*x
+		}
+	}
 }
 
 // affineTable returns the offsets and scales of n.
@@ -42,32 +74,30 @@ func affineTable(n *Normalizer, cols int) []float64 {
 	return table
 }
 
-// one returns the port for a feed of one row, and whether the row is usable so far.
-func (f *feed) one(row []float64) ([]float64, bool) {
-	if f.scale == nil {
-		return row, true
+// one returns the port for a feed of one row.
+func (f *feed) one(row []float64) []float64 {
+	if !f.stages() {
+		return row
 	}
-	return f.staged, f.scale.transform(f.staged, row) == nil
+	f.stage(f.staged, row)
+	return f.staged
 }
 
-// gather points the feed at some rows of t. It returns the port, and whether the
-// rows are usable so far.
-func (f *feed) gather(t table, rows []int) ([]float64, bool) {
-	if f.scale == nil && t.arrange == nil {
+// gather points the feed at some rows of t, and returns the port.
+func (f *feed) gather(t table, rows []int) []float64 {
+	if !f.stages() && t.arrange == nil {
 		copy(f.order, rows)
-		return t.data, true
+		return t.data
 	}
 	if f.staged == nil {
 		f.staged = make([]float64, len(f.order)*f.cols)
 	}
 	for i, row := range rows {
 		dst := f.staged[i*f.cols:][:f.cols]
-		if raw := t.row(row, dst); f.scale != nil && f.scale.transform(dst, raw) != nil {
-			return nil, false
-		}
+		f.stage(dst, t.row(row, dst))
 		f.order[i] = i
 	}
-	return f.staged, true
+	return f.staged
 }
 
 // row returns row i in the network's columns, using buffer if it must.

@@ -125,35 +125,30 @@ func (n *Normalizer) InverseMatrix(x *Matrix) (*Matrix, error) {
 
 // transform writes the scaled row to dst, which may be the row itself.
 func (n *Normalizer) transform(dst, row []float64) error {
-	if n == nil {
-		n = &Normalizer{}
-	}
-	if err := n.checkRow(row); err != nil {
+	steps := n.orZero()
+	if err := steps.checkRow(row); err != nil {
 		return err
 	}
-	dst = dst[:copy(dst, row)]
-	if n.shares {
-		total, err := rowTotal(dst)
-		if err != nil {
+	total := 1.0
+	if steps.shares {
+		var err error
+		if total, err = rowTotal(row); err != nil {
 			return err
 		}
-		for j := range dst {
-			dst[j] /= total
-		}
 	}
-	lo, hi := -math.MaxFloat64, math.MaxFloat64
-	if n.clips {
-		lo, hi = n.lo, n.hi
-	}
-	for j, v := range dst {
-		if n.scales != nil {
-			v = (v - n.offsets[j]) / n.scales[j]
+	for j, raw := range row {
+		v := raw
+		if steps.shares {
+			v /= total
 		}
-		if !(v >= lo && v <= hi) {
-			if !n.clips {
-				return errorf(ErrValue, "column %d is %v, which overflows when scaled", j, dst[j])
-			}
-			v = min(max(v, lo), hi)
+		if steps.scales != nil {
+			v = (v - steps.offsets[j]) / steps.scales[j]
+		}
+		if steps.clips {
+			v = min(max(v, steps.lo), steps.hi)
+		}
+		if !isFinite(v) {
+			return errorf(ErrValue, "column %d is %v, which overflows when scaled", j, raw)
 		}
 		dst[j] = v
 	}

@@ -77,19 +77,13 @@ func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 
 // ask writes the answer for input to dst and reports whether it is finite.
 func (r *rowRunner[T]) ask(dst, input []float64) bool {
-	input, ok := r.feeds[inputPort].one(input)
-	return ok && run(r.query.ops, input, dst) == nil
+	return run(r.query.ops, r.feeds[inputPort].one(input), dst) == nil
 }
 
 // step takes one gradient step, or reports false and changes nothing.
 func (r *rowRunner[T]) step(input, target []float64, rate float64, next *shortcut) bool {
-	input, inputOK := r.feeds[inputPort].one(input)
-	target, targetOK := r.feeds[outputPort].one(target)
-	if !inputOK || !targetOK {
-		return false
-	}
 	r.rowFactors[0] = T(rate)
-	failed := run(r.train.ops, input, target)
+	failed := run(r.train.ops, r.feeds[inputPort].one(input), r.feeds[outputPort].one(target))
 	if failed == &r.train.ops[r.guard] && r.stepIsSafe() {
 		failed = run(r.train.ops[r.guard+1:], nil, nil)
 	}

@@ -59,15 +59,13 @@ func (s *stepper[T]) step(data *samples, batch []int, noise uint64) (float64, er
 	if len(batch) != len(s.batch) {
 		s.plan = s.stagesFor(len(batch))
 	}
-	var ok bool
 	s.data, s.batch, s.noise = data, batch, noise
-	s.inputs, s.targets, ok = s.gather(data, batch, len(batch))
-	for s.stage = 0; ok && s.stage < len(s.plan[0]); s.stage++ {
+	s.inputs, s.targets = s.gather(data, batch, len(batch))
+	for s.stage = range s.plan[0] {
 		s.crew.run(len(s.plan), len(s.plan[0][s.stage]), s.runTask)
-		ok = !s.failed.Load()
-	}
-	if !ok {
-		return 0, data.explain(&s.cfg)
+		if s.failed.Load() {
+			return 0, data.explain(&s.cfg)
+		}
 	}
 	return s.batchLoss, nil
 }

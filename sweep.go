@@ -68,8 +68,7 @@ func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (
 		for b := mine.from; b < mine.to && !isDone(w.ctx); b++ {
 			block := rows[b*size : min((b+1)*size, len(rows))]
 			me.noise = mix(noise + uint64(b))
-			inputs, targets, ok := me.gather(s, block, len(rows))
-			if !ok || !me.planFor(len(block), me.write).run(inputs, targets) {
+			if !me.planFor(len(block), me.write).run(me.gather(s, block, len(rows))) {
 				failed.Store(true)
 				return
 			}
@@ -132,7 +131,7 @@ func (me *sweepWorker[T]) write(p *pass[T], plan *program[T], rows span) {
 
 // gather points p at some rows of s, out of a batch that stands for all of s. Any
 // rows in the spare capacity of rows are expected next.
-func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []float64, ok bool) {
+func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []float64) {
 	for i, row := range rows[len(rows):min(cap(rows), len(rows)+len(p.ahead))] {
 		p.expect(s.inputs, i, row)
 	}
@@ -140,9 +139,7 @@ func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []f
 	for i, row := range rows {
 		p.rowFactors[i] = T(s.data.weight(row) * factor)
 	}
-	inputs, inputsOK := p.feeds[inputPort].gather(s.inputs, rows)
-	targets, targetsOK := p.feeds[outputPort].gather(s.targets, rows)
-	return inputs, targets, inputsOK && targetsOK
+	return p.feeds[inputPort].gather(s.inputs, rows), p.feeds[outputPort].gather(s.targets, rows)
 }
 
 // meanLoss returns the weighted mean loss over s, which may be NaN or infinite.
