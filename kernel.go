@@ -1,9 +1,6 @@
 package backprop
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // The engine does no arithmetic of its own. It writes a list of ops, each one
 // call of a small kernel, and run carries the list out. Where there are vector
@@ -68,7 +65,7 @@ const (
 	// These two move rows of n float64 values in and out. wide holds n offsets and n
 	// factors. For opLoad, the least and the greatest result that does not fail follow.
 	// opStore fails if a result is not finite.
-	opLoad  // c[i,j] = (port k[order[i],j] − offset[j])·factor[j]
+	opLoad  // c[i,j] = (port k[order[i],j] − offset[j])·factor[j]; a nil order means row 0 alone
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]
 
 	opDot     // c[0] = Σ a[j]·b[j]; fails unless that is at most s[0]
@@ -125,33 +122,6 @@ func run[T float](ops []op[T], in, out []float64) *op[T] {
 			return o
 		}
 	}
-}
-
-// A shortcut runs ops that the vector kernels can do in one call, for ports of fixed
-// lengths. It saves the layers of calls above run, which cost as much as a tiny network.
-// The zero shortcut declines everything.
-type shortcut struct {
-	lengths     [2]int
-	first, last unsafe.Pointer
-	kernels     *kernelSet
-}
-
-func newShortcut[T float](ops []op[T], in, out int) shortcut {
-	last := len(ops) - 1
-	if !useVectors || slices.IndexFunc(ops, func(o op[T]) bool { return o.kind == opGo }) != last {
-		return shortcut{}
-	}
-	return shortcut{[2]int{in, out}, unsafe.Pointer(&ops[0]), unsafe.Pointer(&ops[last]), kernelsOf[T]()}
-}
-
-// fits reports whether s can be taken with these ports.
-func (s *shortcut) fits(in, out []float64) bool {
-	return len(in) == s.lengths[inputPort] && len(out) == s.lengths[outputPort] && s.first != nil
-}
-
-// take reports whether every op succeeded.
-func (s *shortcut) take(in, out *float64) bool {
-	return runVectors(s.first, s.kernels, in, out) == s.last
 }
 
 // tiny returns the size below which residuals and an optimiser's state become

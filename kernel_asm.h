@@ -396,9 +396,12 @@ KERNEL(load)
 	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
 	get(asmOp_k, TMP); iAddScaled(TMP, BY8, ARGS, PB); iLoad(asmCall_ports, PB, PB)
 	iAddScaled(S1, BY8, PE, TMP); wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
+	iCopy(PB, PA); ifZero(PF, found)
 
 row:
 	iLoad(0, PF, PA); iMul(S1, PA); iAddScaled(PA, BY8, PB, PA)
+
+found:
 	MOVE_ROW(LOAD4, LOAD1)
 	iAddN(8, PF); iBytes(asmOp_cRow, TMP); iAdd(TMP, PC_); countDown(1, CI, row)
 	END_MOVE

@@ -197,7 +197,11 @@ func (o *op[T]) eachColumn(i int) {
 
 func (o *op[T]) load(source []float64) bool {
 	offsets, factors, lo, hi := o.wide[:o.n], o.wide[o.n:][:o.n], o.wide[2*o.n], o.wide[2*o.n+1]
-	for i, row := range o.order[:o.m] {
+	for i := range o.m {
+		row := 0
+		if o.order != nil {
+			row = o.order[i]
+		}
 		c := o.c[i*o.cRow:][:o.n]
 		for j, x := range source[row*o.n:][:o.n] {
 			v := (x - offsets[j]) * factors[j]

@@ -96,6 +96,11 @@ func (m *model) ask(d *desk, dst, input []float64) error {
 	if d.ask(m.core, dst, input) {
 		return nil
 	}
+	return m.refuse(dst, input)
+}
+
+// refuse explains why input had no finite answer, and leaves none in dst.
+func (m *model) refuse(dst, input []float64) error {
 	err := m.cfg.explainQuery(input)
 	if err == errOverflow {
 		clear(dst)

@@ -33,15 +33,19 @@ func New(cfg Config) (*Network, error) {
 // It returns [ErrDiverged] if the step could overflow a weight, and [ErrBusy] while
 // Fit runs.
 func (n *Network) Train(input, target []float64) error {
+	if s := &n.gate.first; !n.gate.crowded.Load() && s.mu.TryLock() { // see shortcut
+		done := s.train.fits(input, target) && n.isIdle() && s.train.take(&input[0], &target[0])
+		s.mu.Unlock()
+		if done {
+			return nil
+		}
+	}
 	m, err := n.lock()
 	if err != nil {
 		return err
 	}
-	if d := &n.gate.first.desk; !d.train.fits(input, target) || !d.train.take(&input[0], &target[0]) {
-		err = m.step(d, input, target)
-	}
-	n.gate.unlock()
-	return err
+	defer n.gate.unlock()
+	return m.step(&n.gate.first.desk, input, target)
 }
 
 // Query returns the network's outputs for one row of inputs, in a new slice. They
@@ -54,13 +58,20 @@ func (n *Network) Query(input []float64) ([]float64, error) {
 
 // QueryInto is like [Network.Query], but writes to dst, which must have one value
 // per output. It does not allocate.
-func (n *Network) QueryInto(dst, input []float64) (err error) {
-	s := n.gate.enter()
-	if !s.query.fits(input, dst) || !s.query.take(&input[0], &dst[0]) {
-		err = n.model.ask(&s.desk, dst, input)
+func (n *Network) QueryInto(dst, input []float64) error {
+	if s := &n.gate.first; !n.gate.crowded.Load() && s.mu.TryLock() { // see shortcut
+		var err error
+		if !s.query.fits(input, dst) {
+			err = n.model.ask(&s.desk, dst, input)
+		} else if !s.query.take(&input[0], &dst[0]) {
+			err = n.model.refuse(dst, input)
+		}
+		s.mu.Unlock()
+		return err
 	}
-	n.gate.leave(s)
-	return err
+	s := n.gate.enterCrowd()
+	defer n.gate.leave(s)
+	return n.model.ask(&s.desk, dst, input)
 }
 
 // QueryBatch returns a row of outputs for each row of inputs, all from the same
@@ -184,6 +195,11 @@ func (n *Network) lock() (*model, error) {
 		n.install(n.model.clone())
 	}
 	return n.model, nil
+}
+
+// isIdle reports whether the holder of the first seat may change the model without lock.
+func (n *Network) isIdle() bool {
+	return len(n.gate.extra) == 0 && !n.fitting && n.model.pins.Load() == 0
 }
 
 // install makes m the network's model. The caller holds the gate's lock.

@@ -60,6 +60,7 @@ func largestStep[T float]() T { return byPrecision[T](1e30, 1e290) }
 
 func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 	r := &rowRunner[T]{pass: e.newPass(purpose{rows: 1, learns: true})}
+	r.feeds[inputPort].order, r.feeds[outputPort].order = nil, nil
 	r.writeQuery(&r.query, span{0, 1})
 
 	// Each weight changes by the product of two factors, which the sum of all their
