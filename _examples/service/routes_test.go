@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/backprop/backprop"
+)
+
+var requests = flag.Int("requests", 2000, "how many requests TestAnswersDuringRetraining sends")
+
+const (
+	flower = `{"features": {"Petal.Width": 1.3, "Petal.Length": 4.5, "Sepal.Width": 2.8, "Sepal.Length": 6.1}}`
+	lesson = `{"features": {"Petal.Width": 1.3, "Petal.Length": 4.5, "Sepal.Width": 2.8, "Sepal.Length": 6.1}, "class": "versicolor"}`
+)
+
+// post returns an error unless the reply has the status and holds the text.
+func post(client *http.Client, url, body string, status int, text string) error {
+	response, err := client.Post(url, "application/json", strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	if err == nil && (response.StatusCode != status || !strings.Contains(string(reply), text)) {
+		return fmt.Errorf("%s %.100s: got %d %s, want %d and %s", url, body, response.StatusCode, reply, status, text)
+	}
+	return err
+}
+
+func TestClassifyAndLearn(t *testing.T) {
+	l := embeddedLearner(t)
+	server := httptest.NewServer(routes(l))
+	defer server.Close()
+	before, err := l.live.Load().Classify(versicolor)
+	check(t, err)
+
+	check(t, post(server.Client(), server.URL+"/classify", flower, 200, `"class":"versicolor"`))
+	check(t, post(server.Client(), server.URL+"/learn", lesson, 200, `"learned":1,`))
+	if after, err := l.live.Load().Classify(versicolor); err != nil || after.Probability <= before.Probability {
+		t.Errorf("a lesson took %+v to %+v, %v", before, after, err)
+	}
+
+	status := httptest.NewRecorder()
+	routes(l).ServeHTTP(status, httptest.NewRequest("GET", "/status", nil))
+	if got, want := status.Body.String(), `{"learned":1,"retrained":0,"swapped":0}`+"\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestBadRequestsChangeNothing(t *testing.T) {
+	l := embeddedLearner(t)
+	server := httptest.NewServer(routes(l))
+	defer server.Close()
+	before := l.live.Load().Weights()
+
+	for _, c := range []struct {
+		old, new string // an edit to a good lesson
+		status   int
+		text     string
+	}{
+		{lesson, "", 400, "JSON"},
+		{lesson, lesson + lesson, 400, "invalid character"},
+		{"1.3", "null", 400, "Petal.Width"},
+		{"1.3", `"wide"`, 400, "string"},
+		{"1.3", "1e999", 400, "1e999"},
+		{"1.3", `1.3, "Stem": 2`, 400, "nothing else"},
+		{"Petal.Width", "petal width", 400, "Petal.Width"},
+		{"versicolor", "rose", 400, "setosa"},
+		{"1.3", strings.Repeat(" ", maxRequestBytes) + "1.3", 413, "too large"},
+	} {
+		if err := post(server.Client(), server.URL+"/learn", strings.Replace(lesson, c.old, c.new, 1), c.status, c.text); err != nil {
+			t.Error(err)
+		}
+	}
+	if l.status() != (counts{}) || !slices.Equal(l.live.Load().Weights(), before) {
+		t.Error("a refused request was learned from")
+	}
+}
+
+func TestAnswersDuringRetraining(t *testing.T) {
+	const clients = 8
+	l := embeddedLearner(t)
+	server := httptest.NewServer(routes(l))
+	defer server.Close()
+	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = clients
+
+	var sent, lessons atomic.Int64
+	var load sync.WaitGroup
+	for range clients {
+		load.Add(1)
+		go func() {
+			defer load.Done()
+			for n := sent.Add(1); n <= int64(*requests) && !t.Failed(); n = sent.Add(1) {
+				path, body, text := "/classify", flower, `"class":"versicolor"`
+				if n%10 == 0 {
+					path, body, text = "/learn", lesson, `"learned"`
+					lessons.Add(1)
+				}
+				if err := post(server.Client(), server.URL+path, body, 200, text); err != nil {
+					t.Error(err)
+				}
+			}
+		}()
+	}
+	for busy := true; busy; busy = sent.Load() < int64(*requests) && !t.Failed() {
+		if err := l.retrain(t.Context(), backprop.FitOptions{Workers: 1}); err != nil {
+			t.Error(err)
+		}
+	}
+	load.Wait()
+
+	t.Logf("%d requests: %+v", *requests, l.status())
+	if got := l.status().Learned; got != int(lessons.Load()) {
+		t.Errorf("it learned %d of %d lessons", got, lessons.Load())
+	}
+}
+
+func TestServeRetrainsAndShutsDown(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	l := untrainedLearner(t)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	done := make(chan error, 1)
+	go func() { done <- serve(ctx, listener, l, time.Millisecond) }()
+
+	check(t, post(http.DefaultClient, "http://"+listener.Addr().String()+"/learn", lesson, 200, `"learned":1,`))
+	for l.status().Retrained == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	stop()
+	check(t, <-done)
+	if got, want := l.status(), (counts{1, 1, 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if _, err := listener.Accept(); err == nil {
+		t.Error("the listener is still open")
+	}
+}
