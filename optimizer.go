@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"reflect"
 )
 
 // An Optimizer is one of [SGD], [Adam] and [LBFGS]. Each lowers
@@ -47,8 +48,8 @@ type Adam struct {
 }
 
 // LBFGS is a quasi-Newton method that uses all rows for every step, and needs no
-// rate. It is usually the best choice up to some thousands of rows. It stops early
-// only when no step can lower the objective.
+// rate. It fits up to some thousands of rows most closely, so it usually wants some L2.
+// It stops early only when no step can lower the objective.
 type LBFGS struct {
 	L2 float64 // zero: no penalty
 }
@@ -124,6 +125,8 @@ func (s settings) String() string {
 	add(s.batchSize != 0, "BatchSize", s.batchSize)
 	add(s.inOrder, "InOrder", true)
 	add(s.dropout != 0, "Dropout", s.dropout)
-	add(s.schedule != nil, "Schedule", "…")
+	isCosine := reflect.ValueOf(s.schedule).Pointer() == reflect.ValueOf(Cosine).Pointer()
+	add(isCosine, "Schedule", "Cosine")
+	add(s.schedule != nil && !isCosine, "Schedule", "…")
 	return fmt.Sprintf("%s{%s}", s.method, fields[min(2, len(fields)):])
 }

@@ -10,33 +10,33 @@ type rowRunner[T float] struct {
 	bound        [2]T     // the guard's limit and its result
 }
 
-// A desk is the scratch for calls on one row: a rowRunner of the model's precision,
-// made on first use. A call through an interface would move its caller's slices to the
-// heap, so the desk picks by hand.
+// A desk is the scratch for calls on one row, made on first use.
 type desk struct {
 	query, train shortcut
-	single       *rowRunner[float32]
-	double       *rowRunner[float64]
+
+	// runner is a *rowRunner of the model's precision. Calls through an interface would
+	// move the caller's slices to the heap, and fields of those types would make every
+	// importer compile the engine again.
+	runner any
 }
 
 // furnish gives d the scratch for e.
 func (e *engine[T]) furnish(d *desk) {
 	r := newRowRunner(e)
-	if e.cfg.InputScale.isAffine() {
+	if d.runner = r; !r.feeds[inputPort].stages() {
 		d.query = newShortcut(r.query.ops, e.cfg.inputs(), e.cfg.outputs())
 	}
-	d.single, _ = any(r).(*rowRunner[float32])
-	d.double, _ = any(r).(*rowRunner[float64])
 }
 
 func (d *desk) ask(c core, dst, input []float64) bool {
-	switch {
-	case d.query.fits(input, dst):
+	if d.query.fits(input, dst) {
 		return d.query.take(&input[0], &dst[0])
-	case d.single != nil:
-		return d.single.ask(dst, input)
-	case d.double != nil:
-		return d.double.ask(dst, input)
+	}
+	switch r := d.runner.(type) {
+	case *rowRunner[float32]:
+		return r.ask(dst, input)
+	case *rowRunner[float64]:
+		return r.ask(dst, input)
 	}
 	c.furnish(d)
 	return d.ask(c, dst, input)
@@ -44,11 +44,11 @@ func (d *desk) ask(c core, dst, input []float64) bool {
 
 // step also opens the shortcut for further steps at the same rate.
 func (d *desk) step(c core, input, target []float64, rate float64) bool {
-	switch {
-	case d.single != nil:
-		return d.single.step(input, target, rate, &d.train)
-	case d.double != nil:
-		return d.double.step(input, target, rate, &d.train)
+	switch r := d.runner.(type) {
+	case *rowRunner[float32]:
+		return r.step(input, target, rate, &d.train)
+	case *rowRunner[float64]:
+		return r.step(input, target, rate, &d.train)
 	}
 	c.furnish(d)
 	return d.step(c, input, target, rate)
@@ -70,7 +70,7 @@ func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 	r.train.add(op[T]{kind: opDot, n: len(r.factors), a: r.factors, b: r.factors, s: r.bound[:], c: r.bound[1:]}, len(r.factors))
 	r.guard = len(r.train.ops) - 2
 	r.addGradient(&r.train, 1, e.params)
-	if e.cfg.InputScale.isAffine() && e.cfg.TargetScale.isAffine() {
+	if !r.feeds[inputPort].stages() && !r.feeds[outputPort].stages() {
 		r.again = newShortcut(r.train.ops, e.cfg.inputs(), e.cfg.outputs())
 	}
 	return r

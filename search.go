@@ -142,7 +142,7 @@ func (s Search) String() string {
 		if t.Units == s.Units {
 			mark = "chosen"
 		}
-		rows = append(rows, []string{strconv.Itoa(t.Units), formatFigure(t.Loss), formatFigure(t.Validation.Loss), score,
+		rows = append(rows, []string{strconv.Itoa(t.Units), fmt.Sprintf("%#.4g", t.Loss), fmt.Sprintf("%#.4g", t.Validation.Loss), score,
 			strconv.Itoa(t.Epochs), goal, fmt.Sprintf("%.1f ms", t.Time.Seconds()*1e3), mark})
 	}
 	return formatTable("r", rows)

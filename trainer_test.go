@@ -46,7 +46,7 @@ func TestRecipeShowsTheDefaultsOfANamedOptimizer(t *testing.T) {
 		"SGD{Rate: 0.25, BatchSize: 200}":   SGD{},
 		"Adam{Rate: 0.001, BatchSize: 200}": Adam{},
 		"LBFGS{L2: 2}":                      LBFGS{L2: 2},
-		"SGD{Rate: 0.1, Momentum: 0.5, L2: 1, BatchSize: 2, InOrder: true, Dropout: 0.25, Schedule: …}": SGD{0.1, 0.5, 1, 2, true, 0.25, Cosine},
+		"SGD{Rate: 0.1, Momentum: 0.5, L2: 1, BatchSize: 2, InOrder: true, Dropout: 0.25, Schedule: Cosine}": SGD{0.1, 0.5, 1, 2, true, 0.25, Cosine},
 	} {
 		net := must(New(Config{Layers: []int{2, 3, 1}}))
 		noError(t, net.SetLearningRate(0.25))
