@@ -114,12 +114,18 @@ KERNEL(stop)
 tile: \
 	iBytes(asmOp_dRow, TMP); TILE(beginRow); \
 	iCopy(PF, PA); iAddScaled(S1, BY2, PF, PE); iAdd(S1, PE); get(asmOp_b, PB); get(asmOp_k, CJ); \
-	get(asmOp_ahead, TMP); ifZero(TMP, term); \
+	get(asmOp_ahead, TMP); ifZero(TMP, plain); \
 	iAddScaled(CI, BY8, TMP, TMP); iLoad(-8*rows, TMP, TMP); \
 	PCALIGN $32; \
 fetchingTerm: \
 	prefetch(TMP, CJ); TERM(TILE); countDown(1, CJ, fetchingTerm); JMP summed; \
+plain: \
+	countDown(3, CJ, fourTerms); JMP rest; \
 	PCALIGN $32; \
+fourTerms: \
+	TERM(TILE); TERM(TILE); TERM(TILE); TERM(TILE); countDown(4, CJ, fourTerms); \
+rest: \
+	countDown(-3, CJ, term); JMP summed; \
 term: \
 	TERM(TILE); countDown(1, CJ, term); \
 summed: \
