@@ -101,7 +101,7 @@ func (s *ladderSearch) trial(ctx context.Context, r rung, fold int) float64 {
 	e.randomize(mix(s.trials.Seed) + uint64(fold))
 	optimizer, epochs := s.job.recipeFor(r, rows.train)
 	// The ranking is clear well before the end.
-	c := course{settings: optimizer.settings(&s.trials), train: rows.train, epochs: ceilDiv(epochs, 2)}
+	c := course{settings: optimizer.settings(&s.trials), train: rows.train, epochs: ceilDiv(epochs, 4)}
 	if _, err := e.newTrainer(ctx, s.deadline, solo).follow(c); err != nil {
 		return math.Inf(1)
 	}
