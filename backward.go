@@ -109,14 +109,15 @@ func (p *pass[T]) backward(plan *program[T], i int, rows, panels span, turned []
 			}, below.width)
 		}
 	} else {
-		zeros := make([]T, roundUp(min(columns.len(), termsPerOp), 4))
+		// Whole vectors are written, so that no NaN from a failed step stays in the padding.
+		zeros := make([]T, roundUp(min(columns.len(), termsPerOp), lanes[T]()))
 		for row := rows.from; row < rows.to; row++ {
 			for part := range columns.pieces(termsPerOp) {
 				errs := in.errors[row*in.stride+part.from:]
 				sofar := zeros
 				for panel := range l.allPanels().pieces(1) {
 					units := l.columns(panel)
-					plan.add(op[T]{kind: opDots, m: roundUp(part.len(), 4), n: units.len(),
+					plan.add(op[T]{kind: opDots, m: roundUp(part.len(), lanes[T]()), n: units.len(),
 						a: source[row*out.stride+units.from:], b: p.params[l.at(panel.from, 1+part.from):], bRow: l.width,
 						c: errs, d: sofar,
 					}, 2*part.len()*l.width)

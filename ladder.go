@@ -66,8 +66,11 @@ func (s *ladderSearch) walk(ctx context.Context, crew *team) (choice int, reason
 			}
 		}
 		next = []int{choice - 1, choice + 1}
-		if choice < farRung-1 && scores[choice] > 0.7*guess {
-			next = append(next, farRung) // a plateau gives no slope to follow
+		// Adam's rungs cannot show how closely clean data could be fitted, and a plateau gives
+		// no slope to follow. In either case look further down.
+		wantsLess := scores[usualRung+1]/s.handicap(usualRung+1) < scores[usualRung]
+		if choice >= usualRung && wantsLess || scores[choice] > 0.7*guess {
+			next = append(next, farRung)
 		}
 		next = slices.DeleteFunc(next, func(r int) bool {
 			_, tried := scores[r]

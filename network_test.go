@@ -289,3 +289,16 @@ func TestZeroNetworkAndNilMatrix(t *testing.T) {
 		wantError(t, err, ErrShape)
 	}
 }
+
+func TestOverflowLeavesNoTraceInScratch(t *testing.T) {
+	for _, float32s := range []bool{false, true} {
+		cfg := Config{Layers: []int{2, 3, 3, 1}, PerLayer: []Activation{Linear, Tanh}, Float32: float32s}
+		net := must(New(cfg))
+		noError(t, net.SetWeights(slices.Repeat([]float64{1}, cfg.weightCount())))
+		twin := net.Clone()
+		wantError(t, net.Train([]float64{cfg.largestValue(), cfg.largestValue()}, []float64{1}), ErrDiverged)
+		noError(t, net.Train([]float64{0.1, -1}, []float64{0}))
+		noError(t, twin.Train([]float64{0.1, -1}, []float64{0}))
+		wantClose(t, "weights", net.Weights(), twin.Weights(), 0)
+	}
+}

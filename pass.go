@@ -53,68 +53,15 @@ type purpose struct {
 func (e *engine[T]) newPass(use purpose) *pass[T] {
 	p := &pass[T]{engine: e, rows: use.rows, dropout: use.dropout, levels: make([]level[T], len(e.layers)+1)}
 	p.slopes[1] = max(T(e.cfg.Slope), math.SmallestNonzeroFloat32)
-	vector, line := lanes[T](), 2*lanes[T]()
+	p.layOutLevels(use)
 
-	// Lay the buffers out twice: once to count, once to cut them from one arena.
-	var arena []T
-	for counting := true; ; counting = false {
-		used := 0
-		take := func(n int) []T {
-			if use.rows > 1 {
-				used = roundUp(used, line)
-			}
-			if used += n; counting {
-				return nil
-			}
-			return arena[used-n : used : used]
-		}
-		// The 1 for each row's bias lies at the end of the row before it.
-		takeFed := func(v *level[T]) []T {
-			lead := min(use.rows, 2) * vector
-			buffer := take(lead + use.rows*v.stride)
-			if counting {
-				return nil
-			}
-			v.fed = buffer[lead-1:]
-			for row := range use.rows {
-				v.fed[row*v.stride] = 1
-			}
-			return buffer[lead:]
-		}
-		last := len(e.layers)
-		for i := range p.levels {
-			v := &p.levels[i]
-			v.stride = e.stride(i, use.rows)
-			if i < last {
-				v.values = takeFed(v)
-			}
-			if i > 0 && use.learns {
-				v.deltas = take(use.rows * v.stride)
-				v.errors = v.deltas
-			}
-		}
-		p.factors = arena[:min(used, len(arena))]
-		for i := 1; i <= last; i++ {
-			v := &p.levels[i]
-			if i == last || use.dropout > 0 {
-				v.values = take(use.rows * v.stride)
-			}
-			if use.learns && e.cfg.Loss == SplitError {
-				v.errors = take(use.rows * v.stride)
-			}
-		}
-		out := p.output()
-		p.sums, p.targets = out.values, take(use.rows*out.stride)
-		if use.scores && e.cfg.Loss == CrossEntropy {
-			p.sums = take(use.rows * out.stride)
-		}
-		p.padding, p.zeros = take(out.stride), take(3*vector)
-		p.rowFactors, p.rowTotals = take(use.rows), take(use.rows)
-		if !counting {
-			break
-		}
-		arena = aligned[T](used)
+	out := p.output()
+	p.sums, p.targets = out.values, aligned[T](len(out.values))
+	if use.scores && e.cfg.Loss == CrossEntropy {
+		p.sums = aligned[T](len(out.values))
 	}
+	p.padding, p.zeros = aligned[T](out.stride), aligned[T](3*lanes[T]())
+	p.rowFactors, p.rowTotals = aligned[T](use.rows), aligned[T](use.rows)
 	p.fillPadding()
 
 	limit := e.cfg.largestValue()
@@ -126,6 +73,45 @@ func (e *engine[T]) newPass(use purpose) *pass[T] {
 		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+tallestTile)
 	}
 	return p
+}
+
+// layOutLevels makes the levels' buffers. Each layer's inputs and deltas are cut from
+// p.factors, and a level's other buffers are those same ones wherever they can be.
+func (p *pass[T]) layOutLevels(use purpose) {
+	last := len(p.layers)
+	lead := min(use.rows, 2) * lanes[T]() // holds the first row's 1, and keeps the rows aligned
+	size := 0
+	for i := range p.levels {
+		p.levels[i].stride = p.stride(i, use.rows)
+		if i < last {
+			size += lead + use.rows*p.levels[i].stride
+		}
+		if i > 0 && use.learns {
+			size += use.rows * p.levels[i].stride
+		}
+	}
+	p.factors = aligned[T](size)
+
+	rest := p.factors
+	for i := range p.levels {
+		v := &p.levels[i]
+		n := use.rows * v.stride
+		if i < last {
+			v.fed, v.values, rest = rest[lead-1:lead+n], rest[lead:lead+n], rest[lead+n:]
+			for row := range use.rows {
+				v.fed[row*v.stride] = 1 // at the end of the row before
+			}
+		}
+		if i == last || i > 0 && use.dropout > 0 {
+			v.values = aligned[T](n)
+		}
+		if i > 0 && use.learns {
+			v.deltas, v.errors, rest = rest[:n], rest[:n], rest[n:]
+			if p.cfg.Loss == SplitError {
+				v.errors = aligned[T](n)
+			}
+		}
+	}
 }
 
 // stride returns the distance between the rows of a level.

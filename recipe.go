@@ -27,7 +27,7 @@ var ladder = []rung{
 
 const (
 	usualRung = 4 // the best if one must serve all data
-	farRung   = 8 // tried where the usual rungs learn next to nothing
+	farRung   = 8 // a close fit, which a search may jump to
 )
 
 // chooseRecipe names an optimiser for a job that has none, and says why.

@@ -1,0 +1,32 @@
+package backprop
+
+import (
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestTeamDoesEachTaskOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	r, crew := seeded(30), newTeam(0)
+	defer crew.stop()
+	for round := range 300 {
+		workers, runs := 1+r.IntN(crew.size()), make([]int, r.IntN(40))
+		busy := make([]atomic.Bool, workers)
+		crew.run(workers, len(runs), func(worker, task int) {
+			if busy[worker].Swap(true) {
+				t.Errorf("worker %d has two tasks at once", worker)
+			}
+			if runs[task]++; round%50 == 0 {
+				time.Sleep(time.Millisecond) // long enough for the others to fall asleep
+			}
+			busy[worker].Store(false)
+		})
+		for task, n := range runs {
+			if n != 1 {
+				t.Fatalf("task %d of round %d ran %d times", task, round, n)
+			}
+		}
+	}
+}
