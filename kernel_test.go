@@ -41,6 +41,7 @@ func testActivationKernels[T float](t *testing.T) {
 func TestProgramsReturnToGo(t *testing.T) {
 	cfg := must(Config{Layers: []int{5000, 700, 10}, Float32: true}.resolve())
 	r := newRowRunner(newEngine[float32](cfg))
+	r.writeTrain()
 	for _, plan := range []program[float32]{r.query, r.train} {
 		work := 0
 		for _, o := range plan.ops {

@@ -24,7 +24,7 @@ func New(cfg Config) (*Network, error) {
 }
 
 // Train takes one plain gradient step on one row: it subtracts LearningRate times
-// the loss's gradient from the weights. It does not allocate.
+// the loss's gradient from the weights. Once it has its scratch, it does not allocate.
 //
 // Train suits rows that arrive one by one. It does not learn a scaling, so give
 // inputs far from ±1 a Config.InputScale. For a whole data set, [Network.Fit] is
@@ -57,7 +57,7 @@ func (n *Network) Query(input []float64) ([]float64, error) {
 }
 
 // QueryInto is like [Network.Query], but writes to dst, which must have one value
-// per output. It does not allocate.
+// per output. Once it has its scratch, it does not allocate.
 func (n *Network) QueryInto(dst, input []float64) error {
 	if s := &n.gate.first; !n.gate.crowded.Load() && s.mu.TryLock() { // see shortcut
 		var err error

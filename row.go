@@ -62,18 +62,21 @@ func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 	r := &rowRunner[T]{pass: e.newPass(purpose{rows: 1, learns: true})}
 	r.feeds[inputPort].order, r.feeds[outputPort].order = nil, nil
 	r.writeQuery(&r.query, span{0, 1})
+	return r
+}
 
+// writeTrain waits for the first step, as most runners never take one.
+func (r *rowRunner[T]) writeTrain() {
 	// Each weight changes by the product of two factors, which the sum of all their
 	// squares bounds. So one dot product shows that a step is safe before it starts.
 	r.writeDeltas(&r.train, span{0, 1}, nil)
 	r.bound[0] = largestStep[T]()
 	r.train.add(op[T]{kind: opDot, n: len(r.factors), a: r.factors, b: r.factors, s: r.bound[:], c: r.bound[1:]}, len(r.factors))
 	r.guard = len(r.train.ops) - 2
-	r.addGradient(&r.train, 1, e.params)
+	r.addGradient(&r.train, 1, r.params)
 	if !r.feeds[inputPort].stages() && !r.feeds[outputPort].stages() {
-		r.again = newShortcut(r.train.ops, e.cfg.inputs(), e.cfg.outputs())
+		r.again = newShortcut(r.train.ops, r.cfg.inputs(), r.cfg.outputs())
 	}
-	return r
 }
 
 // ask writes the answer for input to dst and reports whether it is finite.
@@ -83,6 +86,9 @@ func (r *rowRunner[T]) ask(dst, input []float64) bool {
 
 // step takes one gradient step, or reports false and changes nothing.
 func (r *rowRunner[T]) step(input, target []float64, rate float64, next *shortcut) bool {
+	if r.train.ops == nil {
+		r.writeTrain()
+	}
 	r.rowFactors[0] = T(rate)
 	failed := run(r.train.ops, r.feeds[inputPort].one(input), r.feeds[outputPort].one(target))
 	if failed == &r.train.ops[r.guard] && r.stepIsSafe() {
