@@ -14,7 +14,7 @@ const vectorBytes = 32
 // lanes returns the number of values in a vector.
 func lanes[T float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 
-// An opKind selects a kernel. The order is that of the table in kernel_asm.h.
+// An opKind selects a kernel.
 //
 // Below, i < m counts rows, j < n columns and p < k the terms of a sum. A vector
 // kernel rounds n up to whole vectors, except in opLoad and opStore.

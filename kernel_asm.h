@@ -10,11 +10,13 @@
 //	Q0 to Q14            vectors of 32 bytes
 //
 // Operations, which each architecture's header defines. The result comes last.
-//	iLoad iStore iSet iCopy iAdd iMul iAddN iOffset            integers
+//	iLoad iStore iSet iCopy iAdd iMul iAddN iOffset           integers
 //	iAddScaled(a, BYn, b, r)    r = a·n + b
 //	iBytes(field, r)            r = a field of the op, times SIZE
 //	ifLess ifEqual ifLessN ifEqualN ifZero unlessAll          branches
 //	countDown(n, r, to)         r −= n, and branch if r > 0
+//	prefetch(p, i)              of the float64 at index i
+//	dispatch, leave             jump to the kernel of OP; return to Go
 //	vLoad vStore (At: indexed) vSplat vStoreFirst vZero vOnes vCopy
 //	vAdd vSub vMul vDiv vSqrt vAnd vOr vLess vAtMost vSumAcross vMaxAcross
 //	vMax(a, b, d), vMin         a NaN in b comes through

@@ -45,38 +45,6 @@ func (v *vectors[T]) addMoments(sums, row []T, stride int, weight T) {
 	addMoments(sums[whole:], row[whole:], stride, weight)
 }
 
-// copyGently is copy in pieces. A single copy cannot be preempted, and one into fresh
-// memory would hold up the garbage collector for as long as its page faults take.
-func copyGently[T float](dst, src []T) {
-	for part := range (span{0, min(len(dst), len(src))}).pieces(valuesPerOp) {
-		copyPiece(dst[part.from:], src[part.from:part.to])
-	}
-}
-
-// cloneGently returns a copy of src, in spare if that is not nil.
-func cloneGently[T float](spare, src []T) []T {
-	if spare == nil {
-		spare = aligned[T](len(src))
-	}
-	copyGently(spare, src)
-	return spare
-}
-
-// clearGently is clear in pieces.
-func clearGently[T float](values []T) {
-	for part := range slices.Chunk(values, valuesPerOp) {
-		clearPiece(part)
-	}
-}
-
-// Entering either of these is a preemption point.
-//
-//go:noinline
-func copyPiece[T float](dst, src []T) { copy(dst, src) }
-
-//go:noinline
-func clearPiece[T float](values []T) { clear(values) }
-
 func (v *vectors[T]) run(kind opKind, c, a, b []T) {
 	o := &v.op[0]
 	o.kind, o.n, o.a, o.b, o.c, o.s = kind, len(a), a, b, c, v.scalars[:]
