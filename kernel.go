@@ -68,7 +68,8 @@ const (
 	opLoad  // c[i,j] = (port k[order[i],j] − offset[j])·factor[j]; a nil order means row 0 alone
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]
 
-	opDot     // c[0] = Σ a[j]·b[j]; fails unless that is at most s[0]
+	opDot     // c[0] = Σ a[j]·b[j]
+	opBound   // fails if an a² exceeds s[0], and may if a sum of them does; four vectors divide n
 	opCombine // c = s[0]·a + s[1]·b
 	opMoments // adds the row a to the columns' sums in c, with weight s[0]; see addMoments
 	opFlush   // c = 0 where it is tiny

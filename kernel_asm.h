@@ -392,7 +392,8 @@ one: \
 	ONE; iAddN(1, CJ); ifLess(CJ, S1, one); \
 moved:
 
-#define END_MOVE unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
+// END_CHECK fails unless every bit of Q6 is set.
+#define END_CHECK unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
 
 #define LOAD(from, with, to) \
 	from(PA, CJ, Q0); with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0); to(PC_, CJ); \
@@ -412,7 +413,7 @@ row:
 found:
 	MOVE_ROW(LOAD4, LOAD1)
 	iAddN(8, PF); iBytes(asmOp_cRow, TMP); iAdd(TMP, PC_); countDown(1, CI, row)
-	END_MOVE
+	END_CHECK
 
 // A value less itself is +0 if it is finite, and otherwise NaN. Q6 gathers those bits.
 #define STORE(widen, with, to) \
@@ -427,7 +428,7 @@ row:
 	MOVE_ROW(STORE4, STORE1)
 	iBytes(asmOp_cRow, TMP); iAdd(TMP, PA); iAddScaled(S1, BY8, PB, PB); countDown(1, CI, row)
 	wAtMost(Q6, Q6, Q6)
-	END_MOVE
+	END_CHECK
 
 // ---- Whole slices ----
 
@@ -452,11 +453,17 @@ one:
 
 summed:
 	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
-	vSplat(0, PE, Q1); vAtMost(Q0, Q1, Q0); unlessAll(Q0, failed)
 	NEXT
 
-failed:
-	JMP stop<>(SB)
+#define square(at, sum) vLoad(at, PA, Q4); vFMA(Q4, Q4, sum)
+KERNEL(bound)
+	get(asmOp_a, PA); get(asmOp_n, CJ); get(asmOp_s, PE); vSplat(0, PE, Q2); vZero(Q0); vZero(Q1)
+
+four:
+	square(0, Q0); square(32, Q1); square(64, Q0); square(96, Q1)
+	iAddN(128, PA); countDown(128/SIZE, CJ, four)
+	vAdd(Q0, Q1, Q0); vAtMost(Q0, Q2, Q6)
+	END_CHECK
 
 KERNEL(combine)
 	SLICES; vSplat(0, PE, Q2); vSplat(SIZE, PE, Q3)
@@ -520,7 +527,7 @@ ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opLeaky,
 ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opResidual, residual)
 ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opLeakySlope, leakySlope)
 ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
-ENTRY(const_opDot, dot); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
+ENTRY(const_opDot, dot); ENTRY(const_opBound, bound); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
 ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
 ENTRY(const_opGo, stop)
 GLOBL kernels<>(SB), RODATA|NOPTR, $(8*const_opGo+8)

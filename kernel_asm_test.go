@@ -115,8 +115,9 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		clear(o.b)
 	case opNormalize:
 		o.c = random(c, 0.1, 1)
-	case opDot:
-		o.s[0] = 1000
+	case opBound:
+		o.n, o.s[0] = roundUp(size, 4*vector), 1000
+		o.a = random(o.n, -1, 1)
 	}
 	return o, rows
 }
@@ -130,7 +131,7 @@ func TestKernelsFailLikeTheirTwins(t *testing.T) {
 }
 
 func testFailures[T float](t *testing.T) {
-	for _, kind := range []opKind{opLoad, opStore, opDot} {
+	for _, kind := range []opKind{opLoad, opStore, opBound} {
 		for size := 1; size < 20; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20} {
@@ -138,7 +139,7 @@ func testFailures[T float](t *testing.T) {
 						continue
 					}
 					o, rows := sampleOp[T](kind, size, seeded(21))
-					o.a[at], o.b[at] = T(bad), 1
+					o.a[at] = T(bad)
 					if kind == opLoad {
 						rows[inputPort][at] = bad
 					}

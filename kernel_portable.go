@@ -1,6 +1,9 @@
 package backprop
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The portable twins of the vector kernels. See opKind for their equations.
 
@@ -27,7 +30,8 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		return o.store(out)
 	case kind == opDot:
 		o.c[0] = dot(o.a[:o.n], o.b)
-		return o.c[0] <= o.s[0]
+	case kind == opBound:
+		return !slices.ContainsFunc(o.a[:o.n], func(v T) bool { return !(v*v <= o.s[0]) })
 	case kind == opCombine:
 		combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
 	case kind == opMoments:

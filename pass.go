@@ -90,7 +90,7 @@ func (p *pass[T]) layOutLevels(use purpose) {
 			size += use.rows * p.levels[i].stride
 		}
 	}
-	p.factors = aligned[T](size)
+	p.factors = aligned[T](roundUp(size, 4*lanes[T]()))
 
 	rest := p.factors
 	for i := range p.levels {

@@ -7,7 +7,6 @@ type rowRunner[T float] struct {
 	query, train program[T]
 	again        shortcut // through train, if its rows need no staging
 	guard        int      // the op in train after which weights change
-	bound        [2]T     // the guard's limit and its result
 }
 
 // A desk is the scratch for calls on one row, made on first use.
@@ -67,11 +66,10 @@ func newRowRunner[T float](e *engine[T]) *rowRunner[T] {
 
 // writeTrain waits for the first step, as most runners never take one.
 func (r *rowRunner[T]) writeTrain() {
-	// Each weight changes by the product of two factors, which the sum of all their
-	// squares bounds. So one dot product shows that a step is safe before it starts.
+	// Each weight changes by the product of two factors, so a look at those shows that a
+	// step is safe before it starts.
 	r.writeDeltas(&r.train, span{0, 1}, nil)
-	r.bound[0] = largestStep[T]()
-	r.train.add(op[T]{kind: opDot, n: len(r.factors), a: r.factors, b: r.factors, s: r.bound[:], c: r.bound[1:]}, len(r.factors))
+	r.train.add(op[T]{kind: opBound, n: len(r.factors), a: r.factors, s: []T{largestStep[T]()}}, 4*len(r.factors))
 	r.guard = len(r.train.ops) - 2
 	r.addGradient(&r.train, 1, r.params)
 	if !r.feeds[inputPort].stages() && !r.feeds[outputPort].stages() {

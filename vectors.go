@@ -8,14 +8,13 @@ import (
 // vectors does arithmetic on slices of whole vectors, such as an engine's params.
 type vectors[T float] struct {
 	op      [2]op[T]
-	scalars [3]T
+	scalars [2]T
 }
 
 func (v *vectors[T]) dot(a, b []T) (total float64) {
-	v.scalars[0] = T(math.Inf(1))
 	for part := range (span{0, len(a)}).pieces(valuesPerOp) {
-		v.run(opDot, v.scalars[2:], a[part.from:part.to], b[part.from:part.to])
-		total += float64(v.scalars[2])
+		v.run(opDot, v.scalars[:], a[part.from:part.to], b[part.from:part.to])
+		total += float64(v.scalars[0])
 	}
 	return total
 }
