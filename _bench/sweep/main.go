@@ -75,7 +75,7 @@ func header(columns ...string) {
 func row(name string, figures ...float64) {
 	fmt.Printf("| %s |", name)
 	for _, f := range figures {
-		if f < 10 {
+		if f < 20 {
 			fmt.Printf(" %.2f |", f)
 		} else {
 			fmt.Printf(" %.0f |", f)

@@ -129,9 +129,17 @@ func growth() {
 	header("Ratio of times", "Ratio")
 	cfg := classifier(true, 32, 64, 64, 4)
 	few, many := newSubject(cfg, 20000), newSubject(cfg, 200000)
-	t := fastest(5, few.fit(adam(64, 0)), many.fit(adam(64, 0)), few.queryBatch(), many.queryBatch())
-	row("Fit, 200,000 rows over 20,000", t[1]/t[0])
-	row("QueryBatch, 200,000 rows over 20,000", t[3]/t[2])
+	// Equally long rounds meet equally much noise.
+	tenTimes := func(call func()) func() {
+		return func() {
+			for range 10 {
+				call()
+			}
+		}
+	}
+	t := fastest(5, tenTimes(few.fit(adam(64, 0))), many.fit(adam(64, 0)), tenTimes(few.queryBatch()), many.queryBatch())
+	row("Fit, 200,000 rows over 20,000", 10*t[1]/t[0])
+	row("QueryBatch, 200,000 rows over 20,000", 10*t[3]/t[2])
 
 	for _, l2 := range []float64{0, 1} {
 		s := newSubject(cfg, 640)
