@@ -118,8 +118,8 @@ func TestCompactCarriesWeightsAndNames(t *testing.T) {
 
 func BenchmarkCompact(b *testing.B) {
 	for _, shape := range cloudShapes {
-		for _, cols := range []int{2, 7, 50, 200} {
-			for _, tolerance := range []float64{0, 0.001, 0.02, 0.1, 0.3, 0.7} {
+		for _, cols := range []int{7, 200} {
+			for _, tolerance := range []float64{0.02} {
 				b.Run(fmt.Sprintf("%s/%d/%v", shape.name, cols, tolerance), func(b *testing.B) {
 					d := drawCloud(rand.New(rand.NewPCG(1, 2)), shape.draw, 100_000, cols, 2)
 					for b.Loop() {
