@@ -27,14 +27,15 @@ func (e *engine[T]) queryBatch(inputs table, rows []int) (*Matrix, error) {
 	if rows == nil {
 		count = inputs.rows
 	}
-	q, ok := batchQuery{inputs: inputs, rows: rows}, true
+	q, ok := batchQuery{inputs, rows, NewMatrix(count, e.cfg.outputs(), nil)}, true
 	if work := int64(count) * int64(e.rowWork()); work < 2*workPerHelper || count <= tileRows {
-		q.result = NewMatrix(count, e.cfg.outputs(), nil)
-		for block := range (span{0, count}).pieces(e.blockRows()) {
-			ok = ok && e.queryBlock(q, block)
+		p := e.borrowPass()
+		defer e.passes.Put(p)
+		for block := range (span{0, count}).pieces(p.rows) {
+			ok = ok && p.queryBlock(q, block)
 		}
 	} else {
-		q.result, ok = e.queryInParallel(q, count, work)
+		ok = e.queryInParallel(q, work)
 	}
 	if !ok {
 		return nil, e.explainBatch(q)
@@ -42,36 +43,42 @@ func (e *engine[T]) queryBatch(inputs table, rows []int) (*Matrix, error) {
 	return q.result, nil
 }
 
-func (e *engine[T]) queryInParallel(q batchQuery, count int, work int64) (*Matrix, bool) {
+func (e *engine[T]) queryInParallel(q batchQuery, work int64) bool {
 	crew := newTeam(0)
 	defer crew.stop()
-	workers := crew.workersFor(work, workPerHelper)
-	q.result = NewMatrix(count, e.cfg.outputs(), nil)
+	workers, count := crew.workersFor(work, workPerHelper), q.result.rows
 	block := min(e.blockRows(), roundUp(ceilDiv(count, workers), 4))
+	passes := make([]*pass[T], workers)
 	var failed atomic.Bool
-	crew.run(workers, ceilDiv(count, block), func(_, i int) {
-		if !e.queryBlock(q, span{i * block, min((i+1)*block, count)}) {
+	crew.run(workers, ceilDiv(count, block), func(worker, i int) {
+		if passes[worker] == nil {
+			passes[worker] = e.borrowPass()
+		}
+		if !passes[worker].queryBlock(q, span{i * block, min((i+1)*block, count)}) {
 			failed.Store(true)
 		}
 	})
-	return q.result, !failed.Load()
+	for _, p := range passes {
+		if p != nil {
+			e.passes.Put(p)
+		}
+	}
+	return !failed.Load()
+}
+
+func (e *engine[T]) borrowPass() *pass[T] {
+	if p, _ := e.passes.Get().(*pass[T]); p != nil {
+		return p
+	}
+	return e.newPass(purpose{rows: e.blockRows()})
 }
 
 // queryBlock fills some rows of the result, and reports whether all are finite.
-func (e *engine[T]) queryBlock(q batchQuery, block span) bool {
-	p, _ := e.passes.Get().(*pass[T]) // the pool keeps each near one core
-	if p == nil {
-		p = e.newPass(purpose{rows: e.blockRows()})
-	}
-	defer e.passes.Put(p)
+func (p *pass[T]) queryBlock(q batchQuery, block span) bool {
 	f := &p.feeds[inputPort]
 	order := f.order[:block.len()]
-	if q.rows != nil {
-		copy(order, q.rows[block.from:])
-	} else {
-		for i := range order {
-			order[i] = block.from + i
-		}
+	for i := range order {
+		order[i] = q.row(block.from + i)
 	}
 	for i := range min(len(p.ahead), p.rows, q.result.rows-block.to) {
 		p.expect(q.inputs, i, q.row(block.to+i))
