@@ -24,7 +24,8 @@
 // # Answers
 //
 // [Network.Query] gives the outputs for a row, and [Network.Classify] its class by name.
-// [Network.QueryInto] does not allocate, and [Network.QueryBatch] is fastest for many rows.
+// [Network.QueryInto] allocates only on first use, and [Network.QueryBatch] is fastest for
+// many rows.
 //
 // # Scaling belongs to the network
 //

@@ -32,7 +32,7 @@ func newFeed(scale *Normalizer, cols, rows int, lo, hi float64) feed {
 	if steps.clips {
 		f.clipping, f.table = append(f.table[:2*cols], steps.lo, steps.hi), append(affineTable(nil, cols), lo, hi)
 	}
-	if !scale.isAffine() {
+	if f.stages() {
 		f.staged = make([]float64, rows*cols)
 	}
 	return f
