@@ -1,6 +1,10 @@
 package backprop
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"strings"
+)
 
 // An Activation is the function that a layer applies to its weighted sums z.
 // The zero value asks for the default; see [Config].
@@ -16,7 +20,58 @@ const (
 	Softmax                         // exp(z) / Σ exp(z); for the output layer only
 )
 
-var activations = enum[Activation]{"Activation", []string{"Default", "Sigmoid", "Tanh", "ReLU", "LeakyReLU", "Linear", "Softmax"}}
+// An activationInfo is all that the library knows of an activation.
+type activationInfo struct {
+	name       string
+	fileNumber uint8   // stands for it in saved files, so it never changes
+	lo, hi     float64 // the values that it can give or approach
+	wholeLayer bool    // each value depends on all the layer's sums; for outputs only
+	formula    string  // for Summary; "slope" stands for Config.Slope
+	goCode     string  // likewise for WriteGo, before any step over the whole layer
+	onnxOp     string  // its ONNX operator
+}
+
+// activationTable has a row for each activation. A new one needs that and its kernels.
+var activationTable = [...]activationInfo{
+	0: {name: "Default"},
+	Sigmoid: {
+		name: "Sigmoid", fileNumber: 1, lo: 0, hi: 1,
+		formula: "1 / (1 + exp(-z))", goCode: "1 / (1 + math.Exp(-z))", onnxOp: "Sigmoid",
+	},
+	Tanh: {
+		name: "Tanh", fileNumber: 2, lo: -1, hi: 1,
+		formula: "tanh(z)", goCode: "math.Tanh(z)", onnxOp: "Tanh",
+	},
+	ReLU: {
+		name: "ReLU", fileNumber: 3, lo: 0, hi: math.Inf(1),
+		formula: "max(z, 0)", goCode: "math.Max(z, 0)", onnxOp: "Relu",
+	},
+	LeakyReLU: {
+		name: "LeakyReLU", fileNumber: 4, lo: math.Inf(-1), hi: math.Inf(1),
+		formula: "max(z, slope·z)", goCode: "math.Max(z, slope*z)", onnxOp: "LeakyRelu",
+	},
+	Linear: {
+		name: "Linear", fileNumber: 5, lo: math.Inf(-1), hi: math.Inf(1),
+		formula: "z", goCode: "z",
+	},
+	Softmax: {
+		name: "Softmax", fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
+		formula: "exp(z) / Σ exp(z), over the layer", goCode: "z", onnxOp: "Softmax",
+	},
+}
+
+// info returns the row of a, which must be known.
+func (a Activation) info() *activationInfo { return &activationTable[a] }
+
+// activationColumn returns one column of the table, indexed by Activation.
+func activationColumn[V any](cell func(*activationInfo) V) (column []V) {
+	for a := range activationTable {
+		column = append(column, cell(&activationTable[a]))
+	}
+	return column
+}
+
+var activations = enum[Activation]{"Activation", activationColumn(func(a *activationInfo) string { return a.name })}
 
 // String returns the name of the activation, such as "ReLU".
 func (a Activation) String() string { return activations.name(a) }
@@ -28,17 +83,63 @@ func (a Activation) MarshalText() ([]byte, error) { return activations.marshal(a
 func (a *Activation) UnmarshalText(text []byte) error { return activations.unmarshal(a, text) }
 
 // reach returns the range of values that a can give or approach.
-func (a Activation) reach() (lo, hi float64) {
-	switch a {
-	case Sigmoid, Softmax:
-		return 0, 1
-	case Tanh:
-		return -1, 1
-	case ReLU:
-		return 0, math.Inf(1)
-	}
-	return math.Inf(-1), math.Inf(1)
-}
+func (a Activation) reach() (lo, hi float64) { return a.info().lo, a.info().hi }
 
 // givesProbabilities reports whether the values of a can be read as probabilities.
 func (a Activation) givesProbabilities() bool { return a == Sigmoid || a == Softmax }
+
+// checkHidden refuses an activation that a hidden layer cannot have.
+func (a Activation) checkHidden() error {
+	if activations.has(a) && !a.info().wholeLayer {
+		return nil
+	}
+	var names []string
+	for _, info := range activationTable[1:] {
+		if !info.wholeLayer {
+			names = append(names, info.name)
+		}
+	}
+	last := len(names) - 1
+	return errorf(ErrValue, "Config.Hidden or PerLayer is %v; hidden layers take %s or %s", a, strings.Join(names[:last], ", "), names[last])
+}
+
+// withSlope fills in the slope of a formula from the table.
+func withSlope(formula string, slope float64) string {
+	return strings.ReplaceAll(formula, "slope", fmt.Sprint(slope))
+}
+
+// An enum gives the values of a small integer type their text forms.
+type enum[E ~uint8] struct {
+	typeName string
+	names    []string // by value
+}
+
+func (e enum[E]) has(v E) bool { return int(v) < len(e.names) }
+
+func (e enum[E]) name(v E) string {
+	if !e.has(v) {
+		return fmt.Sprintf("%s(%d)", e.typeName, uint8(v))
+	}
+	return e.names[v]
+}
+
+func (e enum[E]) marshal(v E) ([]byte, error) {
+	if !e.has(v) {
+		return nil, e.unknown(e.name(v))
+	}
+	return []byte(e.names[v]), nil
+}
+
+func (e enum[E]) unmarshal(dst *E, text []byte) error {
+	for v, name := range e.names {
+		if strings.EqualFold(name, string(text)) {
+			*dst = E(v)
+			return nil
+		}
+	}
+	return e.unknown(string(text))
+}
+
+func (e enum[E]) unknown(name string) error {
+	return errorf(ErrValue, "unknown %s %.40q; use one of %s", e.typeName, name, strings.Join(e.names, ", "))
+}

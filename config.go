@@ -146,8 +146,8 @@ func (c *Config) checkFunctions() error {
 		return errorf(ErrShape, "Config.PerLayer has %d entries for %d hidden layers", n, c.depth()-1)
 	}
 	for _, a := range append([]Activation{c.Hidden}, c.PerLayer...) {
-		if a == Softmax || !activations.has(a) {
-			return errorf(ErrValue, "Config.Hidden or PerLayer is %v; hidden layers take Sigmoid, Tanh, ReLU, LeakyReLU or Linear", a)
+		if err := a.checkHidden(); err != nil {
+			return err
 		}
 	}
 	switch {

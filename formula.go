@@ -150,10 +150,7 @@ func (f *formula) layer(i int) {
 	f.linef("\n\tvar %s [%d]float64 // %v\n\tfor j := range %[1]s {", x, f.Layers[i+1], a)
 	f.linef("\t\tw := &layer%dOf%s[j]\n\t\tz := %s", i+1, f.name, start)
 	f.linef("\t\tfor i, x := range &x%d {\n\t\t\tz += %s * x\n\t\t}", i, weight)
-	f.linef("\t\t%s[j] = %s\n\t}", x, map[Activation]string{
-		Sigmoid: "1 / (1 + math.Exp(-z))", Tanh: "math.Tanh(z)", ReLU: "math.Max(z, 0)",
-		LeakyReLU: fmt.Sprintf("math.Max(z, %v*z)", f.Slope), Linear: "z", Softmax: "z",
-	}[a])
+	f.linef("\t\t%s[j] = %s\n\t}", x, withSlope(a.info().goCode, f.Slope))
 	if a == Softmax {
 		f.linef(`	top, sum := %s[0], 0.0
 	for _, z := range &%[1]s {

@@ -28,7 +28,7 @@ func formulaNetworks() []*Network {
 	for range 60 {
 		nets = append(nets, must(New(dressedConfig(r, 12))))
 	}
-	return nets
+	return append(nets, networksOfEveryActivation()...)
 }
 
 func formulaSource(t *testing.T, net *Network, name string) []byte {

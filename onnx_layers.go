@@ -247,11 +247,7 @@ func (n *onnxNode) activation() (onnxValue, error) {
 		return nil, err
 	}
 	var a onnxActivation
-	for function, op := range onnxActivations {
-		if op == n.op {
-			a.function = function
-		}
-	}
+	a.function = Activation(slices.IndexFunc(activationTable[:], func(a activationInfo) bool { return a.onnxOp == n.op }))
 	switch a.function {
 	case LeakyReLU:
 		a.slope = n.float("alpha", 0.01)

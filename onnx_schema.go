@@ -47,9 +47,6 @@ var onnxAttrKinds = map[uint64]int64{
 	onnxAttrFloat: 1, onnxAttrInt: 2, onnxAttrString: 3, onnxAttrTensor: 4, onnxAttrFloats: 6, onnxAttrInts: 7, onnxAttrStrings: 8,
 }
 
-// onnxActivations names the operator of each activation but Linear.
-var onnxActivations = map[Activation]string{Sigmoid: "Sigmoid", Tanh: "Tanh", ReLU: "Relu", LeakyReLU: "LeakyRelu", Softmax: "Softmax"}
-
 // An onnxType is the type of a tensor's elements.
 type onnxType int64
 

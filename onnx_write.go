@@ -136,9 +136,9 @@ func (b *onnxBuilder) activate(a Activation, slope float64) {
 		b.node("Mul", nil, z, b.scalar(slope))
 		b.node("Max", nil, z, b.last)
 	case a == LeakyReLU:
-		b.node(onnxActivations[a], onnxAttribute("alpha", onnxAttrFloat).float(onnxAttrFloat, float32(slope)), z)
+		b.node(a.info().onnxOp, onnxAttribute("alpha", onnxAttrFloat).float(onnxAttrFloat, float32(slope)), z)
 	case a != Linear:
-		b.node(onnxActivations[a], nil, z)
+		b.node(a.info().onnxOp, nil, z)
 	}
 }
 

@@ -16,7 +16,7 @@ const maxSavedNameBytes = 1 << 26
 // A fileHeader is the part of fixed size. Its fields are written in order, unpadded.
 type fileHeader struct {
 	Float32, NoBias, Shares, HasCodes   bool
-	Hidden, Output, Loss                uint8  // indexes into fileActivations and fileLosses
+	Hidden, Output, Loss                uint8  // from fileActivations and fileLosses
 	Layers, PerLayer, Features, Classes uint32 // lengths of the lists that follow
 	Slope, LearningRate                 float64
 	Seed                                uint64
@@ -29,26 +29,26 @@ type scaleHeader struct {
 	Lo, Hi                 float64
 }
 
-// The numbers that files use. Zero is not one: a file never leaves a choice to a default.
+// The numbers that files use, indexed by value. Zero is not one: a file never leaves a
+// choice to a default.
 var (
-	fileActivations = []Activation{1: Sigmoid, 2: Tanh, 3: ReLU, 4: LeakyReLU, 5: Linear, 6: Softmax}
-	fileLosses      = []Loss{1: SquaredError, 2: CrossEntropy, 3: SplitError}
+	fileActivations = activationColumn(func(a *activationInfo) uint8 { return a.fileNumber })
+	fileLosses      = []uint8{SquaredError: 1, CrossEntropy: 2, SplitError: 3}
 )
 
-func fileNumber[E comparable](known []E, v E) uint8 { return uint8(slices.Index(known, v)) }
-
-func fromFileNumber[E any](r *blockReader, known []E, number uint8) (v E) {
-	if number == 0 || int(number) >= len(known) {
+func fromFileNumber[E ~uint8](r *blockReader, numbers []uint8, number uint8) (v E) {
+	i := slices.Index(numbers, number)
+	if i <= 0 {
 		r.refuse("it uses the unknown %T number %d", v, number)
 		return v
 	}
-	return known[number]
+	return E(i)
 }
 
 func fileHeaderOf(c Config) fileHeader {
 	return fileHeader{
 		Float32: c.Float32, NoBias: c.NoBias, Shares: c.Shares, HasCodes: len(c.Codes) > 0,
-		Hidden: fileNumber(fileActivations, c.Hidden), Output: fileNumber(fileActivations, c.Output), Loss: fileNumber(fileLosses, c.Loss),
+		Hidden: fileActivations[c.Hidden], Output: fileActivations[c.Output], Loss: fileLosses[c.Loss],
 		Layers: uint32(len(c.Layers)), PerLayer: uint32(len(c.PerLayer)), Features: uint32(len(c.Features)), Classes: uint32(len(c.Classes)),
 		Slope: c.Slope, LearningRate: c.LearningRate, Seed: c.Seed,
 		InputScale: scaleHeaderOf(c.InputScale), TargetScale: scaleHeaderOf(c.TargetScale),
@@ -80,7 +80,7 @@ func encodeNetwork(w *blockWriter, c Config, weights []float64) {
 		data = fileOrder.AppendUint32(data, uint32(units))
 	}
 	for _, a := range c.PerLayer {
-		data = append(data, fileNumber(fileActivations, a))
+		data = append(data, fileActivations[a])
 	}
 	w.write(data)
 	for _, name := range slices.Concat(c.Features, c.Classes) {
@@ -128,7 +128,7 @@ func decodeConfig(r *blockReader) Config {
 	}
 	c := Config{
 		Float32: h.Float32, NoBias: h.NoBias, Shares: h.Shares,
-		Hidden: fromFileNumber(r, fileActivations, h.Hidden), Output: fromFileNumber(r, fileActivations, h.Output), Loss: fromFileNumber(r, fileLosses, h.Loss),
+		Hidden: fromFileNumber[Activation](r, fileActivations, h.Hidden), Output: fromFileNumber[Activation](r, fileActivations, h.Output), Loss: fromFileNumber[Loss](r, fileLosses, h.Loss),
 		Slope: h.Slope, LearningRate: h.LearningRate, Seed: h.Seed,
 	}
 	layers, perLayer := make([]uint32, h.Layers), make([]uint8, h.PerLayer)
@@ -138,7 +138,7 @@ func decodeConfig(r *blockReader) Config {
 		c.Layers = append(c.Layers, int(units))
 	}
 	for _, number := range perLayer {
-		c.PerLayer = append(c.PerLayer, fromFileNumber(r, fileActivations, number))
+		c.PerLayer = append(c.PerLayer, fromFileNumber[Activation](r, fileActivations, number))
 	}
 	r.refuseIf(checkLayers(c.Layers, c.NoBias))
 	room := maxSavedNameBytes

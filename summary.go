@@ -128,10 +128,7 @@ func (s *summary) functions() string {
 	}
 	for i := range s.depth() {
 		a := s.activation(i)
-		line := fmt.Sprintf("%v(z) = %s", a, map[Activation]string{
-			Sigmoid: "1 / (1 + exp(-z))", Tanh: "tanh(z)", ReLU: "max(z, 0)", LeakyReLU: fmt.Sprintf("max(z, %v·z)", s.Slope),
-			Linear: "z", Softmax: "exp(z) / Σ exp(z), over the layer",
-		}[a])
+		line := fmt.Sprintf("%v(z) = %s", a, withSlope(a.info().formula, s.Slope))
 		if !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
