@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// cloudShapes draws the value in row i, column j of a synthetic data set.
-var cloudShapes = []struct {
+// dataShapes draws the value in row i, column j of a synthetic data set.
+var dataShapes = []struct {
 	name string
 	draw func(r *rand.Rand, i, j int) float64
 }{
@@ -25,8 +25,8 @@ var cloudShapes = []struct {
 	{"trend", func(r *rand.Rand, i, _ int) float64 { return float64(i) + r.Float64() }},
 }
 
-// drawCloud returns rows of one numeric target if classes is 0.
-func drawCloud(r *rand.Rand, draw func(*rand.Rand, int, int) float64, rows, cols, classes int) Dataset {
+// drawRows returns rows of one numeric target if classes is 0.
+func drawRows(r *rand.Rand, draw func(*rand.Rand, int, int) float64, rows, cols, classes int) Dataset {
 	d := Dataset{Inputs: NewMatrix(rows, cols, nil), Targets: NewMatrix(rows, max(classes, 1), nil)}
 	for i := range rows {
 		for j := range cols {
@@ -72,35 +72,15 @@ func compactByDefinition(d Dataset, tolerance float64, classes bool) []int {
 
 func TestCompactMatchesItsDefinition(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range cloudShapes {
+	for _, shape := range dataShapes {
 		for _, tolerance := range []float64{0, 1e-4, 0.01, 0.1, 0.3, 0.6, 1} {
 			rows, cols, classes := 1+r.IntN(400), []int{1, 2, 3, 7, 30}[r.IntN(5)], r.IntN(4)
-			if tolerance == 0.1 {
-				rows += sieveRows
-			}
-			d := drawCloud(r, shape.draw, rows, cols, classes)
+			d := drawRows(r, shape.draw, rows, cols, classes)
 			want := compactByDefinition(d, tolerance, classes > 0)
 			if got, err := d.Compact(tolerance); err != nil || !reflect.DeepEqual(got, d.subset(want)) {
 				t.Errorf("%s, %d×%d, tolerance %v: kept %d rows, want %d; %v", shape.name, rows, cols, tolerance, got.Inputs.Rows(), len(want), err)
 			}
-			c, all, _ := d.newCloud(tolerance)
-			c.thinBySieve(all)
-			if got := rowsWhere(c.dropped, false); !slices.Equal(got, want) {
-				t.Errorf("%s, %d×%d, tolerance %v: the sieve kept %d rows, want %d", shape.name, rows, cols, tolerance, len(got), len(want))
-			}
 		}
-	}
-}
-
-func TestCompactHandsOverToTheSieve(t *testing.T) {
-	const tolerance = 0.4
-	d := drawCloud(rand.New(rand.NewPCG(3, 4)), cloudShapes[0].draw, 2500, 16, 1)
-	if c, rows, _ := d.newCloud(tolerance); c.thinByTree(rows) {
-		t.Fatal("the tree did not give up, so the handover is not tested")
-	}
-	want := compactByDefinition(d, tolerance, true)
-	if got, err := d.Compact(tolerance); err != nil || !reflect.DeepEqual(got, d.subset(want)) {
-		t.Errorf("kept %d rows, want %d; %v", got.Inputs.Rows(), len(want), err)
 	}
 }
 
@@ -117,11 +97,11 @@ func TestCompactCarriesWeightsAndNames(t *testing.T) {
 }
 
 func BenchmarkCompact(b *testing.B) {
-	for _, shape := range cloudShapes {
+	for _, shape := range dataShapes {
 		for _, cols := range []int{7, 200} {
 			for _, tolerance := range []float64{0.02} {
 				b.Run(fmt.Sprintf("%s/%d/%v", shape.name, cols, tolerance), func(b *testing.B) {
-					d := drawCloud(rand.New(rand.NewPCG(1, 2)), shape.draw, 100_000, cols, 2)
+					d := drawRows(rand.New(rand.NewPCG(1, 2)), shape.draw, 100_000, cols, 2)
 					for b.Loop() {
 						compact, err := d.Compact(tolerance)
 						if err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/backprop/backprop/internal/category"
 )
 
 // A Config describes a network. Only Layers is required.
@@ -92,7 +94,7 @@ func (c Config) resolve() (Config, error) {
 	c.Loss, c.LearningRate = cmp.Or(c.Loss, loss), cmp.Or(c.LearningRate, rate)
 	if len(c.Codes) > 0 && len(c.Classes) == 0 {
 		c.Classes = slices.Collect(maps.Keys(c.Codes))
-		sortClasses(c.Classes)
+		category.Sort(c.Classes)
 	}
 	for _, check := range []func() error{c.checkFunctions, c.checkScaling, c.checkNames, c.checkCodes} {
 		if err := check(); err != nil {

@@ -32,7 +32,7 @@ func TestCorrelationsAtAnyScale(t *testing.T) {
 
 func TestCorrelationsCountAWeightAsRepeats(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 4))
-	d := drawCloud(r, cloudShapes[0].draw, 23, 5, 0)
+	d := drawRows(r, dataShapes[0].draw, 23, 5, 0)
 	var repeated []int
 	weights := make([]float64, 23)
 	for i := range weights {

@@ -2,17 +2,12 @@ package backprop
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
-)
 
-// The limits on a data file, far above real use. docs/data.md states them.
-const (
-	maxLineBytes   = 1 << 23 // one line, or the lines that a quoted cell joins
-	maxColumns     = 1 << 18
-	maxFileClasses = 10_000
-	maxOneHotCells = 1 << 27 // rows times classes
+	"github.com/backprop/backprop/internal/csvtable"
 )
 
 // CSVOptions says what the columns of a file mean, and settles what the file
@@ -94,21 +89,31 @@ func ReadCSV(r io.Reader, options CSVOptions) (Dataset, error) {
 	if err := options.check(); err != nil {
 		return Dataset{}, err
 	}
-	lines := newLineReader(r)
-	sample, err := sampleCSV(lines, options)
+	table, err := csvtable.Read(r, csvtable.Options{
+		Label: options.Label, Targets: options.Targets, Ignore: options.Ignore, Classes: options.Classes,
+		Separator: byte(options.Separator), Decimal: byte(options.Decimal),
+		HasHeader: options.Header == HasHeader, NoHeader: options.Header == NoHeader,
+		SkipLines: options.SkipLines, DropMissing: options.DropMissing,
+	})
 	if err != nil {
-		return Dataset{}, err
+		return Dataset{}, csvError(err)
 	}
-	top, err := sample.findTop(options)
-	if err != nil {
-		return Dataset{}, err
+	return Dataset{
+		Inputs:   NewMatrix(table.Rows, len(table.Inputs)/table.Rows, table.Inputs),
+		Targets:  NewMatrix(table.Rows, len(table.Targets)/table.Rows, table.Targets),
+		Features: table.Features,
+		Classes:  table.Classes,
+	}, nil
+}
+
+// csvError gives an error of csvtable its kind. Any other is the reader's own.
+func csvError(err error) error {
+	refusal, ok := err.(*csvtable.Error)
+	if !ok {
+		return fmt.Errorf("backprop: %w", err)
 	}
-	table, err := newTableReader(sample, top, options)
-	if err != nil {
-		return Dataset{}, err
-	}
-	lines.rewindTo(top.dataLine)
-	return table.read(newRecordReader(lines, sample.separator))
+	kinds := [...]error{csvtable.BadFile: ErrFormat, csvtable.BadOption: ErrValue, csvtable.NoData: ErrShape}
+	return errorf(kinds[refusal.Kind], "%v", refusal)
 }
 
 func (o CSVOptions) check() error {
@@ -122,8 +127,8 @@ func (o CSVOptions) check() error {
 		return errorf(ErrValue, "CSVOptions.Decimal is %q; it must be '.' or ','", o.Decimal)
 	case !headerChoices.has(o.Header):
 		return headerChoices.unknown(o.Header.String())
-	case len(o.Classes) > maxFileClasses:
-		return errorf(ErrValue, "CSVOptions.Classes holds %d classes; the limit is %d", len(o.Classes), maxFileClasses)
+	case len(o.Classes) > csvtable.MaxClasses:
+		return errorf(ErrValue, "CSVOptions.Classes holds %d classes; the limit is %d", len(o.Classes), csvtable.MaxClasses)
 	case slices.Contains(o.Classes, ""):
 		return errorf(ErrValue, "CSVOptions.Classes holds an empty name; an empty label is a missing value")
 	}

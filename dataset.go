@@ -3,8 +3,9 @@ package backprop
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"unicode/utf8"
+
+	"github.com/backprop/backprop/internal/strata"
 )
 
 // A Dataset holds samples in raw units. Nothing in this package changes one, so
@@ -102,20 +103,6 @@ func checkNames(field string, names []string) error {
 	return nil
 }
 
-// sortClasses sorts names in place: by value if all are numbers, else as text.
-func sortClasses(names []string) {
-	slices.Sort(names)
-	values := make(map[string]float64, len(names))
-	for _, name := range names {
-		v, err := strconv.ParseFloat(name, 64)
-		if err != nil || !isFinite(v) {
-			return
-		}
-		values[name] = v
-	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
-}
-
 // largest returns the index of the first largest value.
 func largest(values []float64) int {
 	best := 0
@@ -125,4 +112,102 @@ func largest(values []float64) int {
 		}
 	}
 	return best
+}
+
+// Split divides the rows at random into a training set and a test set that holds
+// the given share of them, such as 0.2. Each class is divided in that proportion,
+// and numeric targets are spread evenly over their range. The same seed gives the
+// same split. Both parts are copies, with the rows in their old order.
+//
+// Neither part is empty, and every class keeps a row in train. Data too small for
+// that gives [ErrShape].
+func (d Dataset) Split(share float64, seed uint64) (train, test Dataset, err error) {
+	if err := d.checkWithValues(); err != nil {
+		return train, test, err
+	}
+	if !(share > 0 && share < 1) {
+		return train, test, errorf(ErrValue, "the test share is %v; it must be above 0 and below 1", share)
+	}
+	inTest := d.strata().Split(share, seed)
+	if inTest == nil {
+		return train, test, errorf(ErrShape, "none of the %d rows can be spared for testing; a split needs two rows, of one class if there are classes", len(d.rowsInUse()))
+	}
+	return d.subset(rowsWhere(inTest, false)), d.subset(rowsWhere(inTest, true)), nil
+}
+
+// Balanced returns a copy of d with RowWeights that make every class count
+// equally, so that a rare class is not ignored. The total weight stays as it was,
+// and so do the proportions within a class. Numeric targets give [ErrValue].
+func (d Dataset) Balanced() (Dataset, error) {
+	if err := d.checkWithValues(); err != nil {
+		return Dataset{}, err
+	}
+	classOf, count := d.strata().Classes()
+	if count == 0 {
+		return Dataset{}, errorf(ErrValue, "only classes can be balanced, and these targets are numbers; give each class a column, as CSVOptions.Label does")
+	}
+	classWeights, present := make([]float64, count), 0
+	for i, class := range classOf {
+		if classWeights[class] == 0 && d.weight(i) > 0 {
+			present++
+		}
+		classWeights[class] += d.weight(i)
+	}
+	each := d.totalWeight() / float64(present)
+	balanced := d.subset(rowsWhere(make([]bool, len(classOf)), false))
+	balanced.RowWeights = make([]float64, len(classOf))
+	for i, class := range classOf {
+		if w := d.weight(i); w > 0 {
+			balanced.RowWeights[i] = w / classWeights[class] * each
+		}
+	}
+	return balanced, nil
+}
+
+// checkWithValues is check, and also refuses NaN and Inf.
+func (d Dataset) checkWithValues() error {
+	if err := d.check(); err != nil {
+		return err
+	}
+	return cmp.Or(d.Inputs.checkFinite("input"), d.Targets.checkFinite("target"))
+}
+
+// rowsWhere returns the indexes of the flags that have the given value.
+func rowsWhere(flags []bool, value bool) []int {
+	var rows []int
+	for i, flag := range flags {
+		if flag == value {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+// strata returns the targets of d, which has passed check, for stratifying.
+func (d Dataset) strata() strata.Targets {
+	return strata.Targets{Values: d.Targets.data, Cols: d.Targets.cols, Binary: d.sharesOneColumn(), Weights: d.RowWeights}
+}
+
+// folds deals the rows of d, which has passed check, into k stratified folds.
+func (d Dataset) folds(k int, seed uint64) [][]int { return d.strata().Folds(k, seed) }
+
+// subset returns a copy of the given rows, with their weights and the names.
+func (d Dataset) subset(rows []int) Dataset {
+	part := Dataset{
+		Inputs:   NewMatrix(len(rows), d.Inputs.cols, nil),
+		Targets:  NewMatrix(len(rows), d.Targets.cols, nil),
+		Features: slices.Clone(d.Features),
+		Classes:  slices.Clone(d.Classes),
+	}
+	if len(d.RowWeights) != 0 {
+		part.RowWeights = make([]float64, len(rows))
+	}
+	for to, from := range rows {
+		copy(part.Inputs.Row(to), d.Inputs.Row(from))
+		copy(part.Targets.Row(to), d.Targets.Row(from))
+		if part.RowWeights != nil {
+			part.RowWeights[to] = d.RowWeights[from]
+		}
+	}
+	return part
 }

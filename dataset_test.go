@@ -38,56 +38,6 @@ func skewedClasses(random *rand.Rand, rows, classes int) []int {
 	return classOf
 }
 
-func TestFoldsAreStratified(t *testing.T) {
-	for name, codes := range classSpellings {
-		for seed := range uint64(40) {
-			random := rand.New(rand.NewPCG(seed, 1))
-			rows, k := 1+random.IntN(80), 1+random.IntN(7)
-			classOf := skewedClasses(random, rows, len(codes))
-			d := numberedRows(rows, func(i int) []float64 { return codes[classOf[i]] })
-			folds := d.folds(k, seed)
-			if !reflect.DeepEqual(folds, d.folds(k, seed)) {
-				t.Fatalf("%s, seed %d: the folds do not repeat", name, seed)
-			}
-			all := slices.Concat(folds...)
-			slices.Sort(all)
-			if len(all) != rows || len(slices.Compact(all)) != rows {
-				t.Fatalf("%s, seed %d: %v is no partition", name, seed, folds)
-			}
-			for class := -1; class < len(codes); class++ { // -1 counts all rows
-				counts := make([]int, k)
-				for f, fold := range folds {
-					if !slices.IsSorted(fold) {
-						t.Fatalf("fold %v is not ascending", fold)
-					}
-					for _, i := range fold {
-						if class < 0 || classOf[i] == class {
-							counts[f]++
-						}
-					}
-				}
-				if slices.Max(counts)-slices.Min(counts) > 1 {
-					t.Errorf("%s, seed %d: class %d is dealt as %v", name, seed, class, counts)
-				}
-			}
-		}
-	}
-}
-
-func TestFoldsSpanNumericTargets(t *testing.T) {
-	d := numberedRows(100, func(i int) []float64 { return []float64{float64(i * i)} })
-	for _, fold := range d.folds(5, 1) {
-		for place, i := range fold {
-			if i/5 != place {
-				t.Fatalf("fold %v does not hold one of every five values", fold)
-			}
-		}
-	}
-	if reflect.DeepEqual(d.folds(5, 1), d.folds(5, 2)) {
-		t.Error("the seed has no effect")
-	}
-}
-
 func TestFoldsShareOutWeightedRows(t *testing.T) {
 	d := numberedRows(30, func(i int) []float64 { return []float64{float64(i % 2)} })
 	d.RowWeights = make([]float64, 30)

@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import "slices"
 

@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ const (
 	emptyColumn // has no name, and must hold nothing
 )
 
-// csvColumns gives each column of a file its role.
-type csvColumns struct {
+// columnPlan gives each column of a file its role.
+type columnPlan struct {
 	roles           []columnRole
 	names           []string // by column; nil if there is no header
 	inputs, targets []int    // the columns of numbers, in the order of the result
@@ -29,8 +29,8 @@ type csvColumns struct {
 }
 
 // assignColumns applies the options to the columns that the sample shows.
-func assignColumns(s *csvSample, top tableTop, o CSVOptions) (*csvColumns, error) {
-	c := &csvColumns{roles: make([]columnRole, max(len(s.filled), len(top.names))), names: top.names, label: -1}
+func assignColumns(s *sample, top tableTop, o Options) (*columnPlan, error) {
+	c := &columnPlan{roles: make([]columnRole, max(len(s.filled), len(top.names))), names: top.names, label: -1}
 	leading := true
 	for j := range c.roles {
 		filled := 0
@@ -61,12 +61,12 @@ func assignColumns(s *csvSample, top tableTop, o CSVOptions) (*csvColumns, error
 		}
 	}
 	if len(c.inputs) == 0 {
-		return nil, errorf(ErrShape, "no column is left for the inputs; check CSVOptions.Ignore, Targets and Separator")
+		return nil, errorf(NoData, "no column is left for the inputs; check CSVOptions.Ignore, Targets and Separator")
 	}
 	return c, c.checkNames(top.header.line)
 }
 
-func (c *csvColumns) applyOptions(o CSVOptions) error {
+func (c *columnPlan) applyOptions(o Options) error {
 	places := make(map[string][]int, len(c.names))
 	for j, name := range c.names {
 		places[name] = append(places[name], j)
@@ -79,11 +79,11 @@ func (c *csvColumns) applyOptions(o CSVOptions) error {
 				return nil, err
 			}
 			if len(found) > 1 && role != ignoredColumn {
-				return nil, errorf(ErrValue, `CSVOptions.%s gives %.40q, which names several columns; give "#%d" or "#%d"`, option, name, found[0]+1, found[1]+1)
+				return nil, errorf(BadOption, `CSVOptions.%s gives %.40q, which names several columns; give "#%d" or "#%d"`, option, name, found[0]+1, found[1]+1)
 			}
 			for _, j := range found {
 				if earlier, ok := given[j]; ok && (earlier != role || role != ignoredColumn) {
-					return nil, errorf(ErrValue, "CSVOptions gives column %s twice, the second time in %s", c.describe(j), option)
+					return nil, errorf(BadOption, "CSVOptions gives column %s twice, the second time in %s", c.describe(j), option)
 				}
 				given[j], c.roles[j] = role, role
 			}
@@ -107,7 +107,7 @@ func (c *csvColumns) applyOptions(o CSVOptions) error {
 }
 
 // find returns the columns that a name or a "#place" in an option stands for.
-func (c *csvColumns) find(option, name string, places map[string][]int) ([]int, error) {
+func (c *columnPlan) find(option, name string, places map[string][]int) ([]int, error) {
 	if found := places[strings.TrimSpace(name)]; found != nil {
 		return found, nil
 	}
@@ -121,10 +121,10 @@ func (c *csvColumns) find(option, name string, places map[string][]int) ([]int, 
 		const most = 30
 		known = fmt.Sprintf("use a name from the header, which starts %.40q, or", c.names[:min(len(c.names), most)])
 	}
-	return nil, errorf(ErrValue, `CSVOptions.%s gives %.40q, which is no column; %s "#1" to "#%d"`, option, name, known, len(c.roles))
+	return nil, errorf(BadOption, `CSVOptions.%s gives %.40q, which is no column; %s "#1" to "#%d"`, option, name, known, len(c.roles))
 }
 
-func (c *csvColumns) takeLastAsTarget(s *csvSample, top tableTop, asClasses bool) {
+func (c *columnPlan) takeLastAsTarget(s *sample, top tableTop, asClasses bool) {
 	last := len(c.roles) - 1
 	for last >= 0 && c.roles[last] != inputColumn {
 		last--
@@ -158,18 +158,18 @@ func textVote(cell string) int {
 }
 
 // checkNames refuses a header whose names could not be matched to a network's.
-func (c *csvColumns) checkNames(line int) error {
+func (c *columnPlan) checkNames(line int) error {
 	if c.names == nil {
 		return nil
 	}
 	places := map[string]int{}
 	for _, j := range slices.Concat(c.inputs, c.targets) {
 		name := c.name(j)
-		if len(name) > maxNameBytes {
-			return errorf(ErrFormat, "line %d, column #%d: the name has %d bytes; the limit is %d", line, j+1, len(name), maxNameBytes)
+		if len(name) > MaxNameBytes {
+			return errorf(BadFile, "line %d, column #%d: the name has %d bytes; the limit is %d", line, j+1, len(name), MaxNameBytes)
 		}
 		if earlier, seen := places[name]; seen {
-			return errorf(ErrFormat, `line %d names columns #%d and #%d both %.40q; rename one, or put "#%[3]d" in CSVOptions.Ignore`, line, earlier+1, j+1, name)
+			return errorf(BadFile, `line %d names columns #%d and #%d both %.40q; rename one, or put "#%[3]d" in CSVOptions.Ignore`, line, earlier+1, j+1, name)
 		}
 		places[name] = j
 	}
@@ -177,7 +177,7 @@ func (c *csvColumns) checkNames(line int) error {
 }
 
 // name returns the name of column j or, if it has none, its place.
-func (c *csvColumns) name(j int) string {
+func (c *columnPlan) name(j int) string {
 	if name := cellAt(c.names, j); name != "" {
 		return name
 	}
@@ -185,7 +185,7 @@ func (c *csvColumns) name(j int) string {
 }
 
 // namesOf returns nil if the file has no header.
-func (c *csvColumns) namesOf(columns []int) []string {
+func (c *columnPlan) namesOf(columns []int) []string {
 	if c.names == nil {
 		return nil
 	}
@@ -197,9 +197,9 @@ func (c *csvColumns) namesOf(columns []int) []string {
 }
 
 // describe names column j in a message.
-func (c *csvColumns) describe(j int) string { return fmt.Sprintf("%.60q", c.name(j)) }
+func (c *columnPlan) describe(j int) string { return fmt.Sprintf("%.60q", c.name(j)) }
 
 // errorAt returns an error about a cell.
-func (c *csvColumns) errorAt(line, j int, format string, args ...any) error {
-	return errorf(ErrFormat, "line %d, column %s: %s", line, c.describe(j), fmt.Sprintf(format, args...))
+func (c *columnPlan) errorAt(line, j int, format string, args ...any) error {
+	return errorf(BadFile, "line %d, column %s: %s", line, c.describe(j), fmt.Sprintf(format, args...))
 }

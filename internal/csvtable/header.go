@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"cmp"
@@ -18,13 +18,13 @@ type tableTop struct {
 
 // findTop tells the titles, the header and the data apart. Whatever it cannot
 // account for it leaves to the data, where it causes an error.
-func (s *csvSample) findTop(o CSVOptions) (tableTop, error) {
+func (s *sample) findTop(o Options) (tableTop, error) {
 	start := slices.IndexFunc(s.rows, func(row sampleRow) bool { return !s.isRemark(row.cells) })
 	if start < 0 {
 		return tableTop{}, errNoRows()
 	}
 	var top tableTop
-	if o.Header != NoHeader {
+	if !o.NoHeader {
 		var err error
 		if top.header, err = s.findHeader(start, o); err != nil {
 			return top, err
@@ -57,7 +57,7 @@ func (s *csvSample) findTop(o CSVOptions) (tableTop, error) {
 
 // findHeader returns the header, or a row with no cells. The row at start is the
 // first that is no title.
-func (s *csvSample) findHeader(start int, o CSVOptions) (sampleRow, error) {
+func (s *sample) findHeader(start int, o Options) (sampleRow, error) {
 	data := slices.IndexFunc(s.rows, s.isData)
 	if data < 0 {
 		data = start
@@ -83,25 +83,25 @@ func (s *csvSample) findHeader(start int, o CSVOptions) (sampleRow, error) {
 		}
 	}
 	first := s.rows[start]
-	if o.Header == HasHeader && len(first.cells) < s.width {
+	if o.HasHeader && len(first.cells) < s.width {
 		return first, s.checkRowNames(first, s.body[0], o)
 	}
-	if o.Header == HasHeader || first.cells[0] == "" && countsFromZero(first.cells[1:]) && s.hasRowNames() {
+	if o.HasHeader || first.cells[0] == "" && countsFromZero(first.cells[1:]) && s.hasRowNames() {
 		return first, nil
 	}
 	if s.couldBeNumberedHeader(first) {
-		return first, errorf(ErrFormat, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", first.line)
+		return first, errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", first.line)
 	}
 	return sampleRow{}, nil
 }
 
 // fits reports whether row has a cell for each column, and fills most of them.
-func (s *csvSample) fits(row sampleRow) bool {
+func (s *sample) fits(row sampleRow) bool {
 	return len(row.cells) >= s.width && row.width() <= len(s.filled) && 2*countCells(row.cells, isFilled) > s.used
 }
 
 // isNames reports whether cells hold words, and no numbers, where numbers belong.
-func (s *csvSample) isNames(cells []string) bool {
+func (s *sample) isNames(cells []string) bool {
 	inNumeric, _ := s.byKind(cells)
 	if slices.ContainsFunc(inNumeric, isSpelledNumber) {
 		return false
@@ -112,12 +112,12 @@ func (s *csvSample) isNames(cells []string) bool {
 
 // holdsKnownName reports whether row holds a usual name for the target, or a
 // column's name from the options.
-func (s *csvSample) holdsKnownName(row sampleRow, o CSVOptions) bool {
+func (s *sample) holdsKnownName(row sampleRow, o Options) bool {
 	return !s.sharesWords(row.cells) && (o.namesCellOf(row) ||
 		slices.ContainsFunc(row.cells, func(cell string) bool { return namesTarget(cell) && !slices.Contains(o.Classes, cell) }))
 }
 
-func (o CSVOptions) namesCellOf(row sampleRow) bool {
+func (o Options) namesCellOf(row sampleRow) bool {
 	names := slices.Concat([]string{o.Label}, o.Targets, o.Ignore)
 	return slices.ContainsFunc(names, func(name string) bool {
 		return name != "" && name[0] != '#' && !isSpelledNumber(name) && slices.Contains(row.cells, name)
@@ -125,7 +125,7 @@ func (o CSVOptions) namesCellOf(row sampleRow) bool {
 }
 
 // isUnits reports whether row gives the columns' units.
-func (s *csvSample) isUnits(row sampleRow) bool {
+func (s *sample) isUnits(row sampleRow) bool {
 	if strings.Trim(strings.Join(row.cells, ""), "-–") == "" {
 		return true
 	}
@@ -136,7 +136,7 @@ func (s *csvSample) isUnits(row sampleRow) bool {
 }
 
 // chooseHeader picks among rows that could each be the header.
-func (s *csvSample) chooseHeader(candidates []int, o CSVOptions) (sampleRow, error) {
+func (s *sample) chooseHeader(candidates []int, o Options) (sampleRow, error) {
 	last := candidates[len(candidates)-1]
 	lower := s.rows[last]
 	if len(candidates) == 1 || o.namesCellOf(lower) {
@@ -151,13 +151,13 @@ func (s *csvSample) chooseHeader(candidates []int, o CSVOptions) (sampleRow, err
 		countCells(upper.cells, isFilled) < countCells(lower.cells, isFilled):
 		return lower, nil
 	}
-	return lower, errorf(ErrFormat, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else start it with #",
+	return lower, errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else start it with #",
 		upper.line, lower.line, lower.line-1)
 }
 
 // commentedHeader returns the last comment above the given line if, less its #,
 // it names the columns. NumPy writes headers so.
-func (s *csvSample) commentedHeader(line int) (sampleRow, bool) {
+func (s *sample) commentedHeader(line int) (sampleRow, bool) {
 	for _, row := range slices.Backward(s.comments) {
 		if row.line > line {
 			continue
@@ -175,15 +175,15 @@ func (s *csvSample) commentedHeader(line int) (sampleRow, bool) {
 
 // isMisfitHeader reports whether row i, which is just above the data and has
 // another width, is more like a header than a title.
-func (s *csvSample) isMisfitHeader(i int, o CSVOptions) bool {
+func (s *sample) isMisfitHeader(i int, o Options) bool {
 	row := s.rows[i]
 	return row.numbers == 0 && row.width() != s.width && countCells(row.cells, isWord) >= max(2, s.used/2) &&
-		!s.sharesWords(row.cells) && (o.Header == HasHeader || !s.standsApart(i) && !s.isProse(row))
+		!s.sharesWords(row.cells) && (o.HasHeader || !s.standsApart(i) && !s.isProse(row))
 }
 
 // checkRowNames accepts a header that is one cell short if the first column names
 // the rows, as it does in R.
-func (s *csvSample) checkRowNames(header, data sampleRow, o CSVOptions) error {
+func (s *sample) checkRowNames(header, data sampleRow, o Options) error {
 	hint := ""
 	if len(header.cells) == s.width-1 {
 		if s.hasRowNames() || slices.Contains(o.Ignore, "#1") {
@@ -191,13 +191,13 @@ func (s *csvSample) checkRowNames(header, data sampleRow, o CSVOptions) error {
 		}
 		hint = `, or Ignore to "#1" if the first column names the rows`
 	}
-	return errorf(ErrFormat, "line %d has %d cells, not %d as line %d has; name each column once, or set CSVOptions.Header to NoHeader if line %[4]d is a title%[5]s",
+	return errorf(BadFile, "line %d has %d cells, not %d as line %d has; name each column once, or set CSVOptions.Header to NoHeader if line %[4]d is a title%[5]s",
 		data.line, data.width(), header.width(), header.line, hint)
 }
 
 // hasRowNames reports whether the first column has a different cell in each row:
 // words, or whole numbers that rise or are the only ones in quotes.
-func (s *csvSample) hasRowNames() bool {
+func (s *sample) hasRowNames() bool {
 	seen, previous := map[string]bool{}, -1
 	for _, row := range s.body {
 		name := row.cells[0]
@@ -216,7 +216,7 @@ func (s *csvSample) hasRowNames() bool {
 
 // couldBeNumberedHeader reports whether first, which reads as data, is also like
 // a header of column numbers, years or wavelengths.
-func (s *csvSample) couldBeNumberedHeader(first sampleRow) bool {
+func (s *sample) couldBeNumberedHeader(first sampleRow) bool {
 	if len(s.body) < 2 || !s.isData(first) || s.sharesWords(first.cells) {
 		return false
 	}

@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"cmp"
@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/backprop/backprop/internal/category"
 )
 
 // A labelReader turns the cells of the class column into one-hot targets.
 type labelReader struct {
-	columns *csvColumns
+	columns *columnPlan
 	fixed   []string // CSVOptions.Classes
 
 	places map[string]int32 // of each spelling in labels
@@ -26,25 +28,25 @@ type spelledLabel struct {
 }
 
 // isMissing reports whether cell gives no class.
-func (l *labelReader) isMissing(cell []byte) bool {
+func (l *labelReader) isMissing(cell string) bool {
 	if len(cell) > len("NULL") && cell[0] != '#' {
 		return false
 	}
-	return isMissingLabel(string(cell)) && !slices.Contains(l.fixed, string(cell))
+	return isMissingLabel(cell) && !slices.Contains(l.fixed, cell)
 }
 
 // add appends a row's label.
-func (l *labelReader) add(cell []byte, line int) error {
-	place, seen := l.places[string(cell)]
+func (l *labelReader) add(cell string, line int) error {
+	place, seen := l.places[cell]
 	if !seen {
 		switch {
-		case len(cell) > maxNameBytes:
-			return l.errorAt(line, "the label has %d bytes; the limit is %d", len(cell), maxNameBytes)
-		case len(l.labels) == maxFileClasses:
-			return l.errorAt(line, "there are more classes than the limit of %d; %s", maxFileClasses, notClassesHint)
+		case len(cell) > MaxNameBytes:
+			return l.errorAt(line, "the label has %d bytes; the limit is %d", len(cell), MaxNameBytes)
+		case len(l.labels) == MaxClasses:
+			return l.errorAt(line, "there are more classes than the limit of %d; %s", MaxClasses, notClassesHint)
 		}
 		place = int32(len(l.labels))
-		l.labels = append(l.labels, spelledLabel{text: string(cell), line: line})
+		l.labels = append(l.labels, spelledLabel{text: strings.Clone(cell), line: line})
 		l.places[l.labels[place].text] = place
 	}
 	l.labels[place].rows++
@@ -59,7 +61,7 @@ func (l *labelReader) errorAt(line int, format string, args ...any) error {
 }
 
 // oneHot returns the targets and the classes that name their columns.
-func (l *labelReader) oneHot() (*Matrix, []string, error) {
+func (l *labelReader) oneHot() ([]float64, []string, error) {
 	classify := l.ownClasses
 	if len(l.fixed) != 0 {
 		classify = l.fixedClasses
@@ -69,7 +71,7 @@ func (l *labelReader) oneHot() (*Matrix, []string, error) {
 		return nil, nil, err
 	}
 	if l.rows.size > maxOneHotCells/len(classes) {
-		return nil, nil, errorf(ErrFormat, "%d rows of %d classes pass the limit of %d one-hot targets; %s",
+		return nil, nil, errorf(BadFile, "%d rows of %d classes pass the limit of %d one-hot targets; %s",
 			l.rows.size, len(classes), maxOneHotCells, notClassesHint)
 	}
 	places := make(map[string]int, len(classes))
@@ -80,8 +82,8 @@ func (l *labelReader) oneHot() (*Matrix, []string, error) {
 	for place, class := range classOf {
 		columnOf[place] = places[class]
 	}
-	targets := NewMatrix(l.rows.size, len(classes), nil)
-	rest := targets.data
+	targets := make([]float64, l.rows.size*len(classes))
+	rest := targets
 	for _, chunk := range l.rows.chunks {
 		for _, place := range chunk {
 			rest[columnOf[place]] = 1
@@ -117,7 +119,7 @@ func (l *labelReader) ownClasses() (classes, classOf []string, err error) {
 				l.labels[first].text, l.labels[first].line, label.text, how)
 		}
 	}
-	sortClasses(classes)
+	category.Sort(classes)
 	return classes, classOf, nil
 }
 

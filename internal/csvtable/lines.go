@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"bufio"
@@ -41,9 +41,9 @@ func (l *lineReader) next() ([]byte, error) {
 	switch err := l.scanner.Err(); {
 	case err == nil:
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, errorf(ErrFormat, "line %d is longer than the limit of %d bytes", l.number+1, maxLineBytes)
+		return nil, errorf(BadFile, "line %d is longer than the limit of %d bytes", l.number+1, maxLineBytes)
 	default:
-		return nil, fmt.Errorf("backprop: reading line %d: %w", l.number+1, err)
+		return nil, fmt.Errorf("reading line %d: %w", l.number+1, err)
 	}
 	if !more {
 		return nil, io.EOF
@@ -84,7 +84,7 @@ func (l *lineReader) readHead(skip int) error {
 		}
 	}
 	if rows == 0 {
-		return errorf(ErrFormat, "there is no data up to line %d, the limit for titles and comments; set CSVOptions.SkipLines", l.number)
+		return errorf(BadFile, "there is no data up to line %d, the limit for titles and comments; set CSVOptions.SkipLines", l.number)
 	}
 	return nil
 }
@@ -133,13 +133,13 @@ func notText(line []byte, number int) error {
 	opens := func(signature string) bool { return number == 1 && bytes.HasPrefix(line, []byte(signature)) }
 	switch {
 	case opens("PK\x03\x04"), opens("\xd0\xcf\x11\xe0"), opens("\x1f\x8b"):
-		return errorf(ErrFormat, "the file is a workbook or an archive, not text; unpack it, or save it as CSV in UTF-8")
+		return errorf(BadFile, "the file is a workbook or an archive, not text; unpack it, or save it as CSV in UTF-8")
 	case opens("\xff\xfe\x00\x00"), opens("\x00\x00\xfe\xff"):
-		return errorf(ErrFormat, "the file is UTF-32; save or decode it as UTF-8")
+		return errorf(BadFile, "the file is UTF-32; save or decode it as UTF-8")
 	case opens("\xff\xfe"), opens("\xfe\xff"):
-		return errorf(ErrFormat, "the file is UTF-16; save or decode it as UTF-8")
+		return errorf(BadFile, "the file is UTF-16; save or decode it as UTF-8")
 	case bytes.IndexByte(line, 0) >= 0:
-		return errorf(ErrFormat, "line %d holds a zero byte, so the file is UTF-16 or not text; save or decode it as UTF-8", number)
+		return errorf(BadFile, "line %d holds a zero byte, so the file is UTF-16 or not text; save or decode it as UTF-8", number)
 	}
-	return errorf(ErrFormat, "line %d is not UTF-8; save or decode the file as UTF-8", number)
+	return errorf(BadFile, "line %d is not UTF-8; save or decode the file as UTF-8", number)
 }

@@ -1,8 +1,8 @@
-package backprop
+package csvtable
 
 import (
-	"bytes"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,7 +10,7 @@ import (
 
 // parsePlainNumber parses a finite decimal number with no grouping, whose decimal
 // mark, if it has one, is the given one. It rounds as [strconv.ParseFloat] does.
-func parsePlainNumber(cell []byte, mark byte) (float64, bool) {
+func parsePlainNumber(cell string, mark byte) (float64, bool) {
 	// Up to 15 digits and their power of ten are exact, so one division rounds
 	// rightly (Clinger, "How to Read Floating Point Numbers Accurately", 1990).
 	const exactDigits = 15
@@ -22,8 +22,8 @@ func parsePlainNumber(cell []byte, mark byte) (float64, bool) {
 		return parseLongNumber(cell, mark)
 	}
 	whole, decimals := int64(0), 0
-	for i, c := range digits {
-		switch {
+	for i := range len(digits) {
+		switch c := digits[i]; {
 		case isDigit(c):
 			whole = whole*10 + int64(c-'0')
 		case c == mark && decimals == 0 && i+1 < len(digits):
@@ -43,21 +43,18 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // parseLongNumber is ParseFloat without Go's own forms: hexadecimal, underscores,
 // Inf and NaN.
-func parseLongNumber(cell []byte, mark byte) (float64, bool) {
-	if len(cell) == 0 || bytes.IndexByte(cell, '_') >= 0 || len(cell) > 2 && (cell[1]|0x20 == 'x' || cell[2]|0x20 == 'x') {
+func parseLongNumber(cell string, mark byte) (float64, bool) {
+	if len(cell) == 0 || strings.IndexByte(cell, '_') >= 0 || len(cell) > 2 && (cell[1]|0x20 == 'x' || cell[2]|0x20 == 'x') {
 		return 0, false
 	}
 	if mark != '.' {
-		if bytes.IndexByte(cell, '.') >= 0 {
+		if strings.IndexByte(cell, '.') >= 0 {
 			return 0, false
 		}
-		if i := bytes.IndexByte(cell, mark); i >= 0 {
-			cell = append(make([]byte, 0, 32), cell...)
-			cell[i] = '.'
-		}
+		cell = strings.Replace(cell, string(mark), ".", 1)
 	}
-	v, err := strconv.ParseFloat(string(cell), 64)
-	return v, err == nil && isFinite(v)
+	v, err := strconv.ParseFloat(cell, 64)
+	return v, err == nil && math.Abs(v) <= math.MaxFloat64
 }
 
 // A spelledNumber is a cell read with no knowledge of the file's decimal mark.
@@ -78,13 +75,13 @@ func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
 	}
 	cell = strings.ReplaceAll(cell, "−", "-")
 	for _, mark := range []byte{'.', ','} {
-		if n.value, ok = parsePlainNumber([]byte(cell), mark); !ok {
+		if n.value, ok = parsePlainNumber(cell, mark); !ok {
 			continue
 		}
 		if before, after, marked := strings.Cut(cell, string(mark)); marked {
 			n.mark = mark
 			if len(after) == 3 && groupedPattern.MatchString(cell) {
-				n.ifGrouped, n.ambiguous = parsePlainNumber([]byte(before+after), 0)
+				n.ifGrouped, n.ambiguous = parsePlainNumber(before+after, 0)
 			}
 			ok = after != "" || mark == '.' // "1," is a number and a separator
 		}
@@ -101,7 +98,7 @@ func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
 	case decimal != "":
 		n.mark = decimal[0]
 	}
-	n.value, ok = parsePlainNumber([]byte(strings.ReplaceAll(cell, group, "")), n.mark)
+	n.value, ok = parsePlainNumber(strings.ReplaceAll(cell, group, ""), n.mark)
 	return n, ok
 }
 

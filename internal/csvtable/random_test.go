@@ -1,9 +1,8 @@
-package backprop
+package csvtable
 
 import (
 	"bytes"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -21,7 +20,7 @@ func TestPlainNumbersRoundAsParseFloatDoes(t *testing.T) {
 		text := strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(20)-6), "ffeg"[r.IntN(4)], r.IntN(18)-1, 64)
 		want, _ := strconv.ParseFloat(text, 64)
 		for _, mark := range []string{".", ","} {
-			got, ok := parsePlainNumber([]byte(strings.Replace(text, ".", mark, 1)), mark[0])
+			got, ok := parsePlainNumber(strings.Replace(text, ".", mark, 1), mark[0])
 			if !ok || math.Float64bits(got) != math.Float64bits(want) {
 				t.Fatalf("%s with mark %q: got %v, %v", text, mark, got, ok)
 			}
@@ -30,7 +29,7 @@ func TestPlainNumbersRoundAsParseFloatDoes(t *testing.T) {
 }
 
 // A table saved in any mix of the ordinary ways reads back exactly.
-func TestReadCSVReadsBackRandomTables(t *testing.T) {
+func TestReadReadsBackRandomTables(t *testing.T) {
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
@@ -79,19 +78,19 @@ func TestReadCSVReadsBackRandomTables(t *testing.T) {
 			}
 			write(strconv.Itoa(i), cells)
 		}
-		d, err := ReadCSV(strings.NewReader(text), CSVOptions{})
-		ok := err == nil && slices.Equal(d.Inputs.data, inputs) && slices.Equal(d.Features, names) && (classes || slices.Equal(d.Targets.data, targets))
+		d, err := Read(strings.NewReader(text), Options{})
+		ok := err == nil && slices.Equal(d.Inputs, inputs) && slices.Equal(d.Features, names) && (classes || slices.Equal(d.Targets, targets))
 		for i, label := range labels {
-			ok = ok && len(d.Classes) > 0 && d.Classes[largest(d.Targets.Row(i))] == label
+			ok = ok && len(d.Classes) > 0 && d.Classes[slices.Index(d.row(d.Targets, i), 1)] == label
 		}
 		if !ok {
-			t.Errorf("seed %d: %.150q gave %q %q, %d rows of %d, %v", seed, text, d.Features, d.Classes, d.Inputs.Rows(), rows, err)
+			t.Errorf("seed %d: %.150q gave %q %q, %d rows of %d, %v", seed, text, d.Features, d.Classes, d.Rows, rows, err)
 		}
 	}
 }
 
 // One bad cell, wherever it is, never costs a row without an error.
-func TestReadCSVLosesNoDamagedRow(t *testing.T) {
+func TestReadLosesNoDamagedRow(t *testing.T) {
 	const rows = 4
 	for _, separator := range []string{",", ";", "\t", " "} {
 		for _, bad := range []string{"", "tbd", "?", "NA", "-", "#N/A", "7cm", "<1", "Inf", "(2)", "1 2", "m", "\""} {
@@ -102,7 +101,7 @@ func TestReadCSVLosesNoDamagedRow(t *testing.T) {
 				for _, cells := range table {
 					text += strings.Join(cells, separator) + "\n"
 				}
-				if d, err := ReadCSV(strings.NewReader(text), CSVOptions{}); err == nil && (d.Inputs.rows != rows || d.Inputs.cols != 2) {
+				if d, err := Read(strings.NewReader(text), Options{}); err == nil && (d.Rows != rows || len(d.Inputs) != 2*rows) {
 					t.Errorf("%q gave\n%v", text, d.Inputs)
 				}
 			}
@@ -110,8 +109,8 @@ func TestReadCSVLosesNoDamagedRow(t *testing.T) {
 	}
 }
 
-func FuzzReadCSV(f *testing.F) {
-	paths, _ := filepath.Glob("testdata/csv/*")
+func FuzzRead(f *testing.F) {
+	paths, _ := filepath.Glob("../../testdata/csv/*.*")
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -119,30 +118,31 @@ func FuzzReadCSV(f *testing.F) {
 		}
 		f.Add(text, uint8(0))
 	}
-	for i, text := range slices.Concat(namedCSVFiles, unnamedCSVFiles) {
+	for i, text := range slices.Concat(namedFiles, unnamedFiles) {
 		f.Add([]byte(text), uint8(i))
 	}
-	choices := []CSVOptions{
+	choices := []Options{
 		{}, {Label: "#1"}, {Targets: []string{"#2", "x"}}, {Ignore: []string{"#1"}, DropMissing: true},
-		{Header: HasHeader}, {Header: NoHeader, Separator: ' '}, {Classes: []string{"a", "b", "1"}, Decimal: ','},
+		{HasHeader: true}, {NoHeader: true, Separator: ' '}, {Classes: []string{"a", "b", "1"}, Decimal: ','},
 		{SkipLines: 1, Separator: ',', Ignore: []string{"#4"}},
 	}
 	f.Fuzz(func(t *testing.T, text []byte, choice uint8) {
-		d, err := ReadCSV(bytes.NewReader(text), choices[int(choice)%len(choices)])
+		d, err := Read(bytes.NewReader(text), choices[int(choice)%len(choices)])
 		if err == nil {
-			if err := d.checkWithValues(); err != nil {
-				t.Fatalf("the result is not a valid data set: %v", err)
+			sum := slices.Max(d.Inputs)*0 + slices.Min(d.Inputs)*0 + slices.Max(d.Targets)*0 + slices.Min(d.Targets)*0
+			if sum != 0 || len(d.Inputs)%d.Rows != 0 || len(d.Targets)%d.Rows != 0 {
+				t.Fatalf("the result is not a valid table: %+v", d)
 			}
 			return
 		}
-		if !errors.Is(err, ErrFormat) && !errors.Is(err, ErrShape) && !errors.Is(err, ErrValue) || strings.ContainsAny(err.Error(), "\r\n\x1b") {
+		if _, ok := err.(*Error); !ok || strings.ContainsAny(err.Error(), "\r\n\x1b") {
 			t.Fatalf("a bad error: %q", err)
 		}
 	})
 }
 
-// BenchmarkReadCSV times ReadCSV beside a loop that only parses the same text.
-func BenchmarkReadCSV(b *testing.B) {
+// BenchmarkRead times Read beside a loop that only parses the same text.
+func BenchmarkRead(b *testing.B) {
 	for _, cols := range []int{4, 500} {
 		for _, target := range []string{"classes", "numbers"} {
 			r := rand.New(rand.NewPCG(1, 3))
@@ -156,10 +156,10 @@ func BenchmarkReadCSV(b *testing.B) {
 				}
 				text = append(strconv.AppendInt(text, r.Int64N(5), 10), '\n')
 			}
-			b.Run(fmt.Sprintf("%d/%s/ReadCSV", cols, target), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%d/%s/Read", cols, target), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					if _, err := ReadCSV(bytes.NewReader(text), CSVOptions{}); err != nil {
+					if _, err := Read(bytes.NewReader(text), Options{}); err != nil {
 						b.Fatal(err)
 					}
 				}

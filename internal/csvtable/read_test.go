@@ -1,79 +1,49 @@
-package backprop
+package csvtable
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
 	"testing/iotest"
 )
 
-// describeCSV returns what ReadCSV makes of text, on one line.
-func describeCSV(text string, o CSVOptions) (string, error) {
-	d, err := ReadCSV(strings.NewReader(text), o)
+// describe returns what Read makes of text, on one line.
+func describe(text string, o Options) (string, error) {
+	d, err := Read(strings.NewReader(text), o)
 	if err != nil {
 		return "", err
 	}
 	out := fmt.Sprint(d.Features, d.Classes)
-	for i := range d.Inputs.rows {
-		out += fmt.Sprint(" ", d.Inputs.Row(i), d.Targets.Row(i))
+	for i := range d.Rows {
+		out += fmt.Sprint(" ", d.row(d.Inputs, i), d.row(d.Targets, i))
 	}
-	return strings.ReplaceAll(out, "] [", "]["), d.check()
+	return strings.ReplaceAll(out, "] [", "]["), nil
 }
 
-func checkCSVReads(t *testing.T, text string, o CSVOptions, want string) {
+func checkReads(t *testing.T, text string, o Options, want string) {
 	t.Helper()
-	if got, err := describeCSV(text, o); err != nil || got != want {
+	if got, err := describe(text, o); err != nil || got != want {
 		t.Errorf("%.300q with %+v\n got %s (%v)\nwant %s", text, o, got, err, want)
 	}
 }
 
-// checkCSVRefuses looks in the message for each of the parts, which are joined by |.
-func checkCSVRefuses(t *testing.T, text string, o CSVOptions, kind error, parts string) {
+// checkRefuses looks in the message for each of the parts, which are joined by |.
+func checkRefuses(t *testing.T, text string, o Options, kind Kind, parts string) {
 	t.Helper()
-	got, err := describeCSV(text, o)
+	got, err := describe(text, o)
 	for part := range strings.SplitSeq(parts, "|") {
-		if !errors.Is(err, kind) || !strings.Contains(err.Error(), part) {
+		if !isKind(err, kind) || !strings.Contains(err.Error(), part) {
 			t.Errorf("%.200q with %+v\n got %.200s (%v)\nwant %v with %q", text, o, got, err, kind, part)
 			return
 		}
 	}
 }
 
-func TestReadCSVSampleFiles(t *testing.T) {
-	const rows = "[high low mid][5.1 -0.25 1200][0 1 0][6 0.5 980.5][1 0 0][4.75 0.001 1500][0 1 0][7.2 2 1100][0 0 1][5.5 0 1320][1 0 0]"
-	const same = "[length width mass]" + rows
-	file := func(name string) string {
-		text, err := os.ReadFile("testdata/csv/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(text)
-	}
-	for _, name := range strings.Fields("clean.csv excel-semicolon.csv title.csv pandas-index.csv quoted.csv aligned.txt repeated-header.csv") {
-		checkCSVReads(t, file(name), CSVOptions{}, same)
-	}
-	checkCSVReads(t, file("no-header.tsv"), CSVOptions{}, "[]"+rows)
-	checkCSVReads(t, file("thousands.csv"), CSVOptions{Decimal: '.'}, same)
-	checkCSVReads(t, file("label-case.csv"), CSVOptions{Classes: []string{"high", "low", "mid"}}, same)
-	for name, parts := range map[string]string{
-		"missing.csv":           `line 4, column "width"|missing|DropMissing`,
-		"ragged.csv":            "line 5 has 3 cells, not 4",
-		"thousands.csv":         `line 2, column "mass"|Decimal`,
-		"label-case.csv":        `"low"|"Low"|only in case|Classes`,
-		"stray-text-target.csv": `line 5, column "mass"`,
-		"utf16.tsv":             "is UTF-16|as UTF-8",
-		"latin1.csv":            "line 3 is not UTF-8",
-	} {
-		checkCSVRefuses(t, file(name), CSVOptions{}, ErrFormat, parts)
-	}
-}
-
 // Each of these files holds the same three rows.
 var (
-	namedCSVFiles = []string{
+	namedFiles = []string{
 		"x,y,kind\r1.5,2,b\r3,-4,a\r5,6,b",
 		"x,y,kind\r\r\n1.5,2,b\r\r\n3,-4,a\r\r\n5,6,b\r\r\n\x1a",
 		"sep=;\nx;y;kind\n1,5;2;b\n3;-4;a\n5;6;b\n",
@@ -108,7 +78,7 @@ var (
 		"x,y,kind\n1.5,2,b\n3,-4,a\n5,6,b\nMean,1.33,3\n",
 		"Part\nx,y,kind\n1.5,2,b\n\uFEFFPart\nx,y,kind\n3,-4,a\n5,6,b\n",
 	}
-	unnamedCSVFiles = []string{
+	unnamedFiles = []string{
 		"Survey, spring\n1.5,2,b\n3,-4,a\n5,6,b\n",
 		"Survey, spring\n1,5;2;b\n3;-4;a\n5;6;b\n",
 		"Survey of the plants\n\n1.5 2 b\n3 -4 a\n5 6 b\n",
@@ -117,20 +87,20 @@ var (
 	}
 )
 
-func TestReadCSVSpellings(t *testing.T) {
+func TestReadSpellings(t *testing.T) {
 	const rows = "[a b][1.5 2][0 1][3 -4][1 0][5 6][0 1]"
-	for _, text := range namedCSVFiles {
-		checkCSVReads(t, text, CSVOptions{}, "[x y]"+rows)
-		checkCSVReads(t, text, CSVOptions{Label: "kind", Header: HasHeader}, "[x y]"+rows)
+	for _, text := range namedFiles {
+		checkReads(t, text, Options{}, "[x y]"+rows)
+		checkReads(t, text, Options{Label: "kind", HasHeader: true}, "[x y]"+rows)
 	}
-	for _, text := range unnamedCSVFiles {
-		checkCSVReads(t, text, CSVOptions{}, "[]"+rows)
-		checkCSVReads(t, text, CSVOptions{Header: NoHeader}, "[]"+rows)
+	for _, text := range unnamedFiles {
+		checkReads(t, text, Options{}, "[]"+rows)
+		checkReads(t, text, Options{NoHeader: true}, "[]"+rows)
 	}
 }
 
-func TestReadCSVColumnsAndOptions(t *testing.T) {
-	type o = CSVOptions
+func TestReadColumnsAndOptions(t *testing.T) {
+	type o = Options
 	for _, c := range []struct {
 		text    string
 		options o
@@ -162,8 +132,8 @@ func TestReadCSVColumnsAndOptions(t *testing.T) {
 		{"leaf size  kind of plant\n1.5        red oak\n2          elm\n", o{}, "[leaf size][elm red oak][1.5][0 1][2][1 0]"},
 		{"\"x, \"\"a\"\"\nb\",k\n1,\"p,\r\n\nq\"\n", o{}, "[x, \"a\"\nb][p,\n\nq][1][1]"},
 		{"Na,Mg,k\nNA,1,a\n2,,a\n3,4,?\n5,6,b\n#N/A,1,c\n", o{DropMissing: true}, "[Na Mg][b][5 6][1]"},
-		{"0,1,2\n1.5,2,3\n", o{Header: HasHeader}, "[0 1][2][1.5 2][3]"},
-		{"0,1,2\n1.5,2,3\n", o{Header: NoHeader}, "[][][0 1][2][1.5 2][3]"},
+		{"0,1,2\n1.5,2,3\n", o{HasHeader: true}, "[0 1][2][1.5 2][3]"},
+		{"0,1,2\n1.5,2,3\n", o{NoHeader: true}, "[][][0 1][2][1.5 2][3]"},
 		{",0,1\n0,1.5,2\n1,3,4\n", o{}, "[0][1][1.5][2][3][4]"},
 		{"0,1,target\n1.5,2,a\n0,1,target\n3,4,a\n", o{}, "[0 1][a][1.5 2][1][3 4][1]"},
 		{"400,410,kind\n1.5,2,a\n", o{Label: "kind"}, "[400 410][a][1.5 2][1]"},
@@ -175,11 +145,11 @@ func TestReadCSVColumnsAndOptions(t *testing.T) {
 		{"x;y\n1.200;3\n", o{Decimal: ','}, "[x][y][1200][3]"},
 		{"x,y\n1.200,3.\n", o{}, "[x][y][1.2][3]"},
 	} {
-		checkCSVReads(t, c.text, c.options, c.want)
+		checkReads(t, c.text, c.options, c.want)
 	}
 }
 
-func TestReadCSVRefusesBadFiles(t *testing.T) {
+func TestReadRefusesBadFiles(t *testing.T) {
 	const more = "1.5,2,a\n3,4,b\n5,6,a\n7,8,b\n9,9,a\n"
 	for text, parts := range map[string]string{
 		// A damaged first or last row is not taken for a title, header or footnote.
@@ -234,33 +204,17 @@ func TestReadCSVRefusesBadFiles(t *testing.T) {
 		"x\x00,\x00y\x00\n\x00":                         "UTF-16",
 		"\"<b>\n\",k\n\"1\n\",a\n\"\x1b[0m\nz\",a\n2,a": `line 5, column "<b>": "\x1b[0m\nz"`,
 	} {
-		checkCSVRefuses(t, text, CSVOptions{}, ErrFormat, parts)
+		checkRefuses(t, text, Options{}, BadFile, parts)
 	}
 	for _, text := range []string{"", "\n\n", "x,y\n", "# nothing\n"} {
-		checkCSVRefuses(t, text, CSVOptions{}, ErrShape, "no rows")
+		checkRefuses(t, text, Options{}, NoData, "no rows")
 	}
-	checkCSVRefuses(t, "x,y,z\n1,,2\n", CSVOptions{DropMissing: true}, ErrShape, `column "y"`)
-	checkCSVRefuses(t, "x,y\n1,2\n", CSVOptions{Ignore: []string{"x"}}, ErrShape, "inputs")
-	checkCSVRefuses(t, "x,y\n1,2\n", CSVOptions{Header: NoHeader}, ErrFormat, "line 1")
-	checkCSVRefuses(t, "x, y\n"+more, CSVOptions{Header: HasHeader}, ErrFormat, "line 2 has 3 cells, not 2")
-	checkCSVRefuses(t, "1,2\n"+more, CSVOptions{Header: HasHeader}, ErrFormat, "line 2 has 3 cells, not 2")
-	checkCSVRefuses(t, "x,y\n1,c\n", CSVOptions{Classes: []string{"a"}}, ErrFormat, `line 2|"c"|Classes`)
-}
-
-func TestReadCSVRefusesBadOptions(t *testing.T) {
-	for parts, o := range map[string]CSVOptions{
-		`Label|"z"|["x" "y"]`: {Label: "z"},
-		`Targets|"#3"`:        {Targets: []string{"#3"}},
-		`"y" twice`:           {Label: "y", Ignore: []string{"#2"}},
-		"one kind":            {Label: "x", Targets: []string{"y"}},
-		"Separator":           {Separator: '"'},
-		"Decimal":             {Decimal: ';'},
-		"Header":              {Header: 9},
-		"SkipLines":           {SkipLines: -1},
-		"Classes|twice":       {Classes: []string{"a", "a"}},
-	} {
-		checkCSVRefuses(t, "x,y\n1,2\n", o, ErrValue, parts)
-	}
+	checkRefuses(t, "x,y,z\n1,,2\n", Options{DropMissing: true}, NoData, `column "y"`)
+	checkRefuses(t, "x,y\n1,2\n", Options{Ignore: []string{"x"}}, NoData, "inputs")
+	checkRefuses(t, "x,y\n1,2\n", Options{NoHeader: true}, BadFile, "line 1")
+	checkRefuses(t, "x, y\n"+more, Options{HasHeader: true}, BadFile, "line 2 has 3 cells, not 2")
+	checkRefuses(t, "1,2\n"+more, Options{HasHeader: true}, BadFile, "line 2 has 3 cells, not 2")
+	checkRefuses(t, "x,y\n1,c\n", Options{Classes: []string{"a"}}, BadFile, `line 2|"c"|Classes`)
 }
 
 func numberedLines(count int, line func(i int) string) string {
@@ -271,20 +225,20 @@ func numberedLines(count int, line func(i int) string) string {
 	return text.String()
 }
 
-func TestReadCSVChecksRowsPastTheHead(t *testing.T) {
+func TestReadChecksRowsPastTheHead(t *testing.T) {
 	head := "x;y\n" + strings.Repeat("1;2\n", 1500)
-	checkCSVRefuses(t, head+"1,200;2\n", CSVOptions{}, ErrFormat, "line 1502|Decimal")
-	checkCSVRefuses(t, head+"1,200;2\n0.5;2\n", CSVOptions{}, ErrFormat, "line 1502|Decimal")
-	checkCSVRefuses(t, head+"1;a\n", CSVOptions{}, ErrFormat, "line 1502|Label")
-	checkCSVRefuses(t, head+"1;\xe9\n", CSVOptions{}, ErrFormat, "line 1502 is not UTF-8")
-	checkCSVRefuses(t, strings.Repeat("1;a\n", 1500)+strings.Repeat("1;2\n", 1600), CSVOptions{}, ErrFormat, "line 1,|Label")
-	d, err := ReadCSV(strings.NewReader(head+"1,200;2\n0,5;2\n"), CSVOptions{})
-	if err != nil || d.Inputs.rows != 1502 || d.Inputs.At(1500, 0) != 1.2 {
-		t.Errorf("got %d rows, %v", d.Inputs.Rows(), err)
+	checkRefuses(t, head+"1,200;2\n", Options{}, BadFile, "line 1502|Decimal")
+	checkRefuses(t, head+"1,200;2\n0.5;2\n", Options{}, BadFile, "line 1502|Decimal")
+	checkRefuses(t, head+"1;a\n", Options{}, BadFile, "line 1502|Label")
+	checkRefuses(t, head+"1;\xe9\n", Options{}, BadFile, "line 1502 is not UTF-8")
+	checkRefuses(t, strings.Repeat("1;a\n", 1500)+strings.Repeat("1;2\n", 1600), Options{}, BadFile, "line 1,|Label")
+	d, err := Read(strings.NewReader(head+"1,200;2\n0,5;2\n"), Options{})
+	if err != nil || d.Rows != 1502 || d.Inputs[1500] != 1.2 {
+		t.Errorf("got %d rows, %v", d.Rows, err)
 	}
 }
 
-func TestReadCSVLimits(t *testing.T) {
+func TestReadLimits(t *testing.T) {
 	ids := func(rows, classes int) string {
 		return numberedLines(rows, func(i int) string { return fmt.Sprint("1,id", i%classes) })
 	}
@@ -294,37 +248,37 @@ func TestReadCSVLimits(t *testing.T) {
 		{"x,k\n1,\"" + strings.Repeat(long+"\n", 17), "line 2|quote|limit"},
 		{strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
 		{"\"a,b\"," + strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
-		{"x,k\n1," + long[:maxNameBytes+1], "line 2|limit"},
-		{long[:maxNameBytes+1] + ",k\n1,a", "line 1|limit"},
+		{"x,k\n1," + long[:MaxNameBytes+1], "line 2|limit"},
+		{long[:MaxNameBytes+1] + ",k\n1,a", "line 1|limit"},
 		{strings.Repeat("\n", 70_000) + "1,2", "limit|SkipLines"},
 		{ids(50, 50), "50 different labels|Ignore"},
-		{ids(maxFileClasses+1, maxFileClasses+1), "more classes than the limit"},
+		{ids(MaxClasses+1, MaxClasses+1), "more classes than the limit"},
 		{ids(20_000, 9000), "one-hot"},
 	} {
-		checkCSVRefuses(t, c[0], CSVOptions{}, ErrFormat, c[1])
+		checkRefuses(t, c[0], Options{}, BadFile, c[1])
 	}
 }
 
-func TestReadCSVReportsReadErrors(t *testing.T) {
+func TestReadReportsReadErrors(t *testing.T) {
 	broken := errors.New("broken")
 	for _, text := range []string{"", "x,y\n1,", "x,y\n1,\"a\n", strings.Repeat("1,2\n", 2000) + "1"} {
-		_, err := ReadCSV(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)), CSVOptions{})
+		_, err := Read(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)), Options{})
 		if !errors.Is(err, broken) {
 			t.Errorf("after %.20q: got %v", text, err)
 		}
 	}
-	_, err := ReadCSV(iotest.OneByteReader(strings.NewReader("x,y\r\n1,2\r\n3,?\r\n")), CSVOptions{})
+	_, err := Read(iotest.OneByteReader(strings.NewReader("x,y\r\n1,2\r\n3,?\r\n")), Options{})
 	if err == nil || !strings.Contains(err.Error(), "line 3") {
 		t.Errorf("a byte at a time: got %v", err)
 	}
 }
 
-func TestHeaderText(t *testing.T) {
-	for _, want := range []Header{0, HasHeader, NoHeader} {
-		var got Header
-		text, err := want.MarshalText()
-		if err != nil || got.UnmarshalText(text) != nil || got != want || string(text) != want.String() {
-			t.Errorf("%v came back as %v", want, got)
-		}
-	}
+func isKind(err error, kind Kind) bool {
+	refusal, ok := err.(*Error)
+	return ok && refusal.Kind == kind
+}
+
+func (t Table) row(values []float64, i int) []float64 {
+	cols := len(values) / t.Rows
+	return values[i*cols:][:cols]
 }

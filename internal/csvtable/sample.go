@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"bytes"
@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A csvSample is the head of a file, split into cells, and the shape of the table
+// A sample is the head of a file, split into cells, and the shape of the table
 // in it.
-type csvSample struct {
+type sample struct {
 	separator        byte
 	rows             []sampleRow // without empty rows, comments and the plainest titles
 	titles, comments []sampleRow
@@ -44,12 +44,12 @@ func (r sampleRow) outsideQuotes() string {
 	return strings.Join(parts, `"`)
 }
 
-// sampleCSV reads the head of a file and splits it in the way that suits it best.
-func sampleCSV(lines *lineReader, o CSVOptions) (*csvSample, error) {
+// readSample reads the head of a file and splits it in the way that suits it best.
+func readSample(lines *lineReader, o Options) (*sample, error) {
 	if err := lines.readHead(o.SkipLines); err != nil {
 		return nil, err
 	}
-	separator := byte(o.Separator)
+	separator := o.Separator
 	if len(lines.head) > 0 { // Excel's hint, perhaps saved again with quotes or empty cells
 		hint, ok := bytes.CutPrefix(bytes.ToLower(bytes.Trim(lines.head[0], `"`)), []byte("sep="))
 		if ok && len(hint) > 0 && bytes.ContainsAny(hint[:1], ",;\t|: ") {
@@ -66,17 +66,17 @@ func sampleCSV(lines *lineReader, o CSVOptions) (*csvSample, error) {
 	case len(s.rows) == 0:
 		return nil, errNoRows()
 	case s.width < 2:
-		return nil, errorf(ErrFormat, "line %d has only one column, and inputs and a target need two; if there are more, set CSVOptions.Separator", s.rows[0].line)
+		return nil, errorf(BadFile, "line %d has only one column, and inputs and a target need two; if there are more, set CSVOptions.Separator", s.rows[0].line)
 	}
 	s.tallyColumns()
 	return s, nil
 }
 
-func errNoRows() error { return errorf(ErrShape, "the file has no rows of data") }
+func errNoRows() error { return errorf(NoData, "the file has no rows of data") }
 
-func splitSample(lines *lineReader, separator byte) *csvSample {
+func splitSample(lines *lineReader, separator byte) *sample {
 	const mostTitles = 16
-	s := &csvSample{separator: separator}
+	s := &sample{separator: separator}
 	records := newRecordReader(lines.headOnly(), separator)
 	var all []sampleRow
 	for afterBlank := false; ; {
@@ -86,7 +86,7 @@ func splitSample(lines *lineReader, separator byte) *csvSample {
 			}
 			break
 		}
-		cells := records.texts()
+		cells := slices.Clone(records.cells)
 		empty := isEmptyRow(cells)
 		if !empty {
 			all = append(all, sampleRow{records.line, string(records.text), cells, countCells(cells, isNumberLike), afterBlank, records.fault})
@@ -111,7 +111,7 @@ func splitSample(lines *lineReader, separator byte) *csvSample {
 
 // startsWithSentence reports whether the first row is a title that only its
 // punctuation tells from a header.
-func (s *csvSample) startsWithSentence() bool {
+func (s *sample) startsWithSentence() bool {
 	row := s.rows[0]
 	return (splitsAtGaps(s.separator) || s.separator == ',' && row.width() == 2) && isWord(row.cells[0]) &&
 		countCells(row.cells, isWord) > row.numbers && s.standsApart(0) && s.isProse(row)
@@ -119,13 +119,13 @@ func (s *csvSample) startsWithSentence() bool {
 
 // standsApart reports whether an empty row follows row i, in a file that does not
 // have one after every row.
-func (s *csvSample) standsApart(i int) bool {
+func (s *sample) standsApart(i int) bool {
 	rest := s.rows[i+2:]
 	return s.rows[i+1].afterBlank && (len(rest) == 0 || slices.ContainsFunc(rest[:min(len(rest), 50)], func(row sampleRow) bool { return !row.afterBlank }))
 }
 
 // isProse reports whether row is punctuated as a sentence is, and the data is not.
-func (s *csvSample) isProse(row sampleRow) bool {
+func (s *sample) isProse(row sampleRow) bool {
 	padding := strings.NewReplacer(" ,", "", " ;", "")
 	text, data := padding.Replace(row.outsideQuotes()), padding.Replace(s.rows[len(s.rows)*3/4].outsideQuotes())
 	return slices.ContainsFunc([]string{", ", "; ", ": ", ":" + string(s.separator), " - "}, func(mark string) bool {
@@ -138,7 +138,7 @@ func couldBeTag(cell string) bool { return len(cell) > 1 && cell[1] != ' ' && ce
 
 // findBody sets width by a vote in which rows of many numbers count most, so that a long
 // list of settings above a short table does not win. The header votes too.
-func (s *csvSample) findBody() {
+func (s *sample) findBody() {
 	anyNumbers := slices.ContainsFunc(s.rows, func(row sampleRow) bool { return row.numbers > 0 })
 	votes := map[int]int{}
 	for i, row := range s.rows {
@@ -161,7 +161,7 @@ func (s *csvSample) findBody() {
 	}
 }
 
-func (s *csvSample) tallyColumns() {
+func (s *sample) tallyColumns() {
 	columns := s.width
 	for _, row := range s.body {
 		columns = max(columns, len(row.cells))
@@ -201,7 +201,7 @@ func (s *csvSample) tallyColumns() {
 
 // byKind divides cells into those in the numeric columns, and those in the others
 // that are not empty.
-func (s *csvSample) byKind(cells []string) (inNumeric, inText []string) {
+func (s *sample) byKind(cells []string) (inNumeric, inText []string) {
 	for j, cell := range cells {
 		if j < len(s.numeric) && s.numeric[j] {
 			inNumeric = append(inNumeric, cell)
@@ -216,20 +216,20 @@ func (s *csvSample) byKind(cells []string) (inNumeric, inText []string) {
 func isWord(cell string) bool { return !isNumberLike(cell) && !isMissingNumber(cell) }
 
 // isData reports whether row is plainly a row of the table.
-func (s *csvSample) isData(row sampleRow) bool {
+func (s *sample) isData(row sampleRow) bool {
 	inNumeric, _ := s.byKind(row.cells)
 	return row.numbers > 0 && row.width() >= s.width && !slices.ContainsFunc(inNumeric, isWord)
 }
 
 // sharesWords reports whether cells hold a label that rows of data have too.
-func (s *csvSample) sharesWords(cells []string) bool {
+func (s *sample) sharesWords(cells []string) bool {
 	_, inText := s.byKind(cells)
 	return slices.ContainsFunc(inText, func(cell string) bool { return s.words[cell] })
 }
 
 // isRemark reports whether cells are a title or a footnote, and could not be a
 // row of data, even a damaged one.
-func (s *csvSample) isRemark(cells []string) bool {
+func (s *sample) isRemark(cells []string) bool {
 	cells = withoutEmptyEnd(cells)
 	first := slices.IndexFunc(cells, isFilled)
 	if first < 0 || len(cells) == s.width || !isWord(cells[first]) || slices.ContainsFunc(cells, func(cell string) bool { return s.words[cell] }) {

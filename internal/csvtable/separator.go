@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 )
 
 // orOtherSeparator returns s, which is split at tabs, or a better split.
-func (s *csvSample) orOtherSeparator(lines *lineReader) *csvSample {
+func (s *sample) orOtherSeparator(lines *lineReader) *sample {
 	numbers, even := s.score()
 	for _, separator := range []byte{';', '|', ',', anyGap, wideGap} {
 		if separator > anyGap && !slices.ContainsFunc(lines.head, func(line []byte) bool { return bytes.IndexByte(line, separator) >= 0 }) {
@@ -36,7 +36,7 @@ func (s *csvSample) orOtherSeparator(lines *lineReader) *csvSample {
 }
 
 // score counts the numbers that the split lays bare, and the rows of one width.
-func (s *csvSample) score() (numbers, even int) {
+func (s *sample) score() (numbers, even int) {
 	if s.width < 2 {
 		return 0, 0
 	}

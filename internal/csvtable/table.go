@@ -1,4 +1,4 @@
-package backprop
+package csvtable
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 
 // A tableReader turns the records below the header into a data set.
 type tableReader struct {
-	*csvColumns
-	sample      *csvSample
+	*columnPlan
+	sample      *sample
 	dropMissing bool
 	style       numberStyle
 	repeatable  map[string]bool // the rows above the data, by rowKey
@@ -30,16 +30,16 @@ type tableReader struct {
 	footnote     error // returned if data follows
 }
 
-func newTableReader(s *csvSample, top tableTop, o CSVOptions) (*tableReader, error) {
+func newTableReader(s *sample, top tableTop, o Options) (*tableReader, error) {
 	columns, err := assignColumns(s, top, o)
 	if err != nil {
 		return nil, err
 	}
 	t := &tableReader{
-		csvColumns:    columns,
+		columnPlan:    columns,
 		sample:        s,
 		dropMissing:   o.DropMissing,
-		style:         numberStyle{mark: byte(o.Decimal), grouped: o.Decimal != 0, pointIsSafe: s.separator != ';'},
+		style:         numberStyle{mark: o.Decimal, grouped: o.Decimal != 0, pointIsSafe: s.separator != ';'},
 		repeatable:    map[string]bool{},
 		numberColumns: slices.Concat(columns.inputs, columns.targets),
 		labels:        labelReader{columns: columns, fixed: o.Classes, places: map[string]int32{}},
@@ -66,14 +66,14 @@ func newTableReader(s *csvSample, top tableTop, o CSVOptions) (*tableReader, err
 
 func rowKey(cells []string) string { return strings.Join(withoutEmptyEnd(cells), "\x00") }
 
-func (t *tableReader) read(records *recordReader) (Dataset, error) {
+func (t *tableReader) read(records *recordReader) (Table, error) {
 	for {
 		err := records.next()
 		if err == io.EOF {
-			return t.dataset()
+			return t.table()
 		}
 		if err != nil {
-			return Dataset{}, err
+			return Table{}, err
 		}
 		isData := t.parsePlainRow(records)
 		if !isData {
@@ -83,7 +83,7 @@ func (t *tableReader) read(records *recordReader) (Dataset, error) {
 			err = t.keep(records)
 		}
 		if err != nil {
-			return Dataset{}, err
+			return Table{}, err
 		}
 	}
 }
@@ -101,13 +101,12 @@ func (t *tableReader) parsePlainRow(r *recordReader) bool {
 		}
 		t.row[i] = v
 	}
-	isHeader := t.mixedHeader != nil && slices.EqualFunc(cells[:min(len(cells), len(t.mixedHeader))], t.mixedHeader,
-		func(cell []byte, name string) bool { return string(cell) == name })
+	isHeader := t.mixedHeader != nil && slices.Equal(cells[:min(len(cells), len(t.mixedHeader))], t.mixedHeader)
 	return !isHeader && (t.label < 0 || !t.labels.isMissing(cells[t.label]))
 }
 
 // strayCell returns the first cell that holds something outside the table, or -1.
-func (t *tableReader) strayCell(cells [][]byte) int {
+func (t *tableReader) strayCell(cells []string) int {
 	if len(cells) <= len(t.numberColumns)+min(t.label+1, 1) {
 		return -1
 	}
@@ -121,7 +120,7 @@ func (t *tableReader) strayCell(cells [][]byte) int {
 
 // parseOddRow fills t.row from any record that is data, and passes over the rest.
 func (t *tableReader) parseOddRow(r *recordReader) (isData bool, err error) {
-	cells := r.texts()
+	cells := r.cells
 	if isEmptyRow(cells) || t.isComment(cells) || len(t.repeatable) > 0 && t.repeatable[rowKey(cells)] {
 		return false, nil
 	}
@@ -171,7 +170,7 @@ func (t *tableReader) parseCells(r *recordReader, cells []string) (missing int, 
 		if splitsAtGaps(separator) {
 			separator = ' '
 		}
-		return -1, errorf(ErrFormat, `line %d has %d cells, not %d; correct it, or start it with # if it is no data, or set CSVOptions.Separator if that is not %q`,
+		return -1, errorf(BadFile, `line %d has %d cells, not %d; correct it, or start it with # if it is no data, or set CSVOptions.Separator if that is not %q`,
 			r.line, len(cells), t.width, separator)
 	case stray >= 0:
 		return -1, t.errorAt(r.line, stray, "%.40q stands in a column that has no name and is mostly empty; clear it, or put the column in CSVOptions.Ignore", cells[stray])
@@ -238,7 +237,7 @@ func (t *tableReader) keep(r *recordReader) error {
 	}
 	t.inputValues.add(t.row[:len(t.inputs)]...)
 	t.lastLine = r.line
-	if t.roles[0] == ignoredColumn && t.summaryLine == 0 && namesSummary(string(r.cells[0])) {
+	if t.roles[0] == ignoredColumn && t.summaryLine == 0 && namesSummary(r.cells[0]) {
 		t.summaryLine = r.line
 	}
 	if t.label < 0 {
@@ -248,49 +247,49 @@ func (t *tableReader) keep(r *recordReader) error {
 	return t.labels.add(r.cells[t.label], r.line)
 }
 
-func (t *tableReader) dataset() (Dataset, error) {
+func (t *tableReader) table() (Table, error) {
 	if t.inputValues.size == 0 {
 		if t.firstMissing != nil {
-			return Dataset{}, errorf(ErrShape, "every row lacks a value, so CSVOptions.DropMissing leaves none (%v)", t.firstMissing)
+			return Table{}, errorf(NoData, "every row lacks a value, so Options.DropMissing leaves none (%v)", t.firstMissing)
 		}
-		return Dataset{}, errNoRows()
+		return Table{}, errNoRows()
 	}
 	if err := t.unsettledDoubt(); err != nil {
-		return Dataset{}, err
+		return Table{}, err
 	}
 	rows := t.inputValues.size / len(t.inputs)
-	d := Dataset{Inputs: NewMatrix(rows, len(t.inputs), t.inputValues.drain()), Features: t.namesOf(t.inputs)}
-	if t.endsInSummary(d.Inputs) {
-		return Dataset{}, errorf(ErrFormat, "line %d seems to hold the totals or means of the rows above; delete it, or start it with #, or move it up if it is data", t.lastLine)
+	d := Table{Rows: rows, Inputs: t.inputValues.drain(), Features: t.namesOf(t.inputs)}
+	if t.endsInSummary(d.Inputs, rows) {
+		return Table{}, errorf(BadFile, "line %d seems to hold the totals or means of the rows above; delete it, or start it with #, or move it up if it is data", t.lastLine)
 	}
 	if t.label < 0 {
-		d.Targets, d.Classes = NewMatrix(rows, len(t.targets), t.targetValues.drain()), t.namesOf(t.targets)
+		d.Targets, d.Classes = t.targetValues.drain(), t.namesOf(t.targets)
 		return d, nil
 	}
 	var err error
 	if d.Targets, d.Classes, err = t.labels.oneHot(); err != nil {
-		return Dataset{}, err
+		return Table{}, err
 	}
 	return d, nil
 }
 
 // endsInSummary reports whether the last row sums up the others: its name or its
 // label says so and no other row's does, or its inputs are their sums.
-func (t *tableReader) endsInSummary(inputs *Matrix) bool {
+func (t *tableReader) endsInSummary(inputs []float64, rows int) bool {
 	const fewestTerms, rounding = 4, 1e-6
-	if n := len(t.labels.labels); n > 0 && len(t.labels.fixed) == 0 && inputs.rows > fewestTerms {
+	if n := len(t.labels.labels); n > 0 && len(t.labels.fixed) == 0 && rows > fewestTerms {
 		if last := t.labels.labels[n-1]; last.line == t.lastLine && namesSummary(last.text) {
 			return true
 		}
 	}
-	if t.summaryLine == t.lastLine && inputs.rows > fewestTerms {
+	if t.summaryLine == t.lastLine && rows > fewestTerms {
 		return true
 	}
 	evidence := 0
-	for j, total := range inputs.Row(inputs.rows - 1) {
+	for j, total := range inputs[(rows-1)*len(t.inputs):] {
 		sum, terms := 0.0, 0
-		for i := range inputs.rows - 1 {
-			if v := inputs.data[i*inputs.cols+j]; v != 0 {
+		for i := range rows - 1 {
+			if v := inputs[i*len(t.inputs)+j]; v != 0 {
 				sum, terms = sum+v, terms+1
 			}
 		}

@@ -1,101 +1,58 @@
-package backprop
+// Package dedupe finds the points that lie near an earlier one. There are two exact
+// ways: a k-d tree is quick where a few columns tell most points apart, and a sieve
+// of bit sets bounds the time where it takes many.
+package dedupe
 
 import (
 	"math"
 	"slices"
 )
 
-// Compact returns a copy of d without its redundant rows, which slow training and
-// pull the answers toward themselves. It drops each row that is near an earlier
-// row that was kept: every input and every target differs by at most tolerance
-// times the range of its column, and the class, if any, is the same. So rows that
-// disagree on the target are both kept. A tolerance of 0 drops exact duplicates,
-// and 0.01 rows that agree to 1% of each range.
-//
-// The rows that remain keep their order and their own weights. Rows of weight
-// zero stay, and take no part.
-func (d Dataset) Compact(tolerance float64) (Dataset, error) {
-	if err := d.checkWithValues(); err != nil {
-		return Dataset{}, err
-	}
-	if err := checkNonNegative("the tolerance", tolerance); err != nil {
-		return Dataset{}, err
-	}
-	c, rows, err := d.newCloud(tolerance)
-	if err != nil {
-		return Dataset{}, err
-	}
+// Points holds finite points. Two are near if no column differs by more than its reach.
+type Points struct {
+	Count       int
+	Values      []float64 // point after point
+	Span, Reach []float64 // by column: its range, which is above zero, and its reach
+}
+
+// Drop goes through the given points in order, and marks each that is near an earlier
+// one that was kept. It may change rows.
+func (p Points) Drop(rows []int) (dropped []bool) {
+	c := newIndex(p)
 	if !c.thinByTree(rows) {
 		c.thinBySieve(rows)
 	}
-	return d.subset(rowsWhere(c.dropped, false)), nil
+	return c.dropped
 }
 
-// A cloud holds a data set's rows as points, to be thinned out. There are two
-// exact ways: a tree is quick where a few columns tell most points apart, and a
-// sieve bounds the time where it takes many.
-type cloud struct {
-	points      *Matrix   // class, targets and inputs, less the columns that never part two rows
-	span, reach []float64 // each column's range, and how far near points may differ in it
-	dropped     []bool
+// An index holds the points while they are thinned out.
+type index struct {
+	Points
+	dropped []bool
 }
 
-// newCloud also returns the rows that take part.
-func (d Dataset) newCloud(tolerance float64) (*cloud, []int, error) {
-	type source struct {
-		matrix *Matrix
-		column int
-	}
-	var sources []source
-	c := &cloud{dropped: make([]bool, d.Inputs.rows)}
-	if classOf, count := d.rowClasses(); count > 1 {
-		classes := NewMatrix(len(classOf), 1, nil)
-		for i, class := range classOf {
-			classes.data[i] = float64(class)
-		}
-		sources, c.span, c.reach = []source{{classes, 0}}, []float64{float64(count - 1)}, []float64{0}
-	}
-	for _, m := range []*Matrix{d.Targets, d.Inputs} {
-		columns, err := describeColumns(m, d.RowWeights, nil)
-		if err != nil {
-			return nil, nil, err
-		}
-		for j, column := range columns {
-			if span := column.max - column.min; tolerance*span < span {
-				sources, c.span, c.reach = append(sources, source{m, j}), append(c.span, span), append(c.reach, tolerance*span)
-			}
-		}
-	}
-	c.points = NewMatrix(d.Inputs.rows, len(sources), nil)
-	var rows []int
-	for i := range d.Inputs.rows {
-		if d.weight(i) > 0 {
-			rows = append(rows, i)
-		}
-		point := c.points.Row(i)
-		for j, s := range sources {
-			point[j] = s.matrix.data[i*s.matrix.cols+s.column]
-		}
-	}
-	return c, rows, nil
-}
+func newIndex(p Points) *index { return &index{p, make([]bool, p.Count)} }
+
+func (p *Points) point(i int) []float64 { return p.Values[i*len(p.Reach):][:len(p.Reach)] }
+
+func (p *Points) at(i, j int) float64 { return p.Values[i*len(p.Reach)+j] }
 
 // agreement counts the columns before the first that parts points a and b. They
 // are near if that is all of them.
-func (c *cloud) agreement(a, b int) int {
-	p, q := c.points.Row(a), c.points.Row(b)
-	for j, reach := range c.reach {
+func (c *index) agreement(a, b int) int {
+	p, q := c.point(a), c.point(b)
+	for j, reach := range c.Reach {
 		if math.Abs(p[j]-q[j]) > reach {
 			return j
 		}
 	}
-	return len(c.reach)
+	return len(c.Reach)
 }
 
-// A cloudNode is a node of a k-d tree over all points, whose leaves list the
+// A treeNode is a node of a k-d tree over all points, whose leaves list the
 // points kept so far.
-type cloudNode struct {
-	low, high       *cloudNode // nil in a leaf
+type treeNode struct {
+	low, high       *treeNode // nil in a leaf
 	column          int
 	lowMax, highMin float64
 	kept            []int
@@ -103,14 +60,14 @@ type cloudNode struct {
 
 // thinByTree drops points in order, and reports whether it got through them all.
 // It gives up once the sieve would be quicker.
-func (c *cloud) thinByTree(rows []int) bool {
+func (c *index) thinByTree(rows []int) bool {
 	root := c.growTree(slices.Clone(rows), 0)
 	allowance, steps := 100+len(rows)/500, 0
 	for _, i := range rows {
 		if steps -= allowance; c.findNear(root, i, &steps) {
 			c.dropped[i] = true
 		} else {
-			leaf := root.leafOf(c.points.Row(i))
+			leaf := root.leafOf(c.point(i))
 			leaf.kept = append(leaf.kept, i)
 		}
 		// The sieve's table is worth its memory only for many rows.
@@ -122,9 +79,9 @@ func (c *cloud) thinByTree(rows []int) bool {
 }
 
 // growTree reorders rows.
-func (c *cloud) growTree(rows []int, depth int) *cloudNode {
+func (c *index) growTree(rows []int, depth int) *treeNode {
 	const leafRows, deepest = 8, 64
-	node := &cloudNode{lowMax: math.Inf(-1), highMin: math.Inf(1)}
+	node := &treeNode{lowMax: math.Inf(-1), highMin: math.Inf(1)}
 	if len(rows) <= leafRows || depth == deepest {
 		return node
 	}
@@ -134,7 +91,7 @@ func (c *cloud) growTree(rows []int, depth int) *cloudNode {
 	}
 	lows := 0
 	for place, i := range rows {
-		if v := c.points.At(i, column); v <= pivot {
+		if v := c.at(i, column); v <= pivot {
 			rows[lows], rows[place] = i, rows[lows]
 			lows, node.lowMax = lows+1, max(node.lowMax, v)
 		} else {
@@ -147,24 +104,25 @@ func (c *cloud) growTree(rows []int, depth int) *cloudNode {
 
 // chooseCut returns the column that parts the most pairs among some of the rows,
 // and a value in their midst.
-func (c *cloud) chooseCut(rows []int) (column int, pivot float64, ok bool) {
+func (c *index) chooseCut(rows []int) (column int, pivot float64, ok bool) {
 	pairs := min(len(rows)/2, 16)
 	stride := len(rows) / (2 * pairs)
 	pair := func(n int) (p, q []float64) {
-		return c.points.Row(rows[n*stride]), c.points.Row(rows[(n+pairs)*stride])
+		return c.point(rows[n*stride]), c.point(rows[(n+pairs)*stride])
 	}
-	merits := make([]float64, len(c.reach))
+	merits := make([]float64, len(c.Reach))
 	for n := range pairs {
 		p, q := pair(n)
-		for j, reach := range c.reach {
+		for j, reach := range c.Reach {
 			if gap := math.Abs(p[j] - q[j]); gap > reach {
-				merits[j] += 1 + gap/c.span[j]
+				merits[j] += 1 + gap/c.Span[j]
 			}
 		}
 	}
-	if column = largest(merits); len(merits) == 0 || merits[column] == 0 {
+	if len(merits) == 0 || slices.Max(merits) == 0 {
 		return 0, 0, false
 	}
+	column = slices.Index(merits, slices.Max(merits))
 	values := make([]float64, 0, 32)
 	for n := range pairs {
 		p, q := pair(n)
@@ -175,7 +133,7 @@ func (c *cloud) chooseCut(rows []int) (column int, pivot float64, ok bool) {
 	return column, values[min(pairs, greatest)-1], true
 }
 
-func (n *cloudNode) leafOf(point []float64) *cloudNode {
+func (n *treeNode) leafOf(point []float64) *treeNode {
 	for n.low != nil {
 		if point[n.column] <= n.lowMax {
 			n = n.low
@@ -188,16 +146,16 @@ func (n *cloudNode) leafOf(point []float64) *cloudNode {
 
 // findNear reports whether a kept point under n is near point i, and adds its
 // work to steps.
-func (c *cloud) findNear(n *cloudNode, i int, steps *int) bool {
+func (c *index) findNear(n *treeNode, i int, steps *int) bool {
 	*steps++
 	if n.low == nil {
 		return slices.ContainsFunc(n.kept, func(kept int) bool {
 			agreed := c.agreement(i, kept)
 			*steps += 1 + agreed/8
-			return agreed == len(c.reach)
+			return agreed == len(c.Reach)
 		})
 	}
-	v, reach := c.points.At(i, n.column), c.reach[n.column]
+	v, reach := c.at(i, n.column), c.Reach[n.column]
 	if v <= n.lowMax {
 		return c.findNear(n.low, i, steps) || n.highMin-v <= reach && c.findNear(n.high, i, steps)
 	}

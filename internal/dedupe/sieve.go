@@ -1,4 +1,4 @@
-package backprop
+package dedupe
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ const sieveRows = 1024
 type blockSet [sieveRows / 64]uint64
 
 type sieve struct {
-	*cloud
+	*index
 	bins  []sieveBin // column after column
 	binOf [][]int32  // each point's bins, those that rule out most first
 	table []blockSet // by bin
@@ -31,7 +31,7 @@ type sieveBin struct {
 }
 
 // thinBySieve drops those of rows that are near a kept earlier one.
-func (c *cloud) thinBySieve(rows []int) {
+func (c *index) thinBySieve(rows []int) {
 	isDropped := func(i int) bool { return c.dropped[i] }
 	rows = slices.DeleteFunc(rows, isDropped)
 	s := newSieve(c, rows)
@@ -50,16 +50,16 @@ func (c *cloud) thinBySieve(rows []int) {
 	}
 }
 
-func newSieve(c *cloud, rows []int) *sieve {
-	s := &sieve{cloud: c, binOf: make([][]int32, c.points.rows)}
+func newSieve(c *index, rows []int) *sieve {
+	s := &sieve{index: c, binOf: make([][]int32, c.Count)}
 	for _, i := range rows {
-		s.binOf[i] = make([]int32, c.points.cols)
+		s.binOf[i] = make([]int32, len(c.Reach))
 	}
-	for j := range c.points.cols {
+	for j := range len(c.Reach) {
 		s.addColumn(j, rows)
 	}
 	s.table = make([]blockSet, len(s.bins)+1)
-	unsorted := make([]int32, c.points.cols)
+	unsorted := make([]int32, len(c.Reach))
 	for _, i := range rows { // a counting sort by rank
 		var starts [math.MaxUint8 + 2]int32
 		copy(unsorted, s.binOf[i])
@@ -107,7 +107,7 @@ func (s *sieve) addColumn(j int, rows []int) {
 	for b := start; b < len(s.bins); b++ {
 		bin, within := &s.bins[b], 0
 		for other := start; other < len(s.bins); other++ {
-			if o := s.bins[other]; bin.min-o.max <= s.reach[j] && o.min-bin.max <= s.reach[j] {
+			if o := s.bins[other]; bin.min-o.max <= s.Reach[j] && o.min-bin.max <= s.Reach[j] {
 				if within == 0 {
 					bin.first = other
 				}
@@ -120,12 +120,12 @@ func (s *sieve) addColumn(j int, rows []int) {
 
 // occupiedCells sorts the values of column j into cells much finer than its reach.
 func (s *sieve) occupiedCells(j int, rows []int) (cells []sieveBin, cellOf []int32) {
-	origin := s.points.At(rows[0], j)
-	width := max(s.reach[j]/32, s.span[j]*0x1p-60, math.SmallestNonzeroFloat64)
+	origin := s.at(rows[0], j)
+	width := max(s.Reach[j]/32, s.Span[j]*0x1p-60, math.SmallestNonzeroFloat64)
 	places := map[int64]int32{}
 	cellOf = make([]int32, len(rows))
 	for place, i := range rows {
-		v := s.points.At(i, j)
+		v := s.at(i, j)
 		key := int64(math.Floor((v - origin) / width))
 		n, seen := places[key]
 		if !seen {
@@ -162,7 +162,7 @@ func (s *sieve) findNear(i int, block []int, kept *blockSet) bool {
 	for at := 0; at < len(kept); at += 8 {
 		for word, candidates := range s.sift(s.binOf[i], kept, at) {
 			for ; candidates != 0; candidates &= candidates - 1 {
-				if s.agreement(i, block[(at+word)*64+bits.TrailingZeros64(candidates)]) == len(s.reach) {
+				if s.agreement(i, block[(at+word)*64+bits.TrailingZeros64(candidates)]) == len(s.Reach) {
 					return true
 				}
 			}

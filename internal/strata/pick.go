@@ -1,4 +1,4 @@
-package backprop
+package strata
 
 import (
 	"cmp"
@@ -6,36 +6,25 @@ import (
 	"slices"
 )
 
-// Split divides the rows at random into a training set and a test set that holds
-// the given share of them, such as 0.2. Each class is divided in that proportion,
-// and numeric targets are spread evenly over their range. The same seed gives the
-// same split. Both parts are copies, with the rows in their old order.
-//
-// Neither part is empty, and every class keeps a row in train. Data too small for
-// that gives [ErrShape].
-func (d Dataset) Split(share float64, seed uint64) (train, test Dataset, err error) {
-	if err := d.checkWithValues(); err != nil {
-		return train, test, err
-	}
-	if !(share > 0 && share < 1) {
-		return train, test, errorf(ErrValue, "the test share is %v; it must be above 0 and below 1", share)
-	}
-	s := d.stratify(seed)
+// Split marks about the given share of the rows for testing. It marks at least one,
+// and leaves one of each class; it returns nil if that cannot be done.
+func (t Targets) Split(share float64, seed uint64) []bool {
+	s := t.stratify(seed)
 	shareOf := func(rows int) int { return int(math.Round(share * float64(rows))) }
-	used := d.Inputs.rows - len(s.unused)
+	used := t.rows() - len(s.unused)
 	spare, pick := used-1, s.pickEvenly
 	if s.classes {
 		spare, pick = used-len(s.groups), s.pickByClass
 	}
 	if spare == 0 {
-		return train, test, errorf(ErrShape, "none of the %d rows can be spared for testing; a split needs two rows, of one class if there are classes", used)
+		return nil
 	}
 	testRows := append(pick(min(max(shareOf(used), 1), spare), used), s.unused[:shareOf(len(s.unused))]...)
-	inTest := make([]bool, d.Inputs.rows)
+	inTest := make([]bool, t.rows())
 	for _, i := range testRows {
 		inTest[i] = true
 	}
-	return d.subset(rowsWhere(inTest, false)), d.subset(rowsWhere(inTest, true)), nil
+	return inTest
 }
 
 // pickEvenly cuts the total rows into count runs, and draws a row from each.
@@ -72,61 +61,13 @@ func (s strata) pickByClass(count, total int) []int {
 	return picks
 }
 
-// Balanced returns a copy of d with RowWeights that make every class count
-// equally, so that a rare class is not ignored. The total weight stays as it was,
-// and so do the proportions within a class. Numeric targets give [ErrValue].
-func (d Dataset) Balanced() (Dataset, error) {
-	if err := d.checkWithValues(); err != nil {
-		return Dataset{}, err
-	}
-	classOf, count := d.rowClasses()
-	if count == 0 {
-		return Dataset{}, errorf(ErrValue, "only classes can be balanced, and these targets are numbers; give each class a column, as CSVOptions.Label does")
-	}
-	classWeights, present := make([]float64, count), 0
-	for i, class := range classOf {
-		if classWeights[class] == 0 && d.weight(i) > 0 {
-			present++
-		}
-		classWeights[class] += d.weight(i)
-	}
-	each := d.totalWeight() / float64(present)
-	balanced := d.subset(rowsWhere(make([]bool, len(classOf)), false))
-	balanced.RowWeights = make([]float64, len(classOf))
-	for i, class := range classOf {
-		if w := d.weight(i); w > 0 {
-			balanced.RowWeights[i] = w / classWeights[class] * each
-		}
-	}
-	return balanced, nil
-}
-
-// checkWithValues is check, and also refuses NaN and Inf.
-func (d Dataset) checkWithValues() error {
-	if err := d.check(); err != nil {
-		return err
-	}
-	return cmp.Or(d.Inputs.checkFinite("input"), d.Targets.checkFinite("target"))
-}
-
-// rowsWhere returns the indexes of the flags that have the given value.
-func rowsWhere(flags []bool, value bool) []int {
-	var rows []int
-	for i, flag := range flags {
-		if flag == value {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
-// folds deals the rows of d, which has passed check, into k ≥ 1 stratified folds
+// Folds deals the rows into k ≥ 1 stratified folds
 // of ascending row indexes. The folds' sizes are within one of each other, and so
 // are their counts of each class, among the rows that have weight. Folds are
 // empty only if k exceeds the number of rows.
-func (d Dataset) folds(k int, seed uint64) [][]int {
-	s := d.stratify(seed)
-	foldOf := make([]int, d.Targets.rows)
+func (t Targets) Folds(k int, seed uint64) [][]int {
+	s := t.stratify(seed)
+	foldOf := make([]int, t.rows())
 	turns, dealt := s.random.Perm(k), 0
 	for _, group := range append(s.groups, s.unused) {
 		// Changing the turns in mid-round or mid-group would unbalance the folds.
@@ -143,25 +84,4 @@ func (d Dataset) folds(k int, seed uint64) [][]int {
 		folds[fold] = append(folds[fold], i)
 	}
 	return folds
-}
-
-// subset returns a copy of the given rows, with their weights and the names.
-func (d Dataset) subset(rows []int) Dataset {
-	part := Dataset{
-		Inputs:   NewMatrix(len(rows), d.Inputs.cols, nil),
-		Targets:  NewMatrix(len(rows), d.Targets.cols, nil),
-		Features: slices.Clone(d.Features),
-		Classes:  slices.Clone(d.Classes),
-	}
-	if len(d.RowWeights) != 0 {
-		part.RowWeights = make([]float64, len(rows))
-	}
-	for to, from := range rows {
-		copy(part.Inputs.Row(to), d.Inputs.Row(from))
-		copy(part.Targets.Row(to), d.Targets.Row(from))
-		if part.RowWeights != nil {
-			part.RowWeights[to] = d.RowWeights[from]
-		}
-	}
-	return part
 }

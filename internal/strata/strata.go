@@ -1,4 +1,6 @@
-package backprop
+// Package strata divides rows so that each part has a fair share of every class or,
+// for numeric targets, of their whole range.
+package strata
 
 import (
 	"cmp"
@@ -7,11 +9,23 @@ import (
 	"slices"
 )
 
-// rowClasses numbers the class of each row from 0, and counts the classes that
+// Targets holds the finite targets of at least one row.
+type Targets struct {
+	Values  []float64 // row after row
+	Cols    int
+	Binary  bool      // one column holds two classes
+	Weights []float64 // by row, or empty; only whether one is zero matters
+}
+
+func (t Targets) rows() int { return len(t.Values) / t.Cols }
+
+func (t Targets) row(i int) []float64 { return t.Values[i*t.Cols:][:t.Cols] }
+
+// Classes numbers the class of each row from 0, and counts the classes that
 // occur. It returns nil and 0 if the targets are numeric.
-func (d Dataset) rowClasses() (classOf []int, count int) {
+func (t Targets) Classes() (classOf []int, count int) {
 	var signature func(key []byte, target []float64) []byte
-	switch threshold, ok := d.onOffThreshold(); {
+	switch threshold, ok := t.onOffThreshold(); {
 	case ok:
 		signature = func(key []byte, target []float64) []byte {
 			for j, v := range target {
@@ -21,16 +35,18 @@ func (d Dataset) rowClasses() (classOf []int, count int) {
 			}
 			return key
 		}
-	case holdsDistributions(d.Targets):
-		signature = func(key []byte, target []float64) []byte { return appendColumnIndex(key, largest(target)) }
+	case t.holdsDistributions():
+		signature = func(key []byte, target []float64) []byte {
+			return appendColumnIndex(key, slices.Index(target, slices.Max(target)))
+		}
 	default:
 		return nil, 0
 	}
-	classOf = make([]int, d.Targets.rows)
+	classOf = make([]int, t.rows())
 	numbers := map[string]int{}
 	var key []byte
 	for i := range classOf {
-		key = signature(key[:0], d.Targets.Row(i))
+		key = signature(key[:0], t.row(i))
 		class, seen := numbers[string(key)]
 		if !seen {
 			class = len(numbers)
@@ -47,21 +63,21 @@ func appendColumnIndex(key []byte, j int) []byte {
 
 // onOffThreshold reports whether each target is either on or off, as in one-hot
 // rows and bit codes, and returns the value above which it is on.
-func (d Dataset) onOffThreshold() (float64, bool) {
-	if d.sharesOneColumn() {
+func (t Targets) onOffThreshold() (float64, bool) {
+	if t.Binary {
 		return 0.5, true
 	}
-	off, on := slices.Min(d.Targets.data), slices.Max(d.Targets.data)
-	between := slices.ContainsFunc(d.Targets.data, func(v float64) bool { return v != off && v != on })
+	off, on := slices.Min(t.Values), slices.Max(t.Values)
+	between := slices.ContainsFunc(t.Values, func(v float64) bool { return v != off && v != on })
 	return off, off >= -1 && on <= 1 && !between
 }
 
 // holdsDistributions reports whether each row holds probabilities that sum to 1.
-func holdsDistributions(targets *Matrix) bool {
+func (t Targets) holdsDistributions() bool {
 	const rounding = 0.02 // of probabilities that were saved with two decimals
-	for i := range targets.rows {
+	for i := range t.rows() {
 		sum := 0.0
-		for _, v := range targets.Row(i) {
+		for _, v := range t.row(i) {
 			if v < 0 || v > 1 {
 				return false
 			}
@@ -71,7 +87,7 @@ func holdsDistributions(targets *Matrix) bool {
 			return false
 		}
 	}
-	return targets.cols > 1
+	return t.Cols > 1
 }
 
 // strata holds a data set's rows in an order from which evenly spaced picks are
@@ -85,18 +101,18 @@ type strata struct {
 	random  *rand.Rand
 }
 
-func (d Dataset) stratify(seed uint64) strata {
+func (t Targets) stratify(seed uint64) strata {
 	const stream = 0x5f1d // apart from the streams that a network draws from the same seed
 	s := strata{random: rand.New(rand.NewPCG(seed, stream))}
-	rows := make([]int, 0, d.Targets.rows)
-	for _, i := range s.random.Perm(d.Targets.rows) {
-		if d.weight(i) == 0 {
+	rows := make([]int, 0, t.rows())
+	for _, i := range s.random.Perm(t.rows()) {
+		if len(t.Weights) > 0 && t.Weights[i] == 0 {
 			s.unused = append(s.unused, i)
 		} else {
 			rows = append(rows, i)
 		}
 	}
-	if classOf, count := d.rowClasses(); count > 0 {
+	if classOf, count := t.Classes(); count > 0 {
 		s.classes, s.groups = true, make([][]int, count)
 		for _, i := range rows {
 			s.groups[classOf[i]] = append(s.groups[classOf[i]], i)
@@ -105,18 +121,18 @@ func (d Dataset) stratify(seed uint64) strata {
 		s.random.Shuffle(len(s.groups), func(a, b int) { s.groups[a], s.groups[b] = s.groups[b], s.groups[a] })
 		return s
 	}
-	orderByTargets(rows, d.Targets, 0)
+	t.order(rows, 0)
 	for start, end := 0, 1; start < len(rows); end++ {
-		if end == len(rows) || !slices.Equal(d.Targets.Row(rows[start]), d.Targets.Row(rows[end])) {
+		if end == len(rows) || !slices.Equal(t.row(rows[start]), t.row(rows[end])) {
 			s.groups, start = append(s.groups, rows[start:end]), end
 		}
 	}
 	return s
 }
 
-// orderByTargets sorts rows by a target, keeping the order of equal ones. With
+// order sorts rows by a target, keeping the order of equal ones. With
 // several targets it then sorts each half by the next, as a k-d tree does.
-func orderByTargets(rows []int, targets *Matrix, depth int) {
+func (t Targets) order(rows []int, depth int) {
 	const deepest = 6
 	type entry struct {
 		value      float64
@@ -124,14 +140,14 @@ func orderByTargets(rows []int, targets *Matrix, depth int) {
 	}
 	entries := make([]entry, len(rows))
 	for place, i := range rows {
-		entries[place] = entry{targets.At(i, depth%targets.cols), place, i}
+		entries[place] = entry{t.row(i)[depth%t.Cols], place, i}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.value, b.value), a.place-b.place) })
 	for place, e := range entries {
 		rows[place] = e.row
 	}
-	if half := len(rows) / 2; targets.cols > 1 && depth < deepest && half > 1 {
-		orderByTargets(rows[:half], targets, depth+1)
-		orderByTargets(rows[half:], targets, depth+1)
+	if half := len(rows) / 2; t.Cols > 1 && depth < deepest && half > 1 {
+		t.order(rows[:half], depth+1)
+		t.order(rows[half:], depth+1)
 	}
 }
