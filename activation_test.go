@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 // testEnum checks a type whose values from 1 on have the given names.
@@ -50,7 +52,7 @@ func TestEveryActivationIsSavedDescribedAndExported(t *testing.T) {
 		a := net.Config().Output
 		info := a.info()
 		wantTwinNetworks(t, reloaded(t, net), net)
-		wantTidyText(t, net.Summary(), 40, lineWidth, info.name+"(z) = "+withSlope(info.formula, 0.25))
+		wantTidyText(t, net.Summary(), 40, render.LineWidth, info.name+"(z) = "+withSlope(info.formula, 0.25))
 		if source := formulaSource(t, net, "F"); info.formula == "" || info.goCode == "" || !bytes.Contains(source, []byte(withSlope(info.goCode, 0.25))) {
 			t.Errorf("%v lacks a formula:\n%s", a, source)
 		}

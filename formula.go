@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 // WriteGo writes the network's explicit formula: a Go source file of package pkg that
@@ -184,7 +186,7 @@ func (f *formula) weightTable(i int, weights []float64) {
 		bias = ""
 	}
 	f.linef("\n// A row for each unit: %sa weight for each value of x%d.", bias, i)
-	f.linef("var layer%dOf%s = [%d][%d]float%d{", i+1, f.name, f.Layers[i+1], perUnit, 8*floatBytes(f.Float32))
+	f.linef("var layer%dOf%s = [%d][%d]float%d{", i+1, f.name, f.Layers[i+1], perUnit, f.floatBits())
 	for unit := range slices.Chunk(weights, perUnit) {
 		for k, w := range unit {
 			separator := ", "
@@ -194,7 +196,7 @@ func (f *formula) weightTable(i int, weights []float64) {
 				separator = ",\n\t\t"
 			}
 			f.out.WriteString(separator)
-			if _, err := f.out.WriteString(formatExact(w, f.Float32)); err != nil {
+			if _, err := f.out.WriteString(render.Exact(w, f.Float32)); err != nil {
 				return
 			}
 		}

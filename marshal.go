@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
+
+	"github.com/backprop/backprop/internal/modelfile"
 )
 
 // Normalizer and Matrix have no exported fields, so without these methods a Config or
@@ -89,8 +91,8 @@ func (m *Matrix) UnmarshalJSON(data []byte) error {
 // MarshalBinary returns the numbers of rows and columns as uint64, then the values row
 // after row, all little-endian. It lets a *Matrix pass through encoding/gob.
 func (m *Matrix) MarshalBinary() ([]byte, error) {
-	data := fileOrder.AppendUint64(fileOrder.AppendUint64(nil, uint64(m.Rows())), uint64(m.Cols()))
-	return binary.Append(data, fileOrder, m.orEmpty().data)
+	data := modelfile.Order.AppendUint64(modelfile.Order.AppendUint64(nil, uint64(m.Rows())), uint64(m.Cols()))
+	return binary.Append(data, modelfile.Order, m.orEmpty().data)
 }
 
 // UnmarshalBinary reads what [Matrix.MarshalBinary] returns, or returns [ErrFormat].
@@ -98,11 +100,11 @@ func (m *Matrix) UnmarshalBinary(data []byte) error {
 	if len(data) < 16 || len(data)%8 != 0 {
 		return errorf(ErrFormat, "%d bytes cannot be a Matrix", len(data))
 	}
-	rows, cols, values := fileOrder.Uint64(data), fileOrder.Uint64(data[8:]), make([]float64, len(data)/8-2)
+	rows, cols, values := modelfile.Order.Uint64(data), modelfile.Order.Uint64(data[8:]), make([]float64, len(data)/8-2)
 	if max(rows, cols) > math.MaxInt || float64(rows)*float64(cols) != float64(len(values)) {
 		return errorf(ErrFormat, "a %d×%d Matrix cannot have %d values", rows, cols, len(values))
 	}
-	binary.Decode(data[16:], fileOrder, values) // cannot fail: data has the size
+	binary.Decode(data[16:], modelfile.Order, values) // cannot fail: data has the size
 	*m = Matrix{int(rows), int(cols), values}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"reflect"
 	"testing"
+
+	"github.com/backprop/backprop/internal/modelfile"
 )
 
 func TestConfigSurvivesJSONAndGob(t *testing.T) {
@@ -57,7 +59,7 @@ func TestBadNormalizersAndMatricesAreRefused(t *testing.T) {
 		wantError(t, m.UnmarshalBinary(whole[:at]), ErrFormat)
 	}
 	for _, shape := range [][2]uint64{{1 << 32, 1 << 32}, {math.MaxUint64, 0}} {
-		wantError(t, m.UnmarshalBinary(fileOrder.AppendUint64(fileOrder.AppendUint64(nil, shape[0]), shape[1])), ErrFormat)
+		wantError(t, m.UnmarshalBinary(modelfile.Order.AppendUint64(modelfile.Order.AppendUint64(nil, shape[0]), shape[1])), ErrFormat)
 	}
 	noError(t, scale.UnmarshalJSON([]byte("null")))
 	if !scale.shares || m.String() != "7" {

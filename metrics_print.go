@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 const (
@@ -18,11 +20,11 @@ const (
 // mistakes. Long names are shortened and odd ones quoted. The layout may change, so
 // programs should use the fields or encoding/json.
 func (m Metrics) String() string {
-	rows := [][]string{{"Rows", strconv.Itoa(m.Rows)}, {"Loss", formatFigure(m.Loss)}}
+	rows := [][]string{{"Rows", strconv.Itoa(m.Rows)}, {"Loss", render.Figure(m.Loss)}}
 	if len(m.Classes) > 0 {
-		rows = append(rows, []string{"Accuracy", formatShare(m.Accuracy)}, []string{"All bits", formatShare(m.AllBits)})
+		rows = append(rows, []string{"Accuracy", render.Share(m.Accuracy)}, []string{"All bits", render.Share(m.AllBits)})
 	}
-	figures := formatTable("l", append(rows, []string{"RMSE", formatFigure(m.RMSE)}, []string{"R²", formatFigure(m.R2)}))
+	figures := render.Table("l", append(rows, []string{"RMSE", render.Figure(m.RMSE)}, []string{"R²", render.Figure(m.R2)}))
 
 	// The fields are the caller's to change, so they may not line up.
 	n := len(m.Classes)
@@ -37,12 +39,12 @@ func (m Metrics) String() string {
 		classes[class] = class
 	}
 	if n <= mostPrintedClasses {
-		return paragraphs(figures, m.classTable(classes), m.confusionTable())
+		return render.Paragraphs(figures, m.classTable(classes), m.confusionTable())
 	}
 	classes = slices.DeleteFunc(classes, func(class int) bool { return m.Confusion != nil && sum(m.Confusion[class]) == 0 })
 	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(m.Recall[a], m.Recall[b]) })
 	worst := m.classTable(classes[:min(len(classes), worstPrinted)])
-	return paragraphs(figures, fmt.Sprintf("The lowest recalls among %d classes:\n%s", n, worst), m.mistakeTable())
+	return render.Paragraphs(figures, fmt.Sprintf("The lowest recalls among %d classes:\n%s", n, worst), m.mistakeTable())
 }
 
 func (m Metrics) classTable(classes []int) string {
@@ -51,13 +53,13 @@ func (m Metrics) classTable(classes []int) string {
 		rows[0] = append(rows[0], "Rows")
 	}
 	for _, class := range classes {
-		row := []string{strconv.Itoa(class), displayName(m.Classes[class]), formatShare(m.Precision[class]), formatShare(m.Recall[class])}
+		row := []string{strconv.Itoa(class), render.Name(m.Classes[class]), render.Share(m.Precision[class]), render.Share(m.Recall[class])}
 		if m.Confusion != nil {
-			row = append(row, formatFigure(sum(m.Confusion[class])))
+			row = append(row, render.Figure(sum(m.Confusion[class])))
 		}
 		rows = append(rows, row)
 	}
-	return formatTable("rlr", rows)
+	return render.Table("rlr", rows)
 }
 
 // confusionTable labels the matrix with names if they fit, or else with the classes'
@@ -71,22 +73,22 @@ func (m Metrics) confusionTable() string {
 		label func(class int) string
 		width int
 	}{
-		{"True classes down, answers across:", func(class int) string { return displayName(m.Classes[class]) }, 3 * lineWidth / 2},
-		{"True classes down, answers across, both by #:", strconv.Itoa, 2 * lineWidth},
+		{"True classes down, answers across:", func(class int) string { return render.Name(m.Classes[class]) }, 3 * render.LineWidth / 2},
+		{"True classes down, answers across, both by #:", strconv.Itoa, 2 * render.LineWidth},
 	} {
 		rows := [][]string{{""}}
 		for class, counts := range m.Confusion {
 			row := []string{style.label(class)}
 			for _, count := range counts {
 				if row = append(row, "."); count != 0 {
-					row[len(row)-1] = formatFigure(count)
+					row[len(row)-1] = render.Figure(count)
 				}
 			}
 			rows[0] = append(rows[0], row[0])
 			rows = append(rows, row)
 		}
-		table := formatTable("lr", rows)
-		if header, _, _ := strings.Cut(table, "\n"); textWidth(header) <= style.width {
+		table := render.Table("lr", rows)
+		if header, _, _ := strings.Cut(table, "\n"); render.Width(header) <= style.width {
 			return style.title + "\n" + table
 		}
 	}
@@ -115,7 +117,7 @@ func (m Metrics) mistakeTable() string {
 	}
 	rows := [][]string{{"#", "True class", "#", "Answer", "Rows"}}
 	for _, c := range commonest {
-		rows = append(rows, []string{strconv.Itoa(c.truth), displayName(m.Classes[c.truth]), strconv.Itoa(c.answer), displayName(m.Classes[c.answer]), formatFigure(c.count)})
+		rows = append(rows, []string{strconv.Itoa(c.truth), render.Name(m.Classes[c.truth]), strconv.Itoa(c.answer), render.Name(m.Classes[c.answer]), render.Figure(c.count)})
 	}
-	return "The commonest mistakes:\n" + formatTable("rlrlr", rows)
+	return "The commonest mistakes:\n" + render.Table("rlrlr", rows)
 }

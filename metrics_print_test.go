@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 func metricsOfClasses(names []string) Metrics {
@@ -24,7 +26,7 @@ func TestMetricsStayReadableWithAnyClasses(t *testing.T) {
 	for classes, phrase := range map[int]string{3: "answers across:", 26: "both by #", 40: "both by #", 41: "lowest recalls among 41", 1000: "commonest mistakes"} {
 		names := trickyNameList(classes)
 		names[1] = strings.Repeat("長い", 500)
-		wantTidyText(t, metricsOfClasses(names).String(), min(100, 2*classes+12), 2*lineWidth, "Accuracy", phrase)
+		wantTidyText(t, metricsOfClasses(names).String(), min(100, 2*classes+12), 2*render.LineWidth, "Accuracy", phrase)
 	}
 }
 
@@ -33,9 +35,9 @@ func TestMatrixTooWideGivesWayToMistakes(t *testing.T) {
 	for class := range m.Confusion {
 		m.Confusion[class][class] = 1e6
 	}
-	wantTidyText(t, m.String(), 70, lineWidth, "39 name39", "commonest mistakes")
+	wantTidyText(t, m.String(), 70, render.LineWidth, "39 name39", "commonest mistakes")
 	m.Confusion = nil
-	wantTidyText(t, m.String(), 50, lineWidth, "Precision Recall 0")
+	wantTidyText(t, m.String(), 50, render.LineWidth, "Precision Recall 0")
 }
 
 func TestManyClassesShowTheWorst(t *testing.T) {
@@ -48,12 +50,12 @@ func TestManyClassesShowTheWorst(t *testing.T) {
 			m.Recall[class] = float64(100-class) / 100
 		}
 	}
-	wantTidyText(t, m.String(), 35, lineWidth,
+	wantTidyText(t, m.String(), 35, render.LineWidth,
 		"Rows 49 c49 0.0000 0.5100 100 48 c48", "40 c40 0.0000 0.6000 100 The commonest", "Rows 49 c49 48 c48 49 48 c48 47 c47 48", "40 c40 39 c39 40")
 	m.Confusion[3] = nil
-	wantTidyText(t, m.String(), 20, lineWidth, "Recall 0 c0")
+	wantTidyText(t, m.String(), 20, render.LineWidth, "Recall 0 c0")
 	m.Recall = nil
-	wantTidyText(t, m.String(), 6, lineWidth, "Accuracy")
+	wantTidyText(t, m.String(), 6, render.LineWidth, "Accuracy")
 }
 
 func TestMetricsSurviveJSONAndGob(t *testing.T) {

@@ -1,5 +1,16 @@
 package backprop
 
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/backprop/backprop/internal/render"
+)
+
 // A Report tells what [Network.Fit] did. With restarts, it tells of the start that
 // was kept. Losses are weighted means per row, without the L2 penalty.
 type Report struct {
@@ -62,4 +73,72 @@ func (r *Report) record(e Epoch) {
 		h = h[:mostEntries/2]
 	}
 	r.History = append(h, e)
+}
+
+// String returns the outcome and the history as tables. Of a long history it shows
+// about a dozen epochs: the first, the last, round numbers between them, and that of the
+// lowest validation loss. The layout may change, so programs should use the fields or
+// encoding/json.
+func (r Report) String() string {
+	rows := [][]string{{"Epochs", strconv.Itoa(r.Epochs)}, {"Stop", r.Stop.String()}, {"Loss", render.Figure(r.Loss)}}
+	history := [][]string{{"Epoch", "Loss"}}
+	validated := r.hasValidation()
+	if validated {
+		history[0] = append(history[0], "Validation")
+	}
+	if r.ValidationLoss != 0 {
+		rows = append(rows, []string{"Validation", render.Figure(r.ValidationLoss)})
+	}
+	label := "Recipe"
+	for _, line := range render.Wrap(r.Recipe, render.LineWidth-len("Validation  ")) {
+		rows, label = append(rows, []string{label, line}), ""
+	}
+	if len(r.History) == 0 {
+		return render.Table("l", rows)
+	}
+	for _, e := range r.sampleHistory() {
+		row := []string{strconv.Itoa(e.Number), render.Figure(e.Loss)}
+		if validated {
+			row = append(row, render.Figure(e.ValidationLoss))
+		}
+		history = append(history, row)
+	}
+	return render.Paragraphs(render.Table("l", rows), render.Table("r", history))
+}
+
+// hasValidation reports whether the history holds validation losses.
+func (r Report) hasValidation() bool {
+	return slices.ContainsFunc(r.History, func(e Epoch) bool { return e.ValidationLoss != 0 })
+}
+
+// sampleHistory picks the epochs to print from a history that is not empty.
+func (r Report) sampleHistory() (sample []Epoch) {
+	const mostSteps = 12
+	h := r.History
+	best := slices.MinFunc(h, func(a, b Epoch) int { return cmp.Compare(a.ValidationLoss, b.ValidationLoss) })
+	step := int(render.RoundStep(max(1, float64(h[len(h)-1].Number)/mostSteps)))
+	for i, e := range h {
+		if i == 0 || i == len(h)-1 || len(h) <= mostSteps || e.Number/step > h[i-1].Number/step || e == best {
+			sample = append(sample, e)
+		}
+	}
+	return sample
+}
+
+// WriteSVG draws the history's training loss, and any validation loss, as a stand-alone
+// SVG picture with the recipe under it. The loss axis is logarithmic where the losses
+// span more than a factor of 20; a loss of zero then lies on its lower edge.
+func (r Report) WriteSVG(w io.Writer) error {
+	var training, validation []render.Point
+	validated := r.hasValidation()
+	for _, e := range r.History {
+		training = append(training, render.Point{Epoch: float64(e.Number), Loss: e.Loss})
+		if validated {
+			validation = append(validation, render.Point{Epoch: float64(e.Number), Loss: e.ValidationLoss})
+		}
+	}
+	if _, err := bytes.NewReader(render.LossPlot(training, validation, r.Recipe)).WriteTo(w); err != nil {
+		return fmt.Errorf("backprop: writing the picture: %w", err)
+	}
+	return nil
 }

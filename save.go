@@ -3,7 +3,11 @@ package backprop
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
+
+	"github.com/backprop/backprop/internal/modelfile"
 )
 
 // Save writes the network as it is at one moment: its [Config], scaling and names
@@ -21,9 +25,12 @@ func (n *Network) Save(w io.Writer) error {
 	if err := checkSavable(cfg); err != nil {
 		return err
 	}
-	blocks := newBlockWriter(w)
+	blocks := modelfile.NewWriter(w, fileVersion)
 	encodeNetwork(blocks, cfg, weights)
-	return blocks.close()
+	if err := blocks.Close(); err != nil {
+		return fmt.Errorf("backprop: writing the network: %w", err)
+	}
+	return nil
 }
 
 // Load reads a network that [Network.Save] wrote, on any machine. On the same kind of
@@ -38,6 +45,45 @@ func Load(r io.Reader) (*Network, error) {
 		return nil, err
 	}
 	return &Network{model: m}, nil
+}
+
+// SaveFile saves the network to a path, as [Network.Save] does. It writes a temporary
+// file in the same folder, syncs it and renames it. So on Unix the path holds the old
+// file or the whole new one, even if the process or the machine stops. An error leaves
+// nothing behind; a killed process may leave a file named .backprop-*.tmp.
+//
+// An existing file keeps its permissions, and a new one gets 0666 less the umask. A
+// symbolic link is followed. Anything but a regular file gives [ErrValue].
+func (n *Network) SaveFile(path string) error {
+	var saveErr error
+	err := modelfile.Replace(path, func(w io.Writer) error {
+		saveErr = n.Save(w)
+		return saveErr
+	})
+	if err == modelfile.ErrNotRegular {
+		err = errorf(ErrValue, "%v; give a file's name, or use Save for a pipe or a device", err)
+	} else if err != saveErr {
+		err = fmt.Errorf("backprop: saving: %w", err)
+	}
+	return inSavedFile(err, path)
+}
+
+// LoadFile is [Load] for the file at a path.
+func LoadFile(path string) (*Network, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("backprop: %w", err)
+	}
+	defer file.Close()
+	n, err := Load(file)
+	return n, inSavedFile(err, path)
+}
+
+func inSavedFile(err error, path string) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w (in file %q)", err, path)
 }
 
 // MarshalBinary returns the bytes that [Network.Save] writes. It lets a *Network pass
@@ -81,4 +127,15 @@ func (n *Network) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return n.UnmarshalBinary(saved)
+}
+
+// readError makes an ErrFormat of an error of the type that blames the file, and wraps
+// any other, which is the reader's own.
+func readError[BadFile error](what string, err error) error {
+	if _, bad := err.(BadFile); bad {
+		return errorf(ErrFormat, "%v", err)
+	} else if err != nil {
+		return fmt.Errorf("backprop: reading %s: %w", what, err)
+	}
+	return nil
 }

@@ -8,9 +8,10 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/backprop/backprop/internal/modelfile"
 )
 
 func loadError(file []byte) error {
@@ -21,13 +22,17 @@ func loadError(file []byte) error {
 // framedFile gives contents the signature and the checksums that Load wants.
 func framedFile(contents []byte) []byte {
 	var file bytes.Buffer
-	w := newBlockWriter(&file)
-	w.write(contents)
-	w.close()
+	w := modelfile.NewWriter(&file, fileVersion)
+	w.Put(contents)
+	w.Close()
 	return file.Bytes()
 }
 
-const firstBlockAt = len(fileSignature) + wordBytes
+// The framing, as docs/format.md gives it.
+const (
+	signatureBytes, wordBytes, blockBytes = 8, 4, 1 << 16
+	firstBlockAt                          = signatureBytes + wordBytes
+)
 
 // savedContents returns the contents of a network that fits in one block.
 func savedContents(net *Network) []byte {
@@ -57,36 +62,11 @@ func TestEveryTruncationAndFlippedBitIsRefused(t *testing.T) {
 	}
 }
 
-func TestContentsThatEndNearTheEdgeOfABlock(t *testing.T) {
-	const framedBlock = blockBytes + 2*wordBytes
-	fixed := binary.Size(fileHeader{}) + 2*4 + 2 // two layers and the length of a name
-	for extra := -1; extra <= 1; extra++ {
-		const weights = 2*blockBytes/8 - 100
-		name := strings.Repeat("x", 2*blockBytes+extra-fixed-8*weights)
-		net := must(New(Config{Layers: []int{weights - 1, 1}, Classes: []string{name}}))
-		wantTwinNetworks(t, reloaded(t, net), net)
-		file := must(net.MarshalBinary())
-		if extra == 0 && len(file) != firstBlockAt+2*framedBlock+2*wordBytes {
-			t.Fatalf("%d bytes are not two full blocks and an empty one", len(file))
-		}
-		for edge := firstBlockAt + framedBlock; edge <= len(file)+1; edge += framedBlock {
-			for at := edge - 6; at < min(edge+9, len(file)); at++ {
-				wantDamageFound(t, file, at)
-			}
-		}
-		wantError(t, loadError(append(file, 0)), ErrFormat, "more follow")
-	}
-	file := must(must(New(Config{Layers: []int{200, 200}})).MarshalBinary())
-	blocks := slices.Collect(slices.Chunk(file[firstBlockAt:], framedBlock))
-	blocks[1], blocks[2] = blocks[2], blocks[1]
-	wantError(t, loadError(slices.Concat(file[:firstBlockAt], slices.Concat(blocks...))), ErrFormat, "checksum")
-}
-
 func TestLoadSaysWhatAFileIs(t *testing.T) {
 	file := must(everyFieldNetwork(false).MarshalBinary())
 	wantError(t, loadError([]byte("a,b\n")), ErrFormat, "Save did not write it")
 	wantError(t, loadError(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), ErrFormat, "treated as text")
-	file[len(fileSignature)] = fileVersion + 1
+	file[signatureBytes] = fileVersion + 1
 	wantError(t, loadError(file), ErrFormat, "version 2", "newer", "upgrade")
 }
 
@@ -108,19 +88,19 @@ func TestWellFramedNonsenseIsRefused(t *testing.T) {
 	} {
 		contents, h := slices.Clone(good), fileHeaderOf(everyFieldNetwork(false).Config())
 		spoil(&h)
-		must(binary.Encode(contents, fileOrder, h))
+		must(binary.Encode(contents, modelfile.Order, h))
 		err := loadError(framedFile(contents))
 		if wantError(t, err, ErrFormat, phrase); errors.Is(err, ErrValue) || errors.Is(err, ErrShape) {
 			t.Errorf("%v is of two kinds", err)
 		}
 	}
 	longName := slices.Clone(good)
-	fileOrder.PutUint16(longName[bytes.Index(good, []byte("H₂"))-2:], maxNameBytes+1)
+	modelfile.Order.PutUint16(longName[bytes.Index(good, []byte("H₂"))-2:], maxNameBytes+1)
 	wantError(t, loadError(framedFile(longName)), ErrFormat, "names pass the limit")
 	for at := range good {
 		wantError(t, loadError(framedFile(good[:at])), ErrFormat, "less than its header")
 	}
-	wantError(t, loadError(framedFile(fileOrder.AppendUint64(good[:len(good)-8], math.Float64bits(math.Inf(1))))), ErrFormat, "+Inf")
+	wantError(t, loadError(framedFile(modelfile.Order.AppendUint64(good[:len(good)-8], math.Float64bits(math.Inf(1))))), ErrFormat, "+Inf")
 }
 
 // An endlessReader repeats one byte, and counts them.
@@ -141,9 +121,9 @@ func TestFalseSizesAndEndlessReadersCostLittle(t *testing.T) {
 	claim := func(layers []int, change func(*fileHeader)) []byte {
 		h := fileHeaderOf(must(Config{Layers: []int{1, 1}}.resolve()))
 		change(&h)
-		contents := must(binary.Append(nil, fileOrder, h))
+		contents := must(binary.Append(nil, modelfile.Order, h))
 		for _, units := range layers {
-			contents = fileOrder.AppendUint32(contents, uint32(units))
+			contents = modelfile.Order.AppendUint32(contents, uint32(units))
 		}
 		return framedFile(append(contents, make([]byte, blockBytes)...))
 	}

@@ -4,10 +4,8 @@ package backprop
 
 import (
 	"bufio"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -63,15 +61,11 @@ func TestSaveFileFollowsLinks(t *testing.T) {
 
 func TestFailedSaveFileLeavesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	net, full := everyFieldNetwork(false), errors.New("disk full")
+	net := everyFieldNetwork(false)
 	noError(t, net.SaveFile("model"))
 	noError(t, os.Symlink("loop", "loop"))
 	for _, path := range []string{"model", "new"} {
 		wantError(t, new(Network).SaveFile(path), ErrValue, path)
-		wantError(t, replaceFile(path, func(w io.Writer) error {
-			must(io.WriteString(w, "half"))
-			return full
-		}), full)
 	}
 	wantError(t, net.SaveFile("missing/model"), fs.ErrNotExist, "missing/model")
 	wantError(t, net.SaveFile("."), ErrValue, "no regular file")

@@ -272,7 +272,7 @@ func BenchmarkSaveAndLoad(b *testing.B) {
 	} {
 		net := must(New(cfg))
 		file := bytes.NewBuffer(must(net.MarshalBinary()))
-		name := fmt.Sprint(cfg.Layers, "/float", 8*floatBytes(cfg.Float32))
+		name := fmt.Sprint(cfg.Layers, "/float", cfg.floatBits())
 		b.Run("Save/"+name, func(b *testing.B) {
 			b.SetBytes(int64(file.Len()))
 			for b.Loop() {

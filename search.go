@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 // SearchOptions steers [SearchHidden].
@@ -132,9 +134,9 @@ func (job *fitJob) try(ctx context.Context, net *Network, data Dataset) (Trial, 
 func (s Search) String() string {
 	rows := [][]string{{"units", "training loss", "validation loss", "accuracy", "epochs", "goal", "time", ""}}
 	for _, t := range s.Trials {
-		score, goal, mark := formatShare(t.Validation.Accuracy), "-", ""
+		score, goal, mark := render.Share(t.Validation.Accuracy), "-", ""
 		if t.Validation.Classes == nil {
-			rows[0][3], score = "RMSE", formatFigure(t.Validation.RMSE)
+			rows[0][3], score = "RMSE", render.Figure(t.Validation.RMSE)
 		}
 		if t.ReachedGoal {
 			goal = "met"
@@ -145,5 +147,5 @@ func (s Search) String() string {
 		rows = append(rows, []string{strconv.Itoa(t.Units), fmt.Sprintf("%#.4g", t.Loss), fmt.Sprintf("%#.4g", t.Validation.Loss), score,
 			strconv.Itoa(t.Epochs), goal, fmt.Sprintf("%.1f ms", t.Time.Seconds()*1e3), mark})
 	}
-	return formatTable("r", rows)
+	return render.Table("r", rows)
 }

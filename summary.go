@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 // Summary describes the network for a reader: its shape, options, names and scaling, and
@@ -22,7 +24,7 @@ func (n *Network) Summary() string {
 		return ""
 	}
 	s := summary{Config: cfg, weights: cfg.splitWeights(weights), brief: len(weights) > mostListedWeights}
-	return paragraphs(s.heading(), s.layerTable(), s.functions(), s.inputPart(), s.outputPart(), s.classPart(), s.weightPart())
+	return render.Paragraphs(s.heading(), s.layerTable(), s.functions(), s.inputPart(), s.outputPart(), s.classPart(), s.weightPart())
 }
 
 const (
@@ -48,19 +50,7 @@ func (c *Config) splitWeights(weights []float64) [][]float64 {
 
 // shape returns the layers' sizes, such as "4-2-1".
 func (c *Config) shape() string {
-	return abridged(len(c.Layers), "-", func(i int) string { return strconv.Itoa(c.Layers[i]) })
-}
-
-// abridged joins n items, of which it leaves out the middle if they are many.
-func abridged(n int, separator string, item func(int) string) string {
-	var items []string
-	for i := range min(n-1, mostBriefEntries-1) {
-		items = append(items, item(i))
-	}
-	if n > mostBriefEntries {
-		items = append(items, "…")
-	}
-	return strings.Join(append(items, item(n-1)), separator)
+	return render.Abridged(len(c.Layers), "-", func(i int) string { return strconv.Itoa(c.Layers[i]) })
 }
 
 func (s *summary) heading() string {
@@ -69,7 +59,7 @@ func (s *summary) heading() string {
 		biases = "no biases"
 	}
 	return fmt.Sprintf("Network %s, weights: %d\nOptions: %v loss, learning rate %.6g, %s, float%d, seed %d",
-		s.shape(), s.weightCount(), s.Loss, s.LearningRate, biases, 8*floatBytes(s.Float32), s.Seed)
+		s.shape(), s.weightCount(), s.Loss, s.LearningRate, biases, s.floatBits(), s.Seed)
 }
 
 // unit names unit j of the layer that Layers[level] counts.
@@ -95,7 +85,7 @@ func (s *summary) list(align string, header []string, n int, row func(int) []str
 	for i := range n {
 		rows = append(rows, row(i))
 	}
-	return formatTable(align, rows) + rest
+	return render.Table(align, rows) + rest
 }
 
 func (s *summary) layerTable() string {
@@ -116,7 +106,7 @@ func (s *summary) layerTable() string {
 		for _, w := range weights {
 			size += math.Abs(w) * share
 		}
-		return append(row, formatFigure(slices.Min(weights)), formatFigure(slices.Max(weights)), formatFigure(size))
+		return append(row, render.Figure(slices.Min(weights)), render.Figure(slices.Max(weights)), render.Figure(size))
 	})
 }
 
@@ -192,10 +182,10 @@ func (s *summary) columnTable(level int, names []string, scale *Normalizer) stri
 	return "\n" + s.list(align+"r", header, s.Layers[level], func(j int) []string {
 		row := []string{s.unit(level, j)}
 		if len(names) > 0 {
-			row = append(row, displayName(names[j]))
+			row = append(row, render.Name(names[j]))
 		}
 		if scale.scales != nil {
-			row = append(row, formatExact(scale.offsets[j], false), formatExact(scale.scales[j], false))
+			row = append(row, render.Exact(scale.offsets[j], false), render.Exact(scale.scales[j], false))
 		}
 		return row
 	})
@@ -207,16 +197,16 @@ func (s *summary) classPart() string {
 	case len(s.Classes) == 0 || s.outputNames() != nil:
 		return ""
 	case s.isBinary():
-		return fmt.Sprintf("The class is %s if y is above 0.5, and otherwise %s.", displayName(s.Classes[1]), displayName(s.Classes[0]))
+		return fmt.Sprintf("The class is %s if y is above 0.5, and otherwise %s.", render.Name(s.Classes[1]), render.Name(s.Classes[0]))
 	}
 	codes := summary{brief: s.brief || len(s.Classes)*s.outputs() > mostListedWeights}
 	return "The class is the one whose code is nearest to y.\n" + codes.list("l", []string{"Class", "Code"}, len(s.Classes), func(i int) []string {
 		code := s.Codes[s.Classes[i]]
 		text := strings.Trim(fmt.Sprint(code), "[]")
 		if codes.brief {
-			text = abridged(len(code), " ", func(j int) string { return formatExact(code[j], false) })
+			text = render.Abridged(len(code), " ", func(j int) string { return render.Exact(code[j], false) })
 		}
-		return []string{displayName(s.Classes[i]), text}
+		return []string{render.Name(s.Classes[i]), text}
 	})
 }
 
@@ -236,16 +226,24 @@ func (s *summary) weightPart() string {
 				if input := k - (perUnit - s.Layers[level]); input >= 0 {
 					source = s.unit(level, input)
 				}
-				label, value := source+"->"+s.unit(level+1, j), formatExact(w, s.Float32)
+				label, value := source+"->"+s.unit(level+1, j), render.Exact(w, s.Float32)
 				cells, widest = append(cells, label, value), [2]int{max(widest[0], len(label)), max(widest[1], len(value))}
 			}
 			units = append(units, cells)
 		}
 	}
-	perLine := lineWidth / (widest[0] + widest[1] + 4)
+	perLine := render.LineWidth / (widest[0] + widest[1] + 4)
 	var rows [][]string
 	for _, cells := range units {
 		rows = slices.AppendSeq(rows, slices.Chunk(cells, 2*perLine))
 	}
-	return "Weights:\n" + formatTable(strings.Repeat("rl", perLine), rows)
+	return "Weights:\n" + render.Table(strings.Repeat("rl", perLine), rows)
+}
+
+// floatBits returns the size of a weight.
+func (c *Config) floatBits() int {
+	if c.Float32 {
+		return 32
+	}
+	return 64
 }

@@ -7,6 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/backprop/backprop/internal/render"
 )
 
 func TestSummaryHoldsEveryWeightAndScaleExactly(t *testing.T) {
@@ -14,7 +18,7 @@ func TestSummaryHoldsEveryWeightAndScaleExactly(t *testing.T) {
 	for range 100 {
 		net := must(New(dressedConfig(r, 12)))
 		cfg, weights, text := net.Config(), net.Weights(), net.Summary()
-		wantTidyText(t, text, 600, lineWidth, fmt.Sprint("weights: ", len(weights)), cfg.Loss.String(), cfg.Output.String()+"(z) =")
+		wantTidyText(t, text, 600, render.LineWidth, fmt.Sprint("weights: ", len(weights)), cfg.Loss.String(), cfg.Output.String()+"(z) =")
 
 		var labels, sources []string
 		hidden := 0
@@ -42,23 +46,23 @@ func TestSummaryHoldsEveryWeightAndScaleExactly(t *testing.T) {
 			t.Fatalf("%d of %d weights in:\n%s", len(found), len(weights), text)
 		}
 		for i, match := range found {
-			if match[1] != labels[i] || must(strconv.ParseFloat(match[2], 8*floatBytes(cfg.Float32))) != weights[i] {
+			if match[1] != labels[i] || must(strconv.ParseFloat(match[2], cfg.floatBits())) != weights[i] {
 				t.Fatalf("got %q, want %s %v", match[0], labels[i], weights[i])
 			}
 		}
 		for _, scale := range []*Normalizer{cfg.InputScale, cfg.TargetScale} {
 			for j, offset := range scale.Offsets() {
-				wantTidyText(t, text, 600, lineWidth, fmt.Sprint(offset, scale.scales[j]))
+				wantTidyText(t, text, 600, render.LineWidth, fmt.Sprint(offset, scale.scales[j]))
 			}
 		}
 	}
 }
 
 func TestSummaryExplainsScalingAndClasses(t *testing.T) {
-	wantTidyText(t, everyFieldNetwork(true).Summary(), 80, lineWidth,
+	wantTidyText(t, everyFieldNetwork(true).Summary(), 80, render.LineWidth,
 		"no biases, float32", "z = Σ weight", "max(z, 0.3·z)", "i = (x / Σx - offset) / scale, clipped to [-1.5, 2]",
 		`i3 "two\nlines" 0.125 0.1`, "y = o·scale + offset", "温度 0 25")
-	wantTidyText(t, must(New(Config{Layers: []int{1, 1}, Classes: []string{"no", "yes"}})).Summary(), 30, lineWidth,
+	wantTidyText(t, must(New(Config{Layers: []int{1, 1}, Classes: []string{"no", "yes"}})).Summary(), 30, render.LineWidth,
 		"i = x, until the first Fit", "The class is yes if y is above 0.5, and otherwise no.")
 	if text := new(Network).Summary(); text != "" {
 		t.Errorf("a zero network is summed up as %q", text)
@@ -78,9 +82,29 @@ func TestSummaryOfLargeNetworksIsShort(t *testing.T) {
 		weights[0] = -0.25
 		noError(t, net.SetWeights(weights))
 		if len(weights) > mostListedWeights {
-			wantTidyText(t, net.Summary(), 60, lineWidth, "-0.25 0.25 0.25", "more", "too many to list")
+			wantTidyText(t, net.Summary(), 60, render.LineWidth, "-0.25 0.25 0.25", "more", "too many to list")
 		} else {
-			wantTidyText(t, net.Summary(), 550, lineWidth, "… and 488 more", "i3->o500 0.25")
+			wantTidyText(t, net.Summary(), 550, render.LineWidth, "… and 488 more", "i3->o500 0.25")
+		}
+	}
+}
+
+// wantTidyText fails if text could steer a terminal, is too big, or lacks a phrase. In a
+// phrase, one space stands for any run of white space.
+func wantTidyText(t *testing.T, text string, mostLines, mostWidth int, phrases ...string) {
+	t.Helper()
+	lines := strings.Split(text, "\n")
+	if len(lines) > mostLines || !utf8.ValidString(text) {
+		t.Fatalf("%d lines, or not UTF-8:\n%s", len(lines), text)
+	}
+	for _, line := range lines {
+		if render.Width(line) > mostWidth || strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			t.Fatalf("untidy line %q", line)
+		}
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), phrase) {
+			t.Fatalf("no %q in:\n%s", phrase, text)
 		}
 	}
 }

@@ -1,7 +1,14 @@
-package backprop
+// Package modelfile is the container of a saved network: blocks with checksums, and a
+// way to replace a file all at once. What the blocks hold is the caller's business.
+//
+// A file is a signature, a version, and its contents cut into blocks. A block is a
+// length, that many bytes, and the CRC-32 of the contents so far. Every block is full but
+// the last. So a reader can check each byte before it acts on it.
+package modelfile
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -9,33 +16,37 @@ import (
 	"strings"
 )
 
-// A saved file is a signature, a version, and its contents cut into blocks. A block is
-// a length, that many bytes, and the CRC-32 of the contents so far. Every block is full
-// but the last. So a reader can check each byte before it acts on it.
 const (
-	fileSignature = "\x89BPN\r\n\x1a\n" // like PNG's, it does not survive being treated as text
-	fileVersion   = 1
-	blockBytes    = 1 << 16
-	wordBytes     = 4 // of a version, a length or a checksum
+	signature  = "\x89BPN\r\n\x1a\n" // like PNG's, it does not survive being treated as text
+	blockBytes = 1 << 16
+	wordBytes  = 4 // of a version, a length or a checksum
 )
 
-var fileOrder = binary.LittleEndian
+// Order is the byte order of every number in a file.
+var Order = binary.LittleEndian
 
-// A blockWriter frames the contents of a file. It keeps its first error for close.
-type blockWriter struct {
+// A FormatError says what is wrong with a file, as opposed to the reader that gave it.
+type FormatError string
+
+func (e FormatError) Error() string { return string(e) }
+
+// A Writer frames the contents of a file. It keeps its first error for Close.
+type Writer struct {
 	w        io.Writer
 	block    []byte // room for the length, then the contents so far
 	checksum uint32
 	err      error
 }
 
-func newBlockWriter(w io.Writer) *blockWriter {
-	b := &blockWriter{w: w, block: make([]byte, wordBytes, 1<<10)}
-	b.send(fileOrder.AppendUint32([]byte(fileSignature), fileVersion))
+// NewWriter starts a file of the given format version.
+func NewWriter(w io.Writer, version uint32) *Writer {
+	b := &Writer{w: w, block: make([]byte, wordBytes, 1<<10)}
+	b.send(Order.AppendUint32([]byte(signature), version))
 	return b
 }
 
-func (b *blockWriter) write(contents []byte) {
+// Put adds to the contents.
+func (b *Writer) Put(contents []byte) {
 	for len(contents) > 0 && b.err == nil {
 		n := min(len(contents), wordBytes+blockBytes-len(b.block))
 		b.block, contents = append(b.block, contents[:n]...), contents[n:]
@@ -45,42 +56,32 @@ func (b *blockWriter) write(contents []byte) {
 	}
 }
 
-// close writes the last block, which may be empty.
-func (b *blockWriter) close() error {
-	if b.endBlock(); b.err != nil {
-		return fmt.Errorf("backprop: writing the network: %w", b.err)
-	}
-	return nil
+// Close writes the last block, which may be empty.
+func (b *Writer) Close() error {
+	b.endBlock()
+	return b.err
 }
 
-func (b *blockWriter) endBlock() {
+func (b *Writer) endBlock() {
 	contents := b.block[wordBytes:]
 	b.checksum = crc32.Update(b.checksum, crc32.IEEETable, contents)
-	fileOrder.PutUint32(b.block, uint32(len(contents)))
-	b.block = fileOrder.AppendUint32(b.block, b.checksum)
+	Order.PutUint32(b.block, uint32(len(contents)))
+	b.block = Order.AppendUint32(b.block, b.checksum)
 	b.send(b.block)
 	b.block = b.block[:wordBytes]
 }
 
-func (b *blockWriter) send(data []byte) {
+func (b *Writer) send(data []byte) {
 	if b.err == nil {
-		b.err = writeWhole(b.w, data)
+		_, b.err = bytes.NewReader(data).WriteTo(b.w) // this also reports a short write
 	}
 }
 
-// writeWhole writes data, and returns an error unless w took all of it.
-func writeWhole(w io.Writer, data []byte) error {
-	n, err := w.Write(data)
-	if err == nil && n < len(data) {
-		return io.ErrShortWrite
-	}
-	return err
-}
-
-// A blockReader gives the checked contents of a file. After its first error, which it
+// A Reader gives the checked contents of a file. After its first error, which it
 // keeps, it gives nothing more.
-type blockReader struct {
+type Reader struct {
 	r        *bufio.Reader
+	version  uint32
 	unread   []byte // of the present block
 	isLast   bool
 	offset   int64 // in the file, of what r gives next
@@ -88,30 +89,37 @@ type blockReader struct {
 	err      error
 }
 
-func newBlockReader(r io.Reader) *blockReader {
-	b := &blockReader{r: bufio.NewReaderSize(r, blockBytes+wordBytes)}
-	switch start := string(b.take(len(fileSignature))); {
-	case !strings.HasPrefix(fileSignature, start):
-		b.err = errorf(ErrFormat, "it starts with %q, so Save did not write it, or it was since compressed or treated as text; for ONNX use ReadONNX", start)
+// NewReader starts on a file, whose format version must be from 1 to newest.
+func NewReader(r io.Reader, newest uint32) *Reader {
+	b := &Reader{r: bufio.NewReaderSize(r, blockBytes+wordBytes)}
+	switch start := string(b.take(len(signature))); {
+	case !strings.HasPrefix(signature, start):
+		b.err = FormatError(fmt.Sprintf("it starts with %q, so Save did not write it, or it was since compressed or treated as text; for ONNX use ReadONNX", start))
 	case b.err == nil:
-		if version := b.word(); version > fileVersion {
-			b.refuse("it has format version %d, newer than the %d that this library reads; upgrade the library", version, fileVersion)
-		} else if version == 0 {
-			b.refuse("it is damaged: there is no format version 0")
+		if b.version = b.word(); b.version > newest {
+			b.Refuse("it has format version %d, newer than the %d that this library reads; upgrade the library", b.version, newest)
+		} else if b.version == 0 {
+			b.Refuse("it is damaged: there is no format version 0")
 		}
 	}
 	return b
 }
 
-// refuse sets an ErrFormat, unless there is an error already.
-func (b *blockReader) refuse(format string, args ...any) {
+// Version returns the format version of the file.
+func (b *Reader) Version() uint32 { return b.version }
+
+// Err returns the first error: a FormatError, or that of the underlying reader.
+func (b *Reader) Err() error { return b.err }
+
+// Refuse sets a FormatError, unless there is an error already.
+func (b *Reader) Refuse(format string, args ...any) {
 	if b.err == nil {
-		b.err = errorf(ErrFormat, format, args...)
+		b.err = FormatError(fmt.Sprintf(format, args...))
 	}
 }
 
-// read fills dst with contents, and reports whether all is well.
-func (b *blockReader) read(dst []byte) bool {
+// Fill fills dst with contents, and reports whether all is well.
+func (b *Reader) Fill(dst []byte) bool {
 	for len(dst) > 0 && b.err == nil {
 		if len(b.unread) == 0 {
 			b.nextBlock()
@@ -122,28 +130,28 @@ func (b *blockReader) read(dst []byte) bool {
 	return b.err == nil
 }
 
-// close checks that the contents and the file end here.
-func (b *blockReader) close() error {
+// Close checks that the contents and the file end here.
+func (b *Reader) Close() error {
 	if b.err == nil && len(b.unread) == 0 && !b.isLast {
 		b.nextBlock()
 	}
 	if len(b.unread) > 0 {
-		b.refuse("it holds more than its header describes")
+		b.Refuse("it holds more than its header describes")
 	}
 	if b.err == nil && len(b.peek(1)) > 0 {
-		b.refuse("the network ends after %d bytes, but more follow; keep one network, and nothing else, in a file", b.offset)
+		b.Refuse("the network ends after %d bytes, but more follow; keep one network, and nothing else, in a file", b.offset)
 	}
 	return b.err
 }
 
-func (b *blockReader) nextBlock() {
+func (b *Reader) nextBlock() {
 	if b.isLast {
-		b.refuse("it holds less than its header describes")
+		b.Refuse("it holds less than its header describes")
 		return
 	}
 	start, length := b.offset, b.word()
 	if length > blockBytes {
-		b.refuse("it is damaged: the block at byte %d claims %d bytes", start, length)
+		b.Refuse("it is damaged: the block at byte %d claims %d bytes", start, length)
 	}
 	if b.err != nil {
 		return
@@ -153,33 +161,33 @@ func (b *blockReader) nextBlock() {
 		return
 	}
 	b.unread, b.isLast = block[:length], length < blockBytes
-	if b.checksum = crc32.Update(b.checksum, crc32.IEEETable, b.unread); b.checksum != fileOrder.Uint32(block[length:]) {
-		b.refuse("it is damaged: the checksum fails between bytes %d and %d; copy or save it again", start, b.offset)
+	if b.checksum = crc32.Update(b.checksum, crc32.IEEETable, b.unread); b.checksum != Order.Uint32(block[length:]) {
+		b.Refuse("it is damaged: the checksum fails between bytes %d and %d; copy or save it again", start, b.offset)
 	}
 }
 
-func (b *blockReader) word() uint32 {
+func (b *Reader) word() uint32 {
 	if data := b.take(wordBytes); b.err == nil {
-		return fileOrder.Uint32(data)
+		return Order.Uint32(data)
 	}
 	return 0
 }
 
 // take returns the file's next n bytes, which last until the next call, or sets an
 // error and returns fewer.
-func (b *blockReader) take(n int) []byte {
+func (b *Reader) take(n int) []byte {
 	data := b.peek(n)
 	b.r.Discard(len(data)) // cannot fail: they are in the buffer
 	if b.offset += int64(len(data)); len(data) < n {
-		b.refuse("it is cut short after %d bytes; copy or save it again", b.offset)
+		b.Refuse("it is cut short after %d bytes; copy or save it again", b.offset)
 	}
 	return data
 }
 
-func (b *blockReader) peek(n int) []byte {
+func (b *Reader) peek(n int) []byte {
 	data, err := b.r.Peek(n)
 	if err != nil && err != io.EOF {
-		b.err = fmt.Errorf("backprop: reading the network: %w", err)
+		b.err = err
 	}
 	return data
 }

@@ -1,24 +1,26 @@
-package backprop
+package render
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
 	"html"
-	"io"
+	"math"
 	"slices"
 )
 
-// WriteSVG draws the history's training loss, and any validation loss, as a stand-alone
-// SVG picture with the recipe under it. The loss axis is logarithmic where the losses
-// span more than a factor of 20; a loss of zero then lies on its lower edge.
-func (r Report) WriteSVG(w io.Writer) error {
-	curves := []lossCurve{{name: "Training", style: trainingStyle, points: r.lossPoints(func(e Epoch) float64 { return e.Loss })}}
-	if r.hasValidation() {
-		curves = append(curves, lossCurve{name: "Validation", style: validationStyle, points: r.lossPoints(func(e Epoch) float64 { return e.ValidationLoss })})
+// A Point is the loss at an epoch.
+type Point struct{ Epoch, Loss float64 }
+
+// LossPlot returns a stand-alone SVG picture of one or two curves, with a note under
+// them. Validation may be nil. Losses that are not finite are left out.
+func LossPlot(training, validation []Point, note string) []byte {
+	curves := []lossCurve{{"Training", trainingStyle, plottable(training)}}
+	if validation != nil {
+		curves = append(curves, lossCurve{"Validation", validationStyle, plottable(validation)})
 	}
 	p := newLossPlot(curves)
-	caption := wrapText(r.Recipe, captionColumns)
+	caption := Wrap(note, captionColumns)
 	height := captionTop + captionLeading*len(caption)
 
 	p.linef(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" fill="#222">`, plotWidth, height)
@@ -37,10 +39,7 @@ func (r Report) WriteSVG(w io.Writer) error {
 		p.text(plotLeft, float64(captionTop+captionLeading*i), `font-size="11" fill="#555"`, line)
 	}
 	p.linef(`</svg>`)
-	if err := writeWhole(w, p.svg.Bytes()); err != nil {
-		return fmt.Errorf("backprop: writing the picture: %w", err)
-	}
-	return nil
+	return p.svg.Bytes()
 }
 
 // The layout, in pixels from the top left.
@@ -59,29 +58,28 @@ const (
 	validationStyle = `stroke="#e69f00" stroke-width="1.5"`
 )
 
-type lossPoint struct{ epoch, loss float64 }
-
 type lossCurve struct {
 	name, style string
-	points      []lossPoint
+	points      []Point
 }
 
-// lossPoints returns the finite losses, kept within a range that axes can be laid over.
-func (r Report) lossPoints(loss func(Epoch) float64) (points []lossPoint) {
+// plottable returns the finite losses, kept within a range that axes can be laid over.
+func plottable(points []Point) (kept []Point) {
 	const least, most = 1e-200, 1e200
-	for _, e := range r.History {
-		if v := loss(e); isFinite(v) {
-			if v < least { // rounding can take a perfect fit just below zero
-				v = 0
-			}
-			points = append(points, lossPoint{float64(e.Number), min(v, most)})
+	for _, p := range points {
+		if math.IsNaN(p.Loss) || math.IsInf(p.Loss, 0) {
+			continue
 		}
+		if p.Loss < least { // rounding can take a perfect fit just below zero
+			p.Loss = 0
+		}
+		kept = append(kept, Point{p.Epoch, min(p.Loss, most)})
 	}
-	return points
+	return kept
 }
 
 type lossPlot struct {
-	epochs, losses plotAxis
+	epochs, losses axis
 	svg            bytes.Buffer
 }
 
@@ -90,7 +88,7 @@ func newLossPlot(curves []lossCurve) *lossPlot {
 	last := 0.0
 	for _, curve := range curves {
 		for _, point := range curve.points {
-			losses, last = append(losses, point.loss), max(last, point.epoch)
+			losses, last = append(losses, point.Loss), max(last, point.Epoch)
 		}
 	}
 	return &lossPlot{epochs: epochAxis(last), losses: lossAxis(losses)}
@@ -133,31 +131,31 @@ func (p *lossPlot) curve(c lossCurve) {
 	const mostMarked = 30
 	fmt.Fprintf(&p.svg, `<polyline %s fill="none" stroke-linejoin="round" points="`, c.style)
 	for _, point := range p.thin(c.points) {
-		fmt.Fprintf(&p.svg, "%.1f,%.1f ", p.x(point.epoch), p.y(point.loss))
+		fmt.Fprintf(&p.svg, "%.1f,%.1f ", p.x(point.Epoch), p.y(point.Loss))
 	}
 	p.linef(`"/>`)
 	if len(c.points) <= mostMarked {
 		for _, point := range c.points {
-			p.linef(`<circle cx="%.1f" cy="%.1f" r="2.5" fill="#fff" %s/>`, p.x(point.epoch), p.y(point.loss), c.style)
+			p.linef(`<circle cx="%.1f" cy="%.1f" r="2.5" fill="#fff" %s/>`, p.x(point.Epoch), p.y(point.Loss), c.style)
 		}
 	}
 }
 
 // thin keeps the two ends of a curve, and the lowest and highest point in each column of
 // pixels. The file stays small, and no spike is lost.
-func (p *lossPlot) thin(points []lossPoint) []lossPoint {
+func (p *lossPlot) thin(points []Point) []Point {
 	if len(points) == 0 {
 		return nil
 	}
-	byLoss := func(a, b lossPoint) int { return cmp.Compare(a.loss, b.loss) }
-	kept := []lossPoint{points[0]}
+	byLoss := func(a, b Point) int { return cmp.Compare(a.Loss, b.Loss) }
+	kept := []Point{points[0]}
 	for rest := points; len(rest) > 0; {
 		n := 1
-		for n < len(rest) && int(p.x(rest[n].epoch)) == int(p.x(rest[0].epoch)) {
+		for n < len(rest) && int(p.x(rest[n].Epoch)) == int(p.x(rest[0].Epoch)) {
 			n++
 		}
 		a, b := slices.MinFunc(rest[:n], byLoss), slices.MaxFunc(rest[:n], byLoss)
-		if a.epoch > b.epoch {
+		if a.Epoch > b.Epoch {
 			a, b = b, a
 		}
 		kept, rest = append(kept, a, b), rest[n:]

@@ -1,22 +1,33 @@
-package backprop
+package render
 
 import (
-	"bytes"
 	"encoding/xml"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 )
 
-// drawnReport checks what every picture must satisfy, and returns its texts and the
-// pixels of its curves.
-func drawnReport(t *testing.T, r Report) (texts []string, curves [][][2]float64) {
+// history returns so many epochs, with losses from a function of their number. A
+// validation loss of zero stands for none.
+func history(epochs int, losses func(n float64) (training, validation float64)) (training, validation []Point) {
+	for n := 1.0; n <= float64(epochs); n++ {
+		a, b := losses(n)
+		if training = append(training, Point{n, a}); b != 0 {
+			validation = append(validation, Point{n, b})
+		}
+	}
+	return training, validation
+}
+
+// drawn checks what every picture must satisfy, and returns its texts and the pixels of
+// its curves.
+func drawn(t *testing.T, training, validation []Point, note string) (texts []string, curves [][][2]float64) {
 	t.Helper()
-	var svg bytes.Buffer
-	noError(t, r.WriteSVG(&svg))
+	svg := LossPlot(training, validation, note)
 	var picture struct {
 		XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
 		Texts   []string `xml:"text"`
@@ -24,16 +35,18 @@ func drawnReport(t *testing.T, r Report) (texts []string, curves [][][2]float64)
 			Points string `xml:"points,attr"`
 		} `xml:"polyline"`
 	}
-	noError(t, xml.Unmarshal(svg.Bytes(), &picture))
-	if svg.Len() > 50_000 || strings.Contains(svg.String(), "NaN") || strings.Contains(svg.String(), "Inf") {
-		t.Fatalf("too large, or not finite: %.3000s", &svg)
+	if err := xml.Unmarshal(svg, &picture); err != nil {
+		t.Fatal(err)
+	}
+	if len(svg) > 50_000 || strings.Contains(string(svg), "NaN") || strings.Contains(string(svg), "Inf") {
+		t.Fatalf("too large, or not finite: %.3000s", svg)
 	}
 	for _, line := range picture.Lines {
 		var curve [][2]float64
 		for _, pair := range strings.Fields(line.Points) {
 			var x, y float64
-			must(fmt.Sscanf(pair, "%g,%g", &x, &y))
-			if curve = append(curve, [2]float64{x, y}); x < plotLeft || x > plotRight || y < plotTop || y > plotBottom {
+			_, err := fmt.Sscanf(pair, "%g,%g", &x, &y)
+			if curve = append(curve, [2]float64{x, y}); err != nil || x < plotLeft || x > plotRight || y < plotTop || y > plotBottom {
 				t.Fatalf("%s is outside the plot", pair)
 			}
 		}
@@ -43,7 +56,7 @@ func drawnReport(t *testing.T, r Report) (texts []string, curves [][][2]float64)
 }
 
 func TestPlotOfAnyHistory(t *testing.T) {
-	r := seeded(1)
+	r := rand.New(rand.NewPCG(1, 1))
 	extremes := []float64{math.NaN(), math.Inf(1), math.MaxFloat64, math.SmallestNonzeroFloat64, -1e-17, 0, 1}
 	for _, losses := range []func(n float64) (float64, float64){
 		func(float64) (float64, float64) { return 0, 0 },
@@ -54,9 +67,9 @@ func TestPlotOfAnyHistory(t *testing.T) {
 		func(n float64) (float64, float64) { return 1, extremes[int(n)%len(extremes)] },
 	} {
 		for _, epochs := range []int{0, 1, 2, 50, 16000} {
-			report := syntheticReport(epochs, losses)
-			texts, curves := drawnReport(t, report)
-			if slices.Contains(texts, "Validation") != report.hasValidation() || slices.Contains(texts, "No epochs to show") != (epochs == 0) ||
+			training, validation := history(epochs, losses)
+			texts, curves := drawn(t, training, validation, "")
+			if slices.Contains(texts, "Validation") != (validation != nil) || slices.Contains(texts, "No epochs to show") != (epochs == 0) ||
 				!slices.Contains(texts, "Epoch") || len(curves[0]) < min(epochs, 50) {
 				t.Fatalf("%d epochs gave %d points and %q", epochs, len(curves[0]), texts)
 			}
@@ -65,12 +78,13 @@ func TestPlotOfAnyHistory(t *testing.T) {
 }
 
 func TestPlotPlacesLossesAndKeepsSpikes(t *testing.T) {
-	texts, curves := drawnReport(t, syntheticReport(16000, func(n float64) (float64, float64) {
+	training, validation := history(16000, func(n float64) (float64, float64) {
 		if n == 8000 {
 			return 100, 1
 		}
 		return 0.01, 1
-	}))
+	})
+	texts, curves := drawn(t, training, validation, "")
 	if !slices.Contains(texts, "Loss (log scale)") || !slices.Contains(curves[0], [2]float64{(plotLeft + plotRight) / 2, plotTop}) ||
 		curves[0][0][1] != plotBottom || curves[1][len(curves[1])-1] != [2]float64{plotRight, (plotTop + plotBottom) / 2} {
 		t.Errorf("got %q and %v", texts, curves)
@@ -78,7 +92,7 @@ func TestPlotPlacesLossesAndKeepsSpikes(t *testing.T) {
 }
 
 func TestLossAxisCoversItsValuesWithTrueLabels(t *testing.T) {
-	r := seeded(2)
+	r := rand.New(rand.NewPCG(2, 1))
 	for range 3000 {
 		lo := math.Pow(10, []float64{6, 40, 300}[r.IntN(3)]*(r.Float64()-0.5))
 		hi := lo * (1 + math.Pow(10, 16*r.Float64()-6))
@@ -87,17 +101,16 @@ func TestLossAxisCoversItsValuesWithTrueLabels(t *testing.T) {
 			t.Fatalf("[%v, %v] has ticks %v", lo, hi, a.ticks)
 		}
 		for _, tick := range a.ticks {
-			if v := must(strconv.ParseFloat(tick.label, 64)); math.Abs(v-tick.value) > 1e-9*v || len(tick.label) > 12 {
+			if v, err := strconv.ParseFloat(tick.label, 64); err != nil || math.Abs(v-tick.value) > 1e-9*v || len(tick.label) > 12 {
 				t.Fatalf("%v is labelled %s", tick.value, tick.label)
 			}
 		}
 	}
 }
 
-func TestRecipeStaysTextInThePlot(t *testing.T) {
-	texts, _ := drawnReport(t, Report{Recipe: `</text><script>&"]]>` + "\x00\xff\ufffe " + strings.Repeat("x", 200)})
+func TestNoteStaysTextInThePlot(t *testing.T) {
+	texts, _ := drawn(t, nil, nil, `</text><script>&"]]>`+"\x00\xff\ufffe "+strings.Repeat("x", 200))
 	if !slices.Contains(texts, `</text><script>&"]]>`+"\ufffd\ufffd\ufffd") || !slices.Contains(texts, strings.Repeat("x", captionColumns)) {
 		t.Errorf("got %q", texts)
 	}
-	wantWriteErrors(t, Report{}.WriteSVG)
 }

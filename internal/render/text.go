@@ -1,4 +1,6 @@
-package backprop
+// Package render lays out what people read: text tables for a terminal, and a plot of
+// losses as SVG. Users' text stays text in both.
+package render
 
 import (
 	"slices"
@@ -8,30 +10,30 @@ import (
 	"unicode/utf8"
 )
 
-// Helpers for text that people read in a terminal. Widths count its columns.
+// Widths count the columns of a terminal.
 const (
-	lineWidth = 100 // what tables and paragraphs try to stay within
+	LineWidth = 100 // what tables and wrapped text try to stay within
 	nameWidth = 32  // of a feature or class name
 )
 
-// formatTable aligns rows of cells, with no newline after the last. Column j is set to
+// Table aligns rows of cells, with no newline after the last. Column j is set to
 // the left if align[j] is 'l' and to the right if it is 'r'; the last letter also serves
-// all further columns. Rows may be short. Pass users' text through displayName first.
-func formatTable(align string, rows [][]string) string {
+// all further columns. Rows may be short. Pass users' text through Name first.
+func Table(align string, rows [][]string) string {
 	var widths []int
 	for _, row := range rows {
 		for j, cell := range row {
 			if j == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[j] = max(widths[j], textWidth(cell))
+			widths[j] = max(widths[j], Width(cell))
 		}
 	}
 	lines := make([]string, len(rows))
 	for i, row := range rows {
 		cells := make([]string, len(row))
 		for j, cell := range row {
-			if padding := strings.Repeat(" ", widths[j]-textWidth(cell)); align[min(j, len(align)-1)] == 'l' {
+			if padding := strings.Repeat(" ", widths[j]-Width(cell)); align[min(j, len(align)-1)] == 'l' {
 				cells[j] = cell + padding
 			} else {
 				cells[j] = padding + cell
@@ -42,18 +44,18 @@ func formatTable(align string, rows [][]string) string {
 	return strings.Join(lines, "\n")
 }
 
-// paragraphs joins the parts that are not empty, with a blank line between them.
-func paragraphs(parts ...string) string {
+// Paragraphs joins the parts that are not empty, with a blank line between them.
+func Paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
-// displayName makes a user's name fit for a cell. It quotes one that could be misread
+// Name makes a user's name fit for a cell. It quotes one that could be misread
 // or could steer a terminal, and cuts the middle out of one wider than nameWidth.
-func displayName(name string) string {
+func Name(name string) string {
 	if quoted := strconv.Quote(name); name == "" || len(quoted) != len(name)+2 || strings.Join(strings.Fields(name), " ") != name {
 		name = quoted
 	}
-	if textWidth(name) <= nameWidth {
+	if Width(name) <= nameWidth {
 		return name
 	}
 	backwards := []rune(name)
@@ -63,9 +65,9 @@ func displayName(name string) string {
 	return widestPrefix(name, nameWidth/2) + "…" + string(tail)
 }
 
-// wrapText breaks free text into lines of at most width, which is 2 or more. What is
+// Wrap breaks free text into lines of at most width, which is 2 or more. What is
 // not printable becomes U+FFFD.
-func wrapText(text string, width int) (lines []string) {
+func Wrap(text string, width int) (lines []string) {
 	for word := range strings.FieldsSeq(text) {
 		word = strings.Map(func(r rune) rune {
 			if !unicode.IsPrint(r) {
@@ -73,7 +75,7 @@ func wrapText(text string, width int) (lines []string) {
 			}
 			return r
 		}, word)
-		if last := len(lines) - 1; last >= 0 && textWidth(lines[last])+1+textWidth(word) <= width {
+		if last := len(lines) - 1; last >= 0 && Width(lines[last])+1+Width(word) <= width {
 			lines[last] += " " + word
 			continue
 		}
@@ -94,7 +96,8 @@ func widestPrefix(text string, width int) string {
 	return text
 }
 
-func textWidth(text string) (width int) {
+// Width returns the number of columns that text takes.
+func Width(text string) (width int) {
 	for _, r := range text {
 		width += runeWidth(r)
 	}
@@ -117,20 +120,36 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// formatFigure gives a measurement to four significant digits, or from 1,000 to a
+// Figure gives a measurement to four significant digits, or from 1,000 to a
 // billion as a whole number.
-func formatFigure(v float64) string {
+func Figure(v float64) string {
 	if size := max(v, -v); size >= 1e3 && size < 1e9 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'g', 4, 64)
 }
 
-// formatShare gives a number from 0 to 1 to four decimals.
-func formatShare(v float64) string { return strconv.FormatFloat(v, 'f', 4, 64) }
+// Share gives a number from 0 to 1 to four decimals.
+func Share(v float64) string { return strconv.FormatFloat(v, 'f', 4, 64) }
 
-// formatExact gives the fewest digits that identify v as a float32 if single, else as
+// Exact gives the fewest digits that identify v as a float32 if single, else as
 // a float64.
-func formatExact(v float64, single bool) string {
-	return strconv.FormatFloat(v, 'g', -1, 8*floatBytes(single))
+func Exact(v float64, single bool) string {
+	if single {
+		return strconv.FormatFloat(v, 'g', -1, 32)
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// Abridged joins n items, of which it leaves out the middle if they are many.
+func Abridged(n int, separator string, item func(int) string) string {
+	const mostItems = 12
+	var items []string
+	for i := range min(n-1, mostItems-1) {
+		items = append(items, item(i))
+	}
+	if n > mostItems {
+		items = append(items, "…")
+	}
+	return strings.Join(append(items, item(n-1)), separator)
 }

@@ -1,35 +1,13 @@
-package backprop
+package render
 
 import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
-	"unicode/utf8"
 )
 
-// wantTidyText fails if text could steer a terminal, is too big, or lacks a phrase. In a
-// phrase, one space stands for any run of white space.
-func wantTidyText(t *testing.T, text string, mostLines, mostWidth int, phrases ...string) {
-	t.Helper()
-	lines := strings.Split(text, "\n")
-	if len(lines) > mostLines || !utf8.ValidString(text) {
-		t.Fatalf("%d lines, or not UTF-8:\n%s", len(lines), text)
-	}
-	for _, line := range lines {
-		if textWidth(line) > mostWidth || strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
-			t.Fatalf("untidy line %q", line)
-		}
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(strings.Join(strings.Fields(text), " "), phrase) {
-			t.Fatalf("no %q in:\n%s", phrase, text)
-		}
-	}
-}
-
 func TestTablesAlignByWidth(t *testing.T) {
-	got := formatTable("lr", [][]string{{"name", "n", "m"}, {"温度", "10", "2"}, {"e\u0301"}, {"", "1", "300"}})
+	got := Table("lr", [][]string{{"name", "n", "m"}, {"温度", "10", "2"}, {"e\u0301"}, {"", "1", "300"}})
 	if want := "name   n    m\n温度  10    2\ne\u0301\n       1  300"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
@@ -42,14 +20,14 @@ func TestDisplayName(t *testing.T) {
 		"start" + strings.Repeat("-", 99) + "end": "start-----------…------------end",
 		strings.Repeat("温", 17):                   "温温温温温温温温…温温温温温温温",
 	} {
-		if got := displayName(name); got != want {
+		if got := Name(name); got != want {
 			t.Errorf("%q is shown as %s, want %s", name, got, want)
 		}
 	}
 }
 
 func TestWrapText(t *testing.T) {
-	got := wrapText("a bb\ncc ddddddd 温温温 \x00\xff", 5)
+	got := Wrap("a bb\ncc ddddddd 温温温 \x00\xff", 5)
 	if want := []string{"a bb", "cc", "ddddd", "dd", "温温", "温 \ufffd\ufffd"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -57,7 +35,7 @@ func TestWrapText(t *testing.T) {
 
 func TestFormatFigure(t *testing.T) {
 	for v, want := range map[float64]string{0: "0", 0.123456: "0.1235", 12: "12", 60001: "60001", -12345.6: "-12346", 1.5e-7: "1.5e-07", 2e30: "2e+30"} {
-		if got := formatFigure(v); got != want {
+		if got := Figure(v); got != want {
 			t.Errorf("%v is shown as %s, want %s", v, got, want)
 		}
 	}

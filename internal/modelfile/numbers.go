@@ -1,0 +1,72 @@
+package modelfile
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// Fixed reads a value of fixed size.
+func (b *Reader) Fixed(into any) {
+	if data := make([]byte, binary.Size(into)); b.Fill(data) {
+		binary.Decode(data, Order, into) // cannot fail: data has the size
+	}
+}
+
+// FloatsPerPiece is how many numbers are converted at a time.
+const floatsPerPiece = 1 << 9
+
+func floatBytes(single bool) int {
+	if single {
+		return 4
+	}
+	return 8
+}
+
+// Floats writes values as float32 if single, else as float64.
+func (b *Writer) Floats(values []float64, single bool) {
+	var buffer [8 * floatsPerPiece]byte
+	for piece := range slices.Chunk(values, floatsPerPiece) {
+		if single {
+			for i, v := range piece {
+				Order.PutUint32(buffer[4*i:], math.Float32bits(float32(v)))
+			}
+		} else {
+			for i, v := range piece {
+				Order.PutUint64(buffer[8*i:], math.Float64bits(v))
+			}
+		}
+		b.Put(buffer[:len(piece)*floatBytes(single)])
+	}
+}
+
+// Floats reads count values. It believes count only as far as the file has borne it
+// out, so the slice grows in steps, of which the last ends at count.
+func (b *Reader) Floats(count int, single bool) (values []float64) {
+	const growth = 8
+	var buffer [8 * floatsPerPiece]byte
+	for len(values) < count {
+		have, n := len(values), min(count-len(values), floatsPerPiece)
+		if !b.Fill(buffer[:n*floatBytes(single)]) {
+			return nil
+		}
+		if have+n > cap(values) {
+			size := count
+			for size/growth >= have+n {
+				size /= growth
+			}
+			values = append(make([]float64, 0, size), values...)
+		}
+		values = values[:have+n]
+		if piece := values[have:]; single {
+			for i := range piece {
+				piece[i] = float64(math.Float32frombits(Order.Uint32(buffer[4*i:])))
+			}
+		} else {
+			for i := range piece {
+				piece[i] = math.Float64frombits(Order.Uint64(buffer[8*i:]))
+			}
+		}
+	}
+	return values
+}
