@@ -2,11 +2,20 @@ package backprop
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
+	"testing/iotest"
+
+	"github.com/backprop/backprop/internal/onnx"
 )
 
 // randomONNXNetwork returns a network with any scaling and with awkward names.
@@ -68,34 +77,142 @@ func TestWriteONNXTakesSharesBeforeAFit(t *testing.T) {
 	wantClose(t, "shares", must(must(readONNXBytes(onnxBytesOf(net))).Query(input)), must(net.Query(input)), 0)
 }
 
-func TestWriteONNXChoosesItsInputType(t *testing.T) {
-	scale := func(offset, scale float64) *Normalizer {
-		return must(NewNormalizer([]float64{offset}, []float64{scale}))
-	}
-	for i, c := range []struct {
-		cfg  Config
-		want onnxType
-	}{
-		{Config{}, onnxDouble},
-		{Config{Float32: true}, onnxFloat},
-		{Config{Float32: true, InputScale: scale(180, 6), TargetScale: scale(-20, -5)}, onnxFloat},
-		{Config{Float32: true, InputScale: scale(1.7e9, 3600)}, onnxDouble},
-		{Config{Float32: true, TargetScale: scale(1.7e9, 3600)}, onnxDouble},
-		{Config{Float32: true, InputScale: scale(0, 1e60)}, onnxDouble},
-		{Config{Float32: true, InputScale: scale(0, 1e-60)}, onnxDouble},
-	} {
-		c.cfg.Layers = []int{1, 1}
-		file := must(readWire(bytes.NewReader(onnxBytesOf(must(New(c.cfg))))))
-		g := must(parseONNXGraph(file))
-		for _, port := range []string{"input", "output"} {
-			if rows := must(g.value(port, nil)).(onnxRows); rows.elem != c.want || rows.dims[0] != onnxFreeBatch {
-				t.Errorf("case %d: the %s is %v of the shape %v, want %v and a free batch", i, port, rows.elem, rows.dims, c.want)
-			}
-		}
-	}
-}
-
 func TestWriteONNXErrors(t *testing.T) {
 	wantWriteErrors(t, must(New(Config{Layers: []int{1, 1}})).WriteONNX)
 	wantError(t, new(Network).WriteONNX(io.Discard), ErrValue)
+}
+
+func onnxTestFile(name string) []byte {
+	return must(os.ReadFile(filepath.Join("testdata", "onnx", name)))
+}
+
+func TestReadONNXAgreesWithONNXRuntime(t *testing.T) {
+	var files map[string]struct {
+		Inputs, Outputs [][]float64
+		Classes         []string
+		Float32         bool
+	}
+	readReference(t, "onnx/answers.json", &files)
+	if paths := must(filepath.Glob("testdata/onnx/*.onnx")); len(paths) != len(files) {
+		t.Fatalf("%d files have %d answers", len(paths), len(files))
+	}
+	for name, want := range files {
+		t.Run(name, func(t *testing.T) {
+			net, err := readONNXBytes(onnxTestFile(name))
+			noError(t, err)
+			cfg := net.Config()
+			if !slices.Equal(cfg.Classes, want.Classes) || cfg.Float32 != want.Float32 {
+				t.Fatalf("Classes are %q and Float32 is %v", cfg.Classes, cfg.Float32)
+			}
+			for i, input := range want.Inputs {
+				outputs := want.Outputs[i]
+				if len(want.Classes) > 0 {
+					if got := must(net.Classify(input)).Name; got != want.Classes[largest(outputs)] {
+						t.Errorf("row %d is classed as %q", i, got)
+					}
+				}
+				if len(want.Classes) == 2 {
+					outputs = outputs[1:]
+				}
+				wantClose(t, i, must(net.Query(input)), outputs, 1e-5)
+			}
+		})
+	}
+}
+
+func TestReadONNXGivesAnOrdinaryNetwork(t *testing.T) {
+	iris := must(ReadCSV(bytes.NewReader(must(os.ReadFile("testdata/iris.csv"))), CSVOptions{}))
+	for _, name := range []string{"sklearn_multiclass.onnx", "torch_scaled.onnx", "torch_squeezed.onnx"} {
+		net := must(readONNXBytes(onnxTestFile(name)))
+		before, data := net.Config(), iris
+		if len(before.Classes) == 0 {
+			data = randomData(seeded(1), 40, before.inputs(), before.outputs())
+		}
+		loss := must(net.Evaluate(data)).Loss
+		must(net.Fit(context.Background(), data, FitOptions{Optimizer: LBFGS{}, Epochs: 10}))
+		if after := must(net.Evaluate(data)).Loss; !(after < loss) {
+			t.Errorf("%s: the loss went from %v to %v", name, loss, after)
+		}
+		if after := net.Config(); !reflect.DeepEqual(after.InputScale, before.InputScale) || !reflect.DeepEqual(after.TargetScale, before.TargetScale) {
+			t.Errorf("%s: Fit changed the scaling", name)
+		}
+		var file bytes.Buffer
+		noError(t, net.Save(&file))
+		wantClose(t, name, must(must(Load(&file)).Query(data.Inputs.Row(0))), must(net.Query(data.Inputs.Row(0))), 0)
+	}
+}
+
+func readONNXBytes(file []byte) (*Network, error) { return ReadONNX(bytes.NewReader(file)) }
+
+func onnxBytesOf(net *Network) []byte {
+	var file bytes.Buffer
+	if err := net.WriteONNX(&file); err != nil {
+		panic(err)
+	}
+	return file.Bytes()
+}
+
+func TestReadONNXOfPartOfAFile(t *testing.T) {
+	file := onnxBytesOf(must(New(Config{Layers: []int{2, 2}, Classes: []string{"a", "b"}})))
+	broken := errors.New("broken")
+	for size := range len(file) {
+		_, err := readONNXBytes(file[:size])
+		wantError(t, err, ErrFormat)
+		_, err = ReadONNX(io.MultiReader(bytes.NewReader(file[:size]), iotest.ErrReader(broken)))
+		if wantError(t, err, broken); errors.Is(err, ErrFormat) {
+			t.Fatalf("a failed read gives %v", err)
+		}
+	}
+	_, err := ReadONNX(iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(file))))
+	noError(t, err)
+}
+
+// wantONNXSoundOrRefused checks that a file is refused in one line of plain text, or
+// gives a network that survives an export.
+func wantONNXSoundOrRefused(t *testing.T, file []byte) {
+	t.Helper()
+	net, err := readONNXBytes(file)
+	if err != nil {
+		if wantError(t, err, ErrFormat); strings.ContainsFunc(err.Error(), func(r rune) bool { return r < ' ' }) {
+			t.Fatalf("the error %q holds a control character", err)
+		}
+		return
+	}
+	again, err := readONNXBytes(onnxBytesOf(net))
+	noError(t, err)
+	input := slices.Repeat([]float64{0.5}, net.Config().Layers[0])
+	want, _ := net.Query(input) // nil if it overflows
+	got, _ := again.Query(input)
+	wantClose(t, "after an export", got, want, 0)
+}
+
+func FuzzReadONNX(f *testing.F) {
+	for _, path := range must(filepath.Glob("testdata/onnx/*.onnx")) {
+		f.Add(onnxTestFile(filepath.Base(path)))
+	}
+	for seed := range uint64(12) {
+		f.Add(onnxBytesOf(randomONNXNetwork(seeded(seed), 3)))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) { wantONNXSoundOrRefused(t, file) })
+}
+
+func TestReadONNXRefusesWhatIsNoNetwork(t *testing.T) {
+	square := func(depth int, notes string) []byte {
+		return must(onnx.Encode(&onnx.Model{
+			Layers: slices.Repeat([]int{2}, depth+1), Activations: make([]string, depth), Weights: make([]float64, 6*depth), Notes: []byte(notes),
+		}))
+	}
+	for phrase, file := range map[string][]byte{
+		"metadata":          square(1, "{"),
+		"1 names for 2":     square(1, `{"features": ["a"]}`),
+		"names must differ": square(1, `{"classes": ["a", "a"]}`),
+		"targetClip":        square(1, `{"targetClip": [1, 0]}`),
+		"at most 1024":      square(maxLayers, "{}"),
+		"not an ONNX file":  []byte("sepal,petal\n1,2\n"),
+	} {
+		_, err := readONNXBytes(file)
+		if wantError(t, err, ErrFormat, phrase); errors.Is(err, ErrValue) || errors.Is(err, ErrShape) {
+			t.Errorf("%v is of two kinds", err)
+		}
+	}
 }

@@ -1,53 +1,46 @@
-package backprop
+package onnx
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
 
-// wantONNXSoundOrRefused checks that a file is refused in one line of plain text, or
-// gives a network that survives an export. It reports whether the file was read.
-func wantONNXSoundOrRefused(t *testing.T, file []byte) bool {
+// wantSoundOrRefused checks that a file is refused in one line of plain text, or gives a
+// model that survives an export. It reports whether the file was read.
+func wantSoundOrRefused(t *testing.T, file []byte) bool {
 	t.Helper()
-	net, err := readONNXBytes(file)
+	m, err := readBytes(file)
 	if err != nil {
-		if wantError(t, err, ErrFormat); strings.ContainsFunc(err.Error(), func(r rune) bool { return r < ' ' }) {
+		if wantRefusal(t, err, ""); strings.ContainsFunc(err.Error(), func(r rune) bool { return r < ' ' }) {
 			t.Fatalf("the error %q holds a control character", err)
 		}
 		return false
 	}
-	again, err := readONNXBytes(onnxBytesOf(net))
-	noError(t, err)
-	input := slices.Repeat([]float64{0.5}, net.Config().Layers[0])
-	want, _ := net.Query(input) // nil if it overflows
-	got, _ := again.Query(input)
-	wantClose(t, "after an export", got, want, 0)
+	again := must(Encode(m))
+	if final := must(Encode(must(readBytes(again)))); len(final) != len(again) {
+		t.Fatalf("an export of %d bytes comes back as one of %d", len(again), len(final))
+	}
 	return true
 }
 
-func FuzzReadONNX(f *testing.F) {
-	for _, path := range must(filepath.Glob("testdata/onnx/*.onnx")) {
-		f.Add(onnxTestFile(filepath.Base(path)))
-	}
-	for _, file := range onnxRefusals() {
+func FuzzRead(f *testing.F) {
+	for _, file := range refusals() {
 		if len(file) < 1000 {
 			f.Add(file)
 		}
 	}
-	for seed := range uint64(12) {
-		f.Add(onnxBytesOf(randomONNXNetwork(seeded(seed), 3)))
+	for seed := range uint64(50) {
+		f.Add(randomGraph(seeded(seed)))
 	}
-	f.Fuzz(func(t *testing.T, file []byte) { wantONNXSoundOrRefused(t, file) })
+	f.Fuzz(func(t *testing.T, file []byte) { wantSoundOrRefused(t, file) })
 }
 
-// randomONNXGraph wires known operators at random, which mutating bytes seldom does.
+// randomGraph wires known operators at random, which mutating bytes seldom does.
 // In the nodes' forms, "." is the last value and "?" is any.
-func randomONNXGraph(r *rand.Rand) []byte {
-	s := onnxSquare()
+func randomGraph(r *rand.Rand) []byte {
+	s := newSquare()
 	s.nodes, s.opset = nil, []int64{11, 13, 17}[r.IntN(3)]
 	s.dims = [][]int64{{0, 2}, {0, 2}, {2, 2}, {1, 2}, {2}, {0, 1, 2}, {0, 2, 1}, {0, 2, 2}, {0}}[r.IntN(9)]
 	for _, name := range []string{"a", "b"} {
@@ -72,7 +65,7 @@ func randomONNXGraph(r *rand.Rand) []byte {
 		var attributes []wireBuilder
 		form, hasAxis := strings.CutSuffix(form, " axis")
 		if hasAxis {
-			attributes = append(attributes, onnxIntAttr("axis", r.Int64N(5)-2))
+			attributes = append(attributes, intAttr("axis", r.Int64N(5)-2))
 		}
 		form = strings.Replace(form, ".", names[len(names)-1], 1)
 		for strings.Contains(form, "?") {
@@ -84,14 +77,14 @@ func randomONNXGraph(r *rand.Rand) []byte {
 	return s.file(names[len(names)-1])
 }
 
-func TestReadONNXOfRandomGraphs(t *testing.T) {
-	r, read := seeded(1), 0
+func TestReadOfRandomGraphs(t *testing.T) {
+	r, count := seeded(1), 0
 	for range 4000 {
-		if wantONNXSoundOrRefused(t, randomONNXGraph(r)) {
-			read++
+		if wantSoundOrRefused(t, randomGraph(r)) {
+			count++
 		}
 	}
-	if read < 200 {
-		t.Errorf("only %d graphs were read", read)
+	if count < 200 {
+		t.Errorf("only %d graphs were read", count)
 	}
 }

@@ -1,4 +1,4 @@
-package backprop
+package onnx
 
 import (
 	"cmp"
@@ -6,62 +6,52 @@ import (
 	"slices"
 )
 
-// An onnxGraph works out what each edge of a graph carries, on demand. So the order
+// A graph works out what each edge of a graph carries, on demand. So the order
 // of the nodes does not matter, and nodes that lead to no output are ignored.
-type onnxGraph struct {
+type graph struct {
+	Options
 	opset     int64
-	makers    map[string]*onnxNode // by the names of their outputs
+	makers    map[string]*node // by the names of their outputs
 	constants map[string]wireMessage
-	values    map[string]onnxValue // worked out so far; nil while under way
+	values    map[string]value // worked out so far; nil while under way
 	outputs   []string
 	allowance int // values that computing on constants may still allocate
 }
 
-// An onnxValue is what an edge carries: an onnxTensor, onnxRows, onnxTotals or an
-// onnxVerdict.
-type onnxValue any
+// A value is what an edge carries: a tensor, rows, rowTotals or a
+// decision.
+type value any
 
-// onnxRows are the input's rows after some steps, end to end in a tensor of any shape.
-type onnxRows struct {
-	step *onnxStep
-	elem onnxType
-	dims []int64
-}
-
-// onnxFreeBatch stands in for a free batch size. As it is a prime above maxWidth, a
-// shape that suits it suits any number of rows.
-const onnxFreeBatch = 1_000_000_007
-
-func parseONNXGraph(file wireMessage) (*onnxGraph, error) {
-	g := &onnxGraph{
-		makers: map[string]*onnxNode{}, constants: map[string]wireMessage{}, values: map[string]onnxValue{},
-		allowance: len(file.data),
+func parseGraph(file wireMessage, options Options) (*graph, error) {
+	g := &graph{
+		makers: map[string]*node{}, constants: map[string]wireMessage{}, values: map[string]value{},
+		Options: options, allowance: len(file.data),
 	}
-	graph := file.child(onnxModelGraph)
-	for _, set := range file.children(onnxModelOpset, maxONNXItems) {
-		switch domain, version := onnxDomain(set.text(onnxOpsetDomain)), set.integer(onnxOpsetVersion); {
-		case domain == "" && (version < oldestOpset || version > newestOpset), domain == onnxML && version > newestMLOpset:
-			return nil, errorf(ErrFormat, "the file uses opset %d of %s; export with an opset from %d to %d (%s: up to %d)",
-				version, cmp.Or(domain, "ai.onnx"), oldestOpset, newestOpset, onnxML, newestMLOpset)
+	body := file.child(modelGraph)
+	for _, set := range file.children(modelOpset, maxItems) {
+		switch domain, version := canonicalDomain(set.text(opsetDomain)), set.integer(opsetVersion); {
+		case domain == "" && (version < oldestOpset || version > newestOpset), domain == mlDomain && version > newestMLOpset:
+			return nil, formatErrorf("the file uses opset %d of %s; export with an opset from %d to %d (%s: up to %d)",
+				version, cmp.Or(domain, "ai.onnx"), oldestOpset, newestOpset, mlDomain, newestMLOpset)
 		case domain == "":
 			g.opset = max(g.opset, version)
 		}
 	}
-	if graph.data == nil || g.opset == 0 {
+	if body.data == nil || g.opset == 0 {
 		return nil, errWire
 	}
-	for _, constant := range graph.children(onnxGraphConstant, maxONNXItems) {
-		name := constant.text(onnxTensorName)
+	for _, constant := range body.children(graphConstant, maxItems) {
+		name := constant.text(tensorName)
 		if g.defines(name) {
-			return nil, errorf(ErrFormat, "the ONNX graph defines %.80q twice", name)
+			return nil, formatErrorf("the ONNX graph defines %.80q twice", name)
 		}
 		g.constants[name] = constant
 	}
-	if err := g.addInput(graph.children(onnxGraphInput, maxONNXItems)); err != nil {
+	if err := g.addInput(body.children(graphInput, maxItems)); err != nil {
 		return nil, err
 	}
-	for _, m := range graph.children(onnxGraphNode, maxONNXItems) {
-		n := parseONNXNode(m, g)
+	for _, m := range body.children(graphNode, maxItems) {
+		n := parseNode(m, g)
 		for _, name := range n.outputs {
 			if name != "" && g.defines(name) {
 				return nil, n.refuse("its output %.80q is defined twice", name)
@@ -69,48 +59,48 @@ func parseONNXGraph(file wireMessage) (*onnxGraph, error) {
 			g.makers[name] = n
 		}
 	}
-	for _, output := range graph.children(onnxGraphOutput, maxONNXOperands) {
-		g.outputs = append(g.outputs, output.text(onnxValueName))
+	for _, output := range body.children(graphOutput, maxOperands) {
+		g.outputs = append(g.outputs, output.text(valueName))
 	}
 	return g, nil
 }
 
-func (g *onnxGraph) defines(name string) bool {
+func (g *graph) defines(name string) bool {
 	return g.makers[name] != nil || g.values[name] != nil || g.constants[name].data != nil
 }
 
 // addInput finds the one input that is not a constant. Its first dimension counts
 // the rows, unless it is a single row of a fixed length.
-func (g *onnxGraph) addInput(inputs []wireMessage) error {
-	inputs = slices.DeleteFunc(inputs, func(m wireMessage) bool { return g.defines(m.text(onnxValueName)) })
+func (g *graph) addInput(inputs []wireMessage) error {
+	inputs = slices.DeleteFunc(inputs, func(m wireMessage) bool { return g.defines(m.text(valueName)) })
 	if len(inputs) != 1 {
-		return errorf(ErrFormat, "the ONNX graph has %d inputs; export it with one, a matrix that holds every column", len(inputs))
+		return formatErrorf("the ONNX graph has %d inputs; export it with one, a matrix that holds every column", len(inputs))
 	}
-	name, tensor := inputs[0].text(onnxValueName), inputs[0].child(onnxValueType).child(onnxTypeTensor)
-	x := onnxRows{elem: onnxType(tensor.integer(onnxTypeElement))}
-	if !x.elem.isReal() && !x.elem.isIndex() && x.elem != onnxUint8 {
-		return errorf(ErrFormat, "the input %.80q is of %v; export in float or double", name, x.elem)
+	name, port := inputs[0].text(valueName), inputs[0].child(valueType).child(typeTensor)
+	x := rows{elem: elemType(port.integer(typeElement))}
+	if !x.elem.isReal() && !x.elem.isIndex() && x.elem != elemUint8 {
+		return formatErrorf("the input %.80q is of %v; export in float or double", name, x.elem)
 	}
-	for _, dim := range tensor.child(onnxTypeShape).children(onnxShapeDim, maxONNXOperands) {
-		x.dims = append(x.dims, dim.integer(onnxDimSize))
+	for _, dim := range port.child(typeShape).children(shapeDim, maxOperands) {
+		x.dims = append(x.dims, dim.integer(dimSize))
 	}
 	row := x.dims
 	if len(row) > 1 || len(row) == 1 && row[0] <= 0 {
 		if row = row[1:]; x.dims[0] <= 0 {
-			x.dims[0] = onnxFreeBatch
+			x.dims[0] = freeBatch
 		}
 	}
-	width := onnxSize(row)
-	if len(x.dims) == 0 || width < 1 || width > maxWidth || x.dims[0] > onnxFreeBatch {
-		return errorf(ErrFormat, "the input %.80q has rows of the shape %v; export it with a fixed number of columns, from 1 to %d", name, row, maxWidth)
+	width := product(row)
+	if len(x.dims) == 0 || width < 1 || width > maxWidth || x.dims[0] > freeBatch {
+		return formatErrorf("the input %.80q has rows of the shape %v; export it with a fixed number of columns, from 1 to %d", name, row, maxWidth)
 	}
-	x.step = &onnxStep{width: int(width)}
+	x.step = &step{width: int(width)}
 	g.values[name] = x
 	return nil
 }
 
 // value returns what an edge carries. The user is the node that asks, if any.
-func (g *onnxGraph) value(name string, user *onnxNode) (v onnxValue, err error) {
+func (g *graph) value(name string, user *node) (v value, err error) {
 	v, seen := g.values[name]
 	constant, maker := g.constants[name], g.makers[name]
 	switch {
@@ -119,7 +109,7 @@ func (g *onnxGraph) value(name string, user *onnxNode) (v onnxValue, err error) 
 	case seen:
 		return nil, maker.refuse("it depends on its own output")
 	case constant.data != nil:
-		if v, err = decodeONNXTensor(constant); err != nil {
+		if v, err = decodeTensor(constant); err != nil {
 			return nil, user.refuse("the constant %.80q: %v", name, err)
 		}
 	case maker == nil:
@@ -137,17 +127,17 @@ func (g *onnxGraph) value(name string, user *onnxNode) (v onnxValue, err error) 
 }
 
 // spend accounts for a computed constant, so that a small file cannot cost much memory.
-func (g *onnxGraph) spend(values int) error {
+func (g *graph) spend(values int) error {
 	if g.allowance -= values; g.allowance < 0 {
 		return errors.New("the graph computes more constants than the file holds; export with constant folding")
 	}
 	return nil
 }
 
-const onnxML = "ai.onnx.ml"
+const mlDomain = "ai.onnx.ml"
 
-// onnxDomain gives the standard domain, which has two names, the empty one.
-func onnxDomain(name string) string {
+// canonicalDomain gives the standard domain, which has two names, the empty one.
+func canonicalDomain(name string) string {
 	if name == "ai.onnx" {
 		return ""
 	}

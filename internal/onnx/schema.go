@@ -1,13 +1,15 @@
-package backprop
+package onnx
 
 import "fmt"
 
 // The limits on an ONNX file, which leave room for the largest network.
 const (
-	maxONNXBytes    = 1 << 30
-	maxONNXItems    = 1 << 15 // nodes, constants, or entries of another list of the graph
-	maxONNXOperands = 16      // a node's inputs, outputs or attributes; a tensor's dimensions
-	maxONNXScalings = 64      // nodes in a row that scale or shift
+	maxBytes    = 1 << 30
+	maxItems    = 1 << 15 // nodes, constants, or entries of another list of the graph
+	maxOperands = 16      // a node's inputs, outputs or attributes; a tensor's dimensions
+	maxScalings = 64      // nodes in a row that scale or shift
+	maxWidth    = 1 << 20 // columns of a row; integers or strings in a list
+	maxWeights  = 1 << 26 // values in one constant
 )
 
 // The operator sets whose definitions the reader follows, and the one that is written.
@@ -19,70 +21,58 @@ const (
 
 // The numbers of the fields in onnx.proto, by message.
 const (
-	onnxModelIR, onnxModelProducer, onnxModelGraph, onnxModelOpset, onnxModelMetadata = 1, 2, 7, 8, 14
+	modelIR, modelProducer, modelGraph, modelOpset, modelMetadata = 1, 2, 7, 8, 14
 
-	onnxOpsetDomain, onnxOpsetVersion = 1, 2
-	onnxEntryKey, onnxEntryValue      = 1, 2
+	opsetDomain, opsetVersion = 1, 2
+	entryKey, entryValue      = 1, 2
 
-	onnxGraphNode, onnxGraphName, onnxGraphConstant, onnxGraphInput, onnxGraphOutput = 1, 2, 5, 11, 12
+	graphNode, graphName, graphConstant, graphInput, graphOutput = 1, 2, 5, 11, 12
 
-	onnxNodeInput, onnxNodeOutput, onnxNodeName, onnxNodeOp, onnxNodeAttribute, onnxNodeDomain = 1, 2, 3, 4, 5, 7
+	nodeInput, nodeOutput, nodeName, nodeOp, nodeAttribute, nodeDomain = 1, 2, 3, 4, 5, 7
 
-	onnxAttrName, onnxAttrFloat, onnxAttrInt, onnxAttrString, onnxAttrTensor = 1, 2, 3, 4, 5
-	onnxAttrFloats, onnxAttrInts, onnxAttrStrings, onnxAttrKind              = 7, 8, 9, 20
+	attrName, attrFloat, attrInt, attrString, attrTensor = 1, 2, 3, 4, 5
+	attrFloats, attrInts, attrStrings, attrKind          = 7, 8, 9, 20
 
-	onnxTensorDims, onnxTensorType, onnxTensorFloats, onnxTensorInt32s, onnxTensorStrings  = 1, 2, 4, 5, 6
-	onnxTensorInt64s, onnxTensorName, onnxTensorRaw, onnxTensorDoubles, onnxTensorLocation = 7, 8, 9, 10, 14
+	tensorDims, tensorType, tensorFloats, tensorInt32s, tensorStrings  = 1, 2, 4, 5, 6
+	tensorInt64s, tensorName, tensorRaw, tensorDoubles, tensorLocation = 7, 8, 9, 10, 14
 
-	onnxValueName, onnxValueType = 1, 2
-	onnxTypeTensor               = 1
-	onnxTypeElement              = 1
-	onnxTypeShape                = 2
-	onnxShapeDim                 = 1
-	onnxDimSize, onnxDimName     = 1, 2
+	valueName, valueType = 1, 2
+	typeTensor           = 1
+	typeElement          = 1
+	typeShape            = 2
+	shapeDim             = 1
+	dimSize, dimName     = 1, 2
 )
 
-// onnxAttrKinds gives the value of onnxAttrKind that goes with each field of an attribute.
-var onnxAttrKinds = map[uint64]int64{
-	onnxAttrFloat: 1, onnxAttrInt: 2, onnxAttrString: 3, onnxAttrTensor: 4, onnxAttrFloats: 6, onnxAttrInts: 7, onnxAttrStrings: 8,
+// attrKinds gives the value of attrKind that goes with each field of an attribute.
+var attrKinds = map[uint64]int64{
+	attrFloat: 1, attrInt: 2, attrString: 3, attrTensor: 4, attrFloats: 6, attrInts: 7, attrStrings: 8,
 }
 
-// An onnxType is the type of a tensor's elements.
-type onnxType int64
+// An elemType is the type of a tensor's elements.
+type elemType int64
 
 const (
-	onnxFloat  onnxType = 1
-	onnxUint8  onnxType = 2
-	onnxInt32  onnxType = 6
-	onnxInt64  onnxType = 7
-	onnxString onnxType = 8
-	onnxBool   onnxType = 9
-	onnxDouble onnxType = 11
+	elemFloat  elemType = 1
+	elemUint8  elemType = 2
+	elemInt32  elemType = 6
+	elemInt64  elemType = 7
+	elemString elemType = 8
+	elemBool   elemType = 9
+	elemDouble elemType = 11
 )
 
-func (t onnxType) isReal() bool  { return t == onnxFloat || t == onnxDouble }
-func (t onnxType) isIndex() bool { return t == onnxInt32 || t == onnxInt64 }
+func (t elemType) isReal() bool  { return t == elemFloat || t == elemDouble }
+func (t elemType) isIndex() bool { return t == elemInt32 || t == elemInt64 }
 
-func (t onnxType) String() string {
+func (t elemType) String() string {
 	names := [...]string{"undefined", "float", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool",
 		"float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16"}
-	if t < 0 || t >= onnxType(len(names)) {
+	if t < 0 || t >= elemType(len(names)) {
 		return fmt.Sprintf("type %d", int64(t))
 	}
 	return names[t]
 }
 
-// onnxNotesKey is the entry of a model's metadata that holds onnxNotes, as JSON.
-const onnxNotesKey = "backprop"
-
-// onnxNotes are the parts of a Config that a graph cannot hold.
-type onnxNotes struct {
-	Features     []string             `json:"features,omitempty"`
-	Classes      []string             `json:"classes,omitempty"`
-	Codes        map[string][]float64 `json:"codes,omitempty"`
-	Loss         Loss                 `json:"loss"`
-	LearningRate float64              `json:"learningRate"`
-	Slope        float64              `json:"slope"` // the graph's may be rounded to float32
-	Seed         uint64               `json:"seed,string"`
-	TargetClip   *[2]float64          `json:"targetClip,omitempty"` // only training applies it
-}
+// notesKey is the entry of the metadata that holds Model.Notes.
+const notesKey = "backprop"

@@ -1,119 +1,103 @@
-package backprop
+package onnx
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 )
 
-// An onnxSketch builds ONNX files for tests, sound or not. The input is named "x".
-type onnxSketch struct {
+// A sketch builds ONNX files for tests, sound or not. The input is named "x".
+type sketch struct {
 	opset     int64
-	elem      onnxType
+	elem      elemType
 	dims      []int64 // of the input; 0 is free
 	nodes     []wireBuilder
 	constants wireBuilder
-	notes     string
 }
 
-// newONNXSketch starts a graph of doubles, with a free batch of rows of this shape.
-func newONNXSketch(row ...int64) *onnxSketch {
-	return &onnxSketch{opset: 17, elem: onnxDouble, dims: append([]int64{0}, row...)}
+// newSketch starts a graph of doubles, with a free batch of rows of this shape.
+func newSketch(row ...int64) *sketch {
+	return &sketch{opset: 17, elem: elemDouble, dims: append([]int64{0}, row...)}
 }
 
 // add adds a node written as "outputs = Op inputs", and names it after its first
 // output. The operator may start with a domain and a colon; "_" leaves an input out.
-func (s *onnxSketch) add(line string, attributes ...wireBuilder) *onnxSketch {
+func (s *sketch) add(line string, attributes ...wireBuilder) *sketch {
 	left, right, _ := strings.Cut(line, " = ")
 	outputs, words := strings.Split(left, " "), strings.Split(right, " ")
-	node := wireBuilder{}.text(onnxNodeName, outputs[0])
+	node := wireBuilder{}.text(nodeName, outputs[0])
 	if domain, op, ok := strings.Cut(words[0], ":"); ok {
-		node, words[0] = node.text(onnxNodeDomain, strings.Replace(domain, "ml", onnxML, 1)), op
+		node, words[0] = node.text(nodeDomain, strings.Replace(domain, "ml", mlDomain, 1)), op
 	}
-	node = node.text(onnxNodeOp, words[0])
+	node = node.text(nodeOp, words[0])
 	for _, input := range words[1:] {
-		node = node.text(onnxNodeInput, strings.TrimPrefix(input, "_"))
+		node = node.text(nodeInput, strings.TrimPrefix(input, "_"))
 	}
 	for _, output := range outputs {
-		node = node.text(onnxNodeOutput, output)
+		node = node.text(nodeOutput, output)
 	}
 	for _, attribute := range attributes {
-		node = node.bytes(onnxNodeAttribute, attribute)
+		node = node.bytes(nodeAttribute, attribute)
 	}
 	s.nodes = append(s.nodes, node)
 	return s
 }
 
-func (s *onnxSketch) tensor(t wireBuilder) *onnxSketch {
-	s.constants = s.constants.bytes(onnxGraphConstant, t)
+func (s *sketch) tensor(t wireBuilder) *sketch {
+	s.constants = s.constants.bytes(graphConstant, t)
 	return s
 }
 
-func (s *onnxSketch) reals(name string, dims []int64, values ...float64) *onnxSketch {
-	return s.tensor(encodeONNXTensor(name, s.elem, dims, values))
+func (s *sketch) reals(name string, dims []int64, values ...float64) *sketch {
+	return s.tensor(encodeTensor(name, s.elem, dims, values))
 }
 
-func (s *onnxSketch) list(name string, values ...float64) *onnxSketch {
-	return s.tensor(encodeONNXTensor(name, onnxInt64, []int64{int64(len(values))}, values))
+func (s *sketch) list(name string, values ...float64) *sketch {
+	return s.tensor(encodeTensor(name, elemInt64, []int64{int64(len(values))}, values))
 }
 
 // file returns the model. Its output is "y", unless others are named.
-func (s *onnxSketch) file(outputs ...string) []byte {
+func (s *sketch) file(outputs ...string) []byte {
 	var shape wireBuilder
 	for _, d := range s.dims {
-		shape = shape.bytes(onnxShapeDim, wireBuilder{}.integer(onnxDimSize, d))
+		shape = shape.bytes(shapeDim, wireBuilder{}.integer(dimSize, d))
 	}
-	graph := slices.Clone(s.constants).bytes(onnxGraphInput, onnxPort("x", s.elem, shape))
+	graph := slices.Clone(s.constants).bytes(graphInput, encodePort("x", s.elem, shape))
 	for _, node := range s.nodes {
-		graph = graph.bytes(onnxGraphNode, node)
+		graph = graph.bytes(graphNode, node)
 	}
 	if len(outputs) == 0 {
 		outputs = []string{"y"}
 	}
 	for _, name := range outputs {
-		graph = graph.bytes(onnxGraphOutput, wireBuilder{}.text(onnxValueName, name))
+		graph = graph.bytes(graphOutput, wireBuilder{}.text(valueName, name))
 	}
-	file := wireBuilder{}.bytes(onnxModelGraph, graph).bytes(onnxModelOpset, wireBuilder{}.integer(onnxOpsetVersion, s.opset))
-	if s.notes != "" {
-		file = file.bytes(onnxModelMetadata, wireBuilder{}.text(onnxEntryKey, onnxNotesKey).text(onnxEntryValue, s.notes))
-	}
-	return file
+	return wireBuilder{}.bytes(modelGraph, graph).bytes(modelOpset, wireBuilder{}.integer(opsetVersion, s.opset))
 }
 
-// onnxSquare starts a graph of two columns, with the constants that most tests need.
+// newSquare starts a graph of two columns, with the constants that most tests need.
 // Its "z" is (x₀ + 3x₁, 2x₀ + 4x₁).
-func onnxSquare() *onnxSketch {
-	return newONNXSketch(2).reals("w", []int64{2, 2}, 1, 2, 3, 4).reals("column", []int64{2, 1}, 1, -1).
+func newSquare() *sketch {
+	return newSketch(2).reals("w", []int64{2, 2}, 1, 2, 3, 4).reals("column", []int64{2, 1}, 1, -1).
 		reals("v", []int64{2}, 2, 4).reals("mask", []int64{2}, 0, 1).reals("one", nil, 1).reals("half", nil, 0.5).add("z = MatMul x w")
 }
 
-func (s *onnxSketch) with(change func(*onnxSketch)) *onnxSketch {
+func (s *sketch) with(change func(*sketch)) *sketch {
 	change(s)
 	return s
 }
 
-func onnxIntAttr(name string, v int64) wireBuilder {
-	return onnxAttribute(name, onnxAttrInt).integer(onnxAttrInt, v)
+func intAttr(name string, v int64) wireBuilder {
+	return newAttribute(name, attrInt).integer(attrInt, v)
 }
 
-func onnxFloatAttr(name string, v float32) wireBuilder {
-	return onnxAttribute(name, onnxAttrFloat).float(onnxAttrFloat, v)
+func floatAttr(name string, v float32) wireBuilder {
+	return newAttribute(name, attrFloat).float(attrFloat, v)
 }
 
-func onnxIntsAttr(name string, values ...int64) wireBuilder {
-	b := onnxAttribute(name, onnxAttrInts)
+func intsAttr(name string, values ...int64) wireBuilder {
+	b := newAttribute(name, attrInts)
 	for _, v := range values {
-		b = b.integer(onnxAttrInts, v)
+		b = b.integer(attrInts, v)
 	}
 	return b
-}
-
-func readONNXBytes(file []byte) (*Network, error) { return ReadONNX(bytes.NewReader(file)) }
-
-func onnxBytesOf(net *Network) []byte {
-	var file bytes.Buffer
-	if err := net.WriteONNX(&file); err != nil {
-		panic(err)
-	}
-	return file.Bytes()
 }

@@ -1,4 +1,4 @@
-package backprop
+package onnx
 
 import (
 	"encoding/binary"
@@ -8,9 +8,9 @@ import (
 	"strconv"
 )
 
-// An onnxTensor is a constant. Its type says which of the slices holds it.
-type onnxTensor struct {
-	elem     onnxType
+// A tensor is a constant. Its type says which of the slices holds it.
+type tensor struct {
+	elem     elemType
 	dims     []int64
 	reals    []float64
 	integers []int64
@@ -18,10 +18,10 @@ type onnxTensor struct {
 	measured bool // made from the shape of the rows, so it may hold the batch size
 }
 
-func (t onnxTensor) size() int { return len(t.reals) + len(t.integers) + len(t.texts) }
+func (t tensor) size() int { return len(t.reals) + len(t.integers) + len(t.texts) }
 
 // names returns a list of labels as text.
-func (t onnxTensor) names() []string {
+func (t tensor) names() []string {
 	names := t.texts
 	for _, v := range t.integers {
 		names = append(names, strconv.FormatInt(v, 10))
@@ -29,8 +29,8 @@ func (t onnxTensor) names() []string {
 	return names
 }
 
-// onnxSize returns the product of dims, or −1 if it overflows or one is negative.
-func onnxSize(dims []int64) int64 {
+// product returns the product of dims, or −1 if it overflows or one is negative.
+func product(dims []int64) int64 {
 	size := int64(1)
 	for _, d := range dims {
 		if d < 0 || d > 0 && size > math.MaxInt64/d {
@@ -41,28 +41,28 @@ func onnxSize(dims []int64) int64 {
 	return size
 }
 
-// decodeONNXTensor decodes a TensorProto. It allocates by the bytes that are there,
+// decodeTensor decodes a TensorProto. It allocates by the bytes that are there,
 // never by the dimensions that they claim.
-func decodeONNXTensor(m wireMessage) (onnxTensor, error) {
-	t := onnxTensor{elem: onnxType(m.integer(onnxTensorType)), dims: m.integers(onnxTensorDims, maxONNXOperands)}
-	if m.integer(onnxTensorLocation) != 0 {
+func decodeTensor(m wireMessage) (tensor, error) {
+	t := tensor{elem: elemType(m.integer(tensorType)), dims: m.integers(tensorDims, maxOperands)}
+	if m.integer(tensorLocation) != 0 {
 		return t, errors.New("its numbers are in another file; export again with external_data=False, or merge the two with onnx.save(onnx.load(path), path)")
 	}
-	raw := m.bytes(onnxTensorRaw)
-	width := map[onnxType]int{onnxBool: 1, onnxFloat: 4, onnxInt32: 4, onnxDouble: 8, onnxInt64: 8}[t.elem]
+	raw := m.bytes(tensorRaw)
+	width := map[elemType]int{elemBool: 1, elemFloat: 4, elemInt32: 4, elemDouble: 8, elemInt64: 8}[t.elem]
 	switch {
-	case t.elem == onnxString:
-		t.texts = m.texts(onnxTensorStrings, maxWidth)
+	case t.elem == elemString:
+		t.texts = m.texts(tensorStrings, maxWidth)
 	case width == 0:
 		return t, fmt.Errorf("it is of %v; export in float or double, without quantising", t.elem)
-	case t.elem == onnxFloat && raw == nil:
-		raw = m.fixed(onnxTensorFloats, wireFixed32)
-	case t.elem == onnxDouble && raw == nil:
-		raw = m.fixed(onnxTensorDoubles, wireFixed64)
-	case t.elem == onnxInt64 && raw == nil:
-		t.integers = m.integers(onnxTensorInt64s, maxWidth)
+	case t.elem == elemFloat && raw == nil:
+		raw = m.fixed(tensorFloats, wireFixed32)
+	case t.elem == elemDouble && raw == nil:
+		raw = m.fixed(tensorDoubles, wireFixed64)
+	case t.elem == elemInt64 && raw == nil:
+		t.integers = m.integers(tensorInt64s, maxWidth)
 	case raw == nil:
-		t.integers = m.integers(onnxTensorInt32s, maxWidth)
+		t.integers = m.integers(tensorInt32s, maxWidth)
 	}
 	switch {
 	case width == 0:
@@ -71,7 +71,7 @@ func decodeONNXTensor(m wireMessage) (onnxTensor, error) {
 	case len(raw)/width > maxWeights || !t.elem.isReal() && len(raw)/width > maxWidth:
 		return t, fmt.Errorf("it holds %d values; the limit is %d weights or %d integers", len(raw)/width, maxWeights, maxWidth)
 	case t.elem.isReal():
-		t.reals = decodeONNXReals(raw, t.elem)
+		t.reals = decodeReals(raw, t.elem)
 	default:
 		for ; len(raw) > 0; raw = raw[width:] {
 			var word [8]byte
@@ -79,14 +79,14 @@ func decodeONNXTensor(m wireMessage) (onnxTensor, error) {
 			t.integers = append(t.integers, int64(binary.LittleEndian.Uint64(word[:]))>>(64-8*width))
 		}
 	}
-	if onnxSize(t.dims) != int64(t.size()) {
+	if product(t.dims) != int64(t.size()) {
 		return t, fmt.Errorf("it claims the shape %v, but holds %d values", t.dims, t.size())
 	}
 	return t, nil
 }
 
-func decodeONNXReals(raw []byte, elem onnxType) []float64 {
-	if elem == onnxFloat {
+func decodeReals(raw []byte, elem elemType) []float64 {
+	if elem == elemFloat {
 		values := make([]float64, len(raw)/4)
 		for i := range values {
 			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))
@@ -100,21 +100,21 @@ func decodeONNXReals(raw []byte, elem onnxType) []float64 {
 	return values
 }
 
-// encodeONNXTensor returns a TensorProto of float, double or int64.
-func encodeONNXTensor(name string, elem onnxType, dims []int64, values []float64) (b wireBuilder) {
+// encodeTensor returns a TensorProto of float, double or int64.
+func encodeTensor(name string, elem elemType, dims []int64, values []float64) (b wireBuilder) {
 	raw := make([]byte, 0, 8*len(values))
 	for _, v := range values {
 		switch elem {
-		case onnxFloat:
+		case elemFloat:
 			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(v)))
-		case onnxDouble:
+		case elemDouble:
 			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
 		default:
 			raw = binary.LittleEndian.AppendUint64(raw, uint64(int64(v)))
 		}
 	}
 	for _, d := range dims {
-		b = b.integer(onnxTensorDims, d)
+		b = b.integer(tensorDims, d)
 	}
-	return b.integer(onnxTensorType, int64(elem)).text(onnxTensorName, name).bytes(onnxTensorRaw, raw)
+	return b.integer(tensorType, int64(elem)).text(tensorName, name).bytes(tensorRaw, raw)
 }

@@ -1,10 +1,9 @@
-package backprop
+package onnx
 
 import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"iter"
 	"math"
@@ -22,7 +21,7 @@ const (
 	wireFixed32 wireType = 5
 )
 
-var errWire = errorf(ErrFormat, "not an ONNX file, or one that is damaged or cut short")
+var errWire = formatErrorf("not an ONNX file, or one that is damaged or cut short")
 
 // A wireHead is the start of a field. Its body is the size bytes after the first skip.
 type wireHead struct {
@@ -59,7 +58,7 @@ func parseWireHead(data []byte) (wireHead, bool) {
 func readWire(r io.Reader) (wireMessage, error) {
 	var data bytes.Buffer
 	buffered := bufio.NewReader(r)
-	for range maxONNXItems {
+	for range maxItems {
 		start, err := buffered.Peek(2 * binary.MaxVarintLen64)
 		h, ok := parseWireHead(start)
 		switch {
@@ -68,18 +67,18 @@ func readWire(r io.Reader) (wireMessage, error) {
 			return wireMessage{data.Bytes(), new(error)}, nil
 		case !ok:
 			return wireMessage{}, errWire
-		case uint64(data.Len())+h.skip+h.size > maxONNXBytes:
-			return wireMessage{}, errorf(ErrFormat, "not an ONNX file, or one beyond the limit of %d bytes", maxONNXBytes)
+		case uint64(data.Len())+h.skip+h.size > maxBytes:
+			return wireMessage{}, formatErrorf("not an ONNX file, or one beyond the limit of %d bytes", maxBytes)
 		default:
 			if _, err = io.CopyN(&data, buffered, int64(h.skip+h.size)); err == io.EOF {
 				return wireMessage{}, errWire
 			}
 		}
 		if err != nil {
-			return wireMessage{}, fmt.Errorf("backprop: reading ONNX: %w", err)
+			return wireMessage{}, err
 		}
 	}
-	return wireMessage{}, errorf(ErrFormat, "not an ONNX file, or one beyond the limit of %d fields", maxONNXItems)
+	return wireMessage{}, formatErrorf("not an ONNX file, or one beyond the limit of %d fields", maxItems)
 }
 
 // A wireMessage is a view of an encoded message. Its methods give zero values for
@@ -118,7 +117,7 @@ func (m wireMessage) bodies(number uint64, kind wireType) iter.Seq[[]byte] {
 func wireList[V any](m wireMessage, values iter.Seq[V], limit int) (list []V) {
 	for v := range values {
 		if len(list) == limit {
-			m.fail(errorf(ErrFormat, "a list in the ONNX file is beyond its limit of %d entries", limit))
+			m.fail(formatErrorf("a list in the ONNX file is beyond its limit of %d entries", limit))
 			return nil
 		}
 		list = append(list, v)

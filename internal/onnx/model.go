@@ -1,0 +1,61 @@
+// Package onnx reads and writes ONNX files that hold a plain stack of dense layers.
+//
+// Reading has three stages. The wire format gives messages (wire.go, tensor.go). The
+// graph is then evaluated back from its outputs, symbolically: each operator either
+// computes a constant or adds a step to the chain that a row goes through (graph.go,
+// operators.go). Last, that chain is folded into a Model (fold.go).
+package onnx
+
+import (
+	"fmt"
+	"math"
+)
+
+// A Model is a stack of dense layers between two scalings.
+type Model struct {
+	Layers      []int    // the units of each layer, inputs first
+	Activations []string // the operator after each layer of weights; Linear for none
+	Slope       float64  // of LeakyRelu; in reading, 0 if the file has none
+	NoBias      bool
+	Float32     bool
+	Weights     []float64 // unit after unit: its bias unless NoBias, then a weight for each source
+
+	Input  Scaling // applied to a raw row
+	Target Scaling // inverted for the answer: y·scale + offset. It has no shares or clipping.
+
+	Labels []string // of a classifier's classes; only read
+	Notes  []byte   // whatever the graph cannot hold, as an entry of the metadata
+}
+
+// A Scaling has up to three steps, in this order.
+type Scaling struct {
+	Shares          bool        // divide by the row's total
+	Offsets, Scales []float64   // (x − offset) / scale; both nil for none
+	Clip            *[2]float64 // lo and hi
+}
+
+// The activations that need more than their name.
+const (
+	Linear    = ""
+	sigmoid   = "Sigmoid"
+	relu      = "Relu"
+	leakyRelu = "LeakyRelu"
+	softmax   = "Softmax"
+)
+
+// A FormatError says what is wrong with a file, as opposed to the reader that gave it.
+type FormatError string
+
+func (e FormatError) Error() string { return string(e) }
+
+func formatErrorf(format string, args ...any) error { return FormatError(fmt.Sprintf(format, args...)) }
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// largestFloat returns the greatest finite value of a precision.
+func largestFloat(single bool) float64 {
+	if single {
+		return math.MaxFloat32
+	}
+	return math.MaxFloat64
+}
