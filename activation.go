@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 // An Activation is the function that a layer applies to its weighted sums z.
@@ -23,39 +25,40 @@ const (
 // An activationInfo is all that the library knows of an activation.
 type activationInfo struct {
 	name       string
-	fileNumber uint8   // stands for it in saved files, so it never changes
-	lo, hi     float64 // the values that it can give or approach
-	wholeLayer bool    // each value depends on all the layer's sums; for outputs only
-	formula    string  // for Summary; "slope" stands for Config.Slope
-	goCode     string  // likewise for WriteGo, before any step over the whole layer
-	onnxOp     string  // its ONNX operator
+	function   kernel.Function // its kernels
+	fileNumber uint8           // stands for it in saved files, so it never changes
+	lo, hi     float64         // the values that it can give or approach
+	wholeLayer bool            // each value depends on all the layer's sums; for outputs only
+	formula    string          // for Summary; "slope" stands for Config.Slope
+	goCode     string          // likewise for WriteGo, before any step over the whole layer
+	onnxOp     string          // its ONNX operator
 }
 
 // activationTable has a row for each activation. A new one needs that and its kernels.
 var activationTable = [...]activationInfo{
 	0: {name: "Default"},
 	Sigmoid: {
-		name: "Sigmoid", fileNumber: 1, lo: 0, hi: 1,
+		name: "Sigmoid", function: kernel.Sigmoid, fileNumber: 1, lo: 0, hi: 1,
 		formula: "1 / (1 + exp(-z))", goCode: "1 / (1 + math.Exp(-z))", onnxOp: "Sigmoid",
 	},
 	Tanh: {
-		name: "Tanh", fileNumber: 2, lo: -1, hi: 1,
+		name: "Tanh", function: kernel.Tanh, fileNumber: 2, lo: -1, hi: 1,
 		formula: "tanh(z)", goCode: "math.Tanh(z)", onnxOp: "Tanh",
 	},
 	ReLU: {
-		name: "ReLU", fileNumber: 3, lo: 0, hi: math.Inf(1),
+		name: "ReLU", function: kernel.ReLU, fileNumber: 3, lo: 0, hi: math.Inf(1),
 		formula: "max(z, 0)", goCode: "math.Max(z, 0)", onnxOp: "Relu",
 	},
 	LeakyReLU: {
-		name: "LeakyReLU", fileNumber: 4, lo: math.Inf(-1), hi: math.Inf(1),
+		name: "LeakyReLU", function: kernel.LeakyReLU, fileNumber: 4, lo: math.Inf(-1), hi: math.Inf(1),
 		formula: "max(z, slope·z)", goCode: "math.Max(z, slope*z)", onnxOp: "LeakyRelu",
 	},
 	Linear: {
-		name: "Linear", fileNumber: 5, lo: math.Inf(-1), hi: math.Inf(1),
+		name: "Linear", function: kernel.Identity, fileNumber: 5, lo: math.Inf(-1), hi: math.Inf(1),
 		formula: "z", goCode: "z",
 	},
 	Softmax: {
-		name: "Softmax", fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
+		name: "Softmax", function: kernel.Softmax, fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
 		formula: "exp(z) / Σ exp(z), over the layer", goCode: "z", onnxOp: "Softmax",
 	},
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 type benchShape struct {
@@ -62,7 +64,7 @@ func BenchmarkQueryInto(b *testing.B) {
 func BenchmarkConcurrentQueryInto(b *testing.B) {
 	eachOneRowShape(b, func(b *testing.B, net *Network, data Dataset) {
 		b.RunParallel(func(pb *testing.PB) {
-			dst := aligned[float64](data.Targets.Cols())
+			dst := kernel.Aligned[float64](data.Targets.Cols())
 			for i := 0; pb.Next(); i++ {
 				if err := net.QueryInto(dst, data.Inputs.Row(i&63)); err != nil {
 					b.Error(err)

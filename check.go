@@ -1,8 +1,11 @@
 package backprop
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/backprop/backprop/internal/engine"
 )
 
 // The kernels find that a row is bad; the checks here say why.
@@ -81,8 +84,35 @@ func (c *Config) targetRange() (lo, hi float64) {
 
 // largestValue returns the largest number of the network's precision.
 func (c *Config) largestValue() float64 {
-	if c.Float32 {
-		return math.MaxFloat32
+	return engine.LargestValue(c.Float32)
+}
+
+var errScaledOverflow = errorf(ErrValue, "a value of the data overflows when scaled")
+
+// explainSamples names the first row that a network cannot take.
+func (c *Config) explainSamples(s *engine.Samples) error {
+	input, target := make([]float64, c.inputs()), make([]float64, c.outputs())
+	for _, row := range s.Rows {
+		if err := cmp.Or(c.checkInput(s.Inputs.Row(row, input)), c.checkTarget(s.Targets.Row(row, target))); err != nil {
+			return inRow(err, row)
+		}
 	}
-	return math.MaxFloat64
+	return errScaledOverflow
+}
+
+// checkUnused refuses NaN and Inf in the rows of weight zero, which nothing else reads.
+func (c *Config) checkUnused(s *engine.Samples) error {
+	input, target := make([]float64, c.inputs()), make([]float64, c.outputs())
+	for row, weight := range s.RowWeights {
+		if weight > 0 {
+			continue
+		}
+		if values := s.Inputs.Row(row, input); checkFinite("input", values) != nil {
+			return inRow(c.checkInput(values), row)
+		}
+		if values := s.Targets.Row(row, target); checkFinite("target", values) != nil {
+			return inRow(c.checkTarget(values), row)
+		}
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package backprop
 import (
 	"math"
 	"strconv"
+
+	"github.com/backprop/backprop/internal/engine"
 )
 
 // A Prediction is the winning class of a row.
@@ -24,9 +26,9 @@ type Prediction struct {
 //
 // It returns [ErrValue] for a network with one output that stands for no classes.
 func (n *Network) Classify(input []float64) (Prediction, error) {
-	s := n.gate.enter()
-	defer n.gate.leave(s)
-	outputs, err := n.model.query(&s.desk, input)
+	s := n.mu.rlock()
+	defer n.mu.runlock(s)
+	outputs, err := n.model.query(&s.scratch, input)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -81,7 +83,7 @@ func (c *Config) winner(outputs []float64) int {
 	}
 	best, least := 0, math.Inf(1)
 	for class, name := range c.Classes {
-		if distance := squaredDistance(outputs, c.Codes[name]); distance < least {
+		if distance := engine.SquaredDistance(outputs, c.Codes[name]); distance < least {
 			best, least = class, distance
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Config describes a network. Only Layers is required.
@@ -75,6 +76,38 @@ type Config struct {
 	Codes map[string][]float64
 }
 
+// A Loss measures how far a row's outputs y are from its targets t, after
+// scaling. The zero value asks for the default; see [Config].
+type Loss uint8
+
+// The losses. Each sums over the outputs, and is 0 for a perfect fit.
+const (
+	// SquaredError is ½(y−t)².
+	SquaredError Loss = iota + 1
+
+	// CrossEntropy is the cross-entropy less the targets' own entropy. It needs
+	// a Sigmoid or Softmax output. Targets may lie anywhere in [0, 1], and those
+	// of a Softmax need not sum to 1.
+	CrossEntropy
+
+	// SplitError is the rule of Tariq Rashid's "Make Your Own Neural Network".
+	// Each layer hands its raw error back, split in proportion to the weights,
+	// without its own slope. That is the gradient of no loss, so [LBFGS] refuses
+	// it. It is reported as SquaredError.
+	SplitError
+)
+
+var losses = enum[Loss]{"Loss", []string{"Default", "SquaredError", "CrossEntropy", "SplitError"}}
+
+// String returns the name of the loss, such as "CrossEntropy".
+func (l Loss) String() string { return losses.name(l) }
+
+// MarshalText returns the name of the loss.
+func (l Loss) MarshalText() ([]byte, error) { return losses.marshal(l) }
+
+// UnmarshalText accepts the name of a loss, in any case.
+func (l *Loss) UnmarshalText(text []byte) error { return losses.unmarshal(l, text) }
+
 // resolve checks c and returns a copy with the defaults filled in.
 func (c Config) resolve() (Config, error) {
 	if err := checkLayers(c.Layers, c.NoBias); err != nil {
@@ -110,6 +143,17 @@ func defaultHidden(widths []int) Activation {
 	}
 	return ReLU
 }
+
+// The limits on a network, far above real use. They let a mistake or a hostile
+// file be refused before it costs memory. The README states them.
+const (
+	maxLayers    = 1 << 10 // entries in Config.Layers
+	maxWidth     = 1 << 20 // units in one layer
+	maxUnits     = 1 << 22 // units in all layers
+	maxWeights   = 1 << 26 // weights and biases
+	maxCodeCells = 1 << 22 // values in Config.Codes
+	maxNameBytes = 1 << 12 // one feature or class name
+)
 
 // checkLayers refuses a shape that is senseless or beyond the limits.
 func checkLayers(layers []int, noBias bool) error {
@@ -170,13 +214,13 @@ func (c *Config) checkFunctions() error {
 func (c *Config) checkScaling() error {
 	in, target := c.InputScale.orZero(), c.TargetScale.orZero()
 	switch {
-	case in.scales != nil && len(in.scales) != c.inputs():
-		return errorf(ErrShape, "Config.InputScale has %d columns for %d inputs", len(in.scales), c.inputs())
-	case target.scales != nil && len(target.scales) != c.outputs():
-		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.scales), c.outputs())
-	case target.shares:
+	case in.Scales != nil && len(in.Scales) != c.inputs():
+		return errorf(ErrShape, "Config.InputScale has %d columns for %d inputs", len(in.Scales), c.inputs())
+	case target.Scales != nil && len(target.Scales) != c.outputs():
+		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.Scales), c.outputs())
+	case target.Shares:
 		return errorf(ErrValue, "Config.TargetScale takes shares, which have no inverse")
-	case c.Shares && c.InputScale != nil && !in.shares:
+	case c.Shares && c.InputScale != nil && !in.Shares:
 		return errorf(ErrValue, "Config.Shares is set, but InputScale takes no shares; leave InputScale nil")
 	}
 	return nil
@@ -239,7 +283,7 @@ func (c Config) clone() Config {
 
 // settled returns c with the scaling in force in place of any that is nil.
 func (c Config) settled() Config {
-	c.InputScale = cmp.Or(c.InputScale, &Normalizer{shares: c.Shares})
+	c.InputScale = cmp.Or(c.InputScale, &Normalizer{prepare.Scale{Shares: c.Shares}})
 	c.TargetScale = cmp.Or(c.TargetScale, &Normalizer{})
 	return c
 }

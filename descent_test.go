@@ -5,7 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
-	"time"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 // stepTaken returns the gradient that a step of SGD on all of data follows.
@@ -13,7 +14,7 @@ func stepTaken(t *testing.T, net *Network, data Dataset, l2 float64) []float64 {
 	step, fitted := net.Weights(), net.Clone()
 	const rate = 1.0 / 64
 	must(fitted.Fit(t.Context(), data, FitOptions{Optimizer: SGD{Rate: rate, L2: l2, BatchSize: data.Inputs.Rows()}, Epochs: 1}))
-	combine(step, step, fitted.Weights(), 1/rate, -1/rate)
+	kernel.Combine(step, step, fitted.Weights(), 1/rate, -1/rate)
 	return step
 }
 
@@ -48,9 +49,9 @@ func TestBatchStepIsTheMeanOfRowSteps(t *testing.T) {
 		for i := range rows {
 			noError(t, row.SetWeights(start))
 			noError(t, row.Train(data.Inputs.Row(i), data.Targets.Row(i)))
-			combine(want, want, row.Weights(), float64(i)/float64(i+1), 1/float64(i+1))
+			kernel.Combine(want, want, row.Weights(), float64(i)/float64(i+1), 1/float64(i+1))
 		}
-		combine(want, start, want, 1, -1)
+		kernel.Combine(want, start, want, 1, -1)
 		wantClose(t, cfg, stepTaken(t, net, data, 0), want, 10*roundingOf(cfg))
 	}
 }
@@ -100,27 +101,6 @@ func TestWorkersDoNotAffectTheBits(t *testing.T) {
 					want = got
 				}
 				wantClose(t, optimizer, got, want, 0)
-			}
-		}
-	}
-}
-
-// Subnormal numbers would slow every later step.
-func TestStateStaysClearOfSubnormals(t *testing.T) {
-	cfg := must(unscaled(Config{Layers: []int{2, 1}, Float32: true}).resolve())
-	for _, optimizer := range []Optimizer{SGD{Rate: 0.1, Momentum: 0.9, L2: 1}, Adam{Rate: 0.01, L2: 1}, Adam{}} {
-		e := newEngine[float32](cfg)
-		e.randomize(1)
-		data := Dataset{Inputs: NewMatrix(1, 2, []float64{1, 1}), Targets: NewMatrix(1, 1, []float64{0.3})}
-		d := e.newTrainer(t.Context(), time.Time{}, newTeam(1)).newDescent(optimizer.settings(&cfg), must(cfg.prepare(data)), 1)
-		for step := range 10000 {
-			_, _, err := d.advance()
-			noError(t, err)
-			data.Inputs.Set(0, 0, 0) // from now on this column's state only decays
-			for _, v := range slices.Concat(d.params, d.first) {
-				if size := math.Abs(float64(v)); size > 0 && size < 0x1p-126 && step > 9000 {
-					t.Fatalf("%v holds %v after %d steps", optimizer, v, step)
-				}
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 func TestHugeRatesDivergeAndChangeNothing(t *testing.T) {
@@ -81,7 +83,7 @@ func TestLargeWeightsAndLossesMayBeSound(t *testing.T) {
 		net := must(New(Config{Layers: []int{1, 1}, Output: c.output}))
 		noError(t, net.SetWeights(c.start))
 		report, err := net.Fit(t.Context(), c.data, FitOptions{Optimizer: c.optimizer})
-		if err != nil || max(report.Loss, largestMagnitude(net.Weights())) < 100 {
+		if err != nil || max(report.Loss, kernel.LargestMagnitude(net.Weights())) < 100 {
 			t.Errorf("%s: got error %v, loss %v and weights %v", name, err, report.Loss, net.Weights())
 		}
 	}

@@ -3,8 +3,10 @@ package backprop
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // Errors from this package wrap one of these values, or else the error of a
@@ -28,24 +30,27 @@ func errorf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
 }
 
+// badValue makes an ErrValue of an internal package's error, if there is one.
+func badValue(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errorf(ErrValue, "%v", err)
+}
+
 // causeOf returns the message of err, fit for quoting in another error.
 func causeOf(err error) string { return strings.TrimPrefix(err.Error(), "backprop: ") }
 
 // inRow adds the number of the offending row to err.
 func inRow(err error, row int) error {
-	return fmt.Errorf("%w (in row %d)", err, row)
+	return prepare.InRow(err, row)
 }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+func isFinite(v float64) bool { return kernel.IsFinite(v) }
 
 // checkFinite names the first value that is NaN or infinite.
 func checkFinite(what string, values []float64) error {
-	for i, v := range values {
-		if !isFinite(v) {
-			return errorf(ErrValue, "%s %d is %v; it must be finite", what, i, v)
-		}
-	}
-	return nil
+	return badValue(prepare.CheckFinite(what, values))
 }
 
 // checkNonNegative refuses an option that is negative, NaN or infinite.

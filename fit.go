@@ -4,8 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"time"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // FitOptions steers [Network.Fit]. The zero value suits most data.
@@ -64,12 +69,12 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 		return Report{}, err
 	}
 	n.fitting = true
-	n.gate.unlock()
+	n.mu.unlock()
 
 	var fitted *model
 	defer func() { // also if a callback panics
-		n.gate.lock()
-		defer n.gate.unlock()
+		n.mu.lock()
+		defer n.mu.unlock()
 		if n.fitting = false; fitted != nil {
 			n.install(fitted)
 		}
@@ -81,8 +86,9 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 // A fitJob is a checked call of Fit.
 type fitJob struct {
 	FitOptions
-	cfg               Config   // with the scaling and names that the data gives it
-	train, validation *samples // validation may be nil
+	data              Dataset
+	cfg               Config          // with the scaling and names that the data gives it
+	train, validation *engine.Samples // validation may be nil
 	deadline          time.Time
 }
 
@@ -97,26 +103,25 @@ func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model,
 	if err != nil {
 		return nil, Report{}, err
 	}
-	crew := newTeam(opts.Workers)
-	defer crew.stop()
+	pool := parallel.New(opts.Workers)
+	defer pool.Stop()
 	reason := ""
 	if job.Optimizer == nil {
-		if reason, err = job.chooseRecipe(ctx, crew); err != nil {
+		if reason, err = job.chooseRecipe(ctx, pool); err != nil {
 			return nil, Report{}, err
 		}
 		reason = ": " + reason
 	}
-	fitted := &model{cfg: job.cfg, touched: true, core: m.core.cloneFor(job.cfg)}
-	report, err := fitted.core.fit(ctx, crew, job)
+	fitted, plan := &model{cfg: job.cfg, touched: true, engine: m.engine.CloneAs(job.cfg.spec())}, job.plan()
+	result, err := train.Fit(ctx, pool, fitted.engine, plan)
 	if err != nil {
-		return nil, Report{}, err
+		return nil, Report{}, job.explain(plan, err)
 	}
-	report.Recipe += reason
-	return fitted, report, nil
+	return fitted, newReport(result, formatSettings(plan.Settings)+reason), nil
 }
 
 func (m *model) newJob(data Dataset, opts FitOptions) (*fitJob, error) {
-	job := &fitJob{FitOptions: opts, cfg: m.config()}
+	job := &fitJob{FitOptions: opts, data: data, cfg: m.config()}
 	if opts.TimeBudget > 0 {
 		job.deadline = time.Now().Add(opts.TimeBudget)
 	}
@@ -125,23 +130,75 @@ func (m *model) newJob(data Dataset, opts FitOptions) (*fitJob, error) {
 		return nil, err
 	}
 	cfg.adoptNames(data)
-	train, err := cfg.lineUp(data)
+	rows, err := cfg.lineUp(data)
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.learnScaling(train); err != nil {
+	if err := cfg.learnScaling(rows); err != nil {
 		return nil, err
 	}
-	job.train = train.use(cfg, train.rows)
+	job.train = rows.Use(cfg.spec(), rows.Rows)
 	if opts.hasValidation() {
-		if job.validation, err = cfg.prepare(opts.Validation); err != nil {
+		if job.validation, err = cfg.samples(opts.Validation); err != nil {
 			return nil, inValidation(err)
 		}
 	}
 	return job, nil
 }
 
-func isPast(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
+// learnScaling fills in the scales that are nil.
+func (c *Config) learnScaling(s *engine.Samples) (err error) {
+	// A column that is almost always the same, like the corner of an image, has a
+	// tiny deviation. Dividing by that would blow up its rare other values.
+	const mostDeviations = 6
+	if c.InputScale == nil {
+		c.InputScale, err = standardize(s.Inputs, s.RowWeights, c.Shares, mostDeviations)
+	}
+	if err == nil && c.TargetScale == nil && c.Output == Linear {
+		c.TargetScale, err = standardize(s.Targets, s.RowWeights, false, math.Inf(1))
+	}
+	if err == nil {
+		*c = c.settled()
+		return nil
+	}
+	// Prefer a message that gives the column's name.
+	raw := *c
+	raw.Float32, raw.InputScale = false, nil
+	if named := raw.explainSamples(s); named != errScaledOverflow {
+		return named
+	}
+	return fmt.Errorf("%w (while learning the scaling)", err)
+}
+
+// plan describes a job that names its optimiser to package train.
+func (job *fitJob) plan() train.Plan {
+	plan := train.Plan{Settings: job.Optimizer.settings(&job.cfg), Train: job.train, Validation: job.validation,
+		Epochs: cmp.Or(job.Epochs, defaultEpochs), Patience: job.Patience, Restarts: job.Restarts,
+		TargetLoss: job.TargetLoss, Deadline: job.deadline, Seed: job.cfg.Seed}
+	if job.Progress != nil {
+		plan.Progress = func(e train.Epoch) bool { return job.Progress(Epoch(e)) }
+	}
+	return plan
+}
+
+// explain turns an error from running a plan into one that says what to do.
+func (job *fitJob) explain(plan train.Plan, err error) error {
+	switch err := err.(type) {
+	case engine.RowError:
+		if err.Samples == job.validation {
+			return inValidation(job.cfg.explainSamples(err.Samples))
+		}
+		return job.cfg.explainSamples(err.Samples)
+	case train.ScheduleError:
+		return checkNonNegative("the Schedule's factor", err)
+	case train.Divergence:
+		if err.Validation {
+			return inValidation(errorf(ErrDiverged, "the loss overflowed; lower the rate, or look for huge values"))
+		}
+		return errorf(ErrDiverged, "%s blew up by epoch %d; lower the rate, or let Fit learn the scaling", formatSettings(plan.Settings), err.Epoch)
+	}
+	return err
+}
 
 func (o FitOptions) hasValidation() bool {
 	return o.Validation.Inputs != nil || o.Validation.Targets != nil
@@ -155,7 +212,7 @@ func (o FitOptions) check(cfg *Config) error {
 		return errorf(ErrValue, "FitOptions.Optimizer is a nil %T; give a value, or plain nil", o.Optimizer)
 	}
 	if o.Optimizer != nil {
-		if err := o.Optimizer.settings(cfg).check(cfg); err != nil {
+		if err := checkSettings(o.Optimizer.settings(cfg), cfg); err != nil {
 			return err
 		}
 	}

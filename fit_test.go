@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -92,7 +93,7 @@ func TestDefaultsUseAFirstOrderMethodForSplitError(t *testing.T) {
 	net := must(New(Config{Layers: []int{2, 8, 1}, Hidden: Sigmoid, Loss: SplitError}))
 	or := Dataset{Inputs: xorData.Inputs, Targets: NewMatrix(4, 1, []float64{0, 1, 1, 1})}
 	report := must(net.Fit(t.Context(), or, FitOptions{}))
-	if report.Recipe[:len(methodLBFGS)] == string(methodLBFGS) || must(net.Evaluate(or)).Accuracy != 1 {
+	if strings.HasPrefix(report.Recipe, "LBFGS") || must(net.Evaluate(or)).Accuracy != 1 {
 		t.Errorf("%s ends at a loss of %v", report.Recipe, report.Loss)
 	}
 }

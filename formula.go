@@ -102,7 +102,7 @@ func (f *formula) function() {
 		f.layer(i)
 	}
 	f.linef("\n\tfor j, y := range &x%d {", f.depth())
-	if f.TargetScale.scales != nil {
+	if f.TargetScale.steps.Scales != nil {
 		f.linef("\t\ty = y*outputScaleOf%s[j].scale + outputScaleOf%[1]s[j].offset", f.name)
 	}
 	f.linef("\t\tif !finite(y) {\n\t\t\treturn [%d]float64{}, false\n\t\t}", f.outputs())
@@ -114,21 +114,21 @@ func (f *formula) scaleInputs() {
 		f.linef("%sif %s {\n%[1]s\treturn output, false\n%[1]s}", indent, condition)
 	}
 	scale := f.InputScale
-	if scale.shares {
+	if scale.steps.Shares {
 		f.linef("\n\ttotal := 0.0\n\tfor _, x := range &input {")
 		refuse("\t\t", "x < 0")
 		f.linef("\t\ttotal += x\n\t}")
 		refuse("\t", "total == 0 || !finite(total)")
 	}
 	f.linef("\n\tvar x0 [%d]float64\n\tfor i, x := range &input {", f.inputs())
-	if scale.shares {
+	if scale.steps.Shares {
 		f.linef("\t\tx /= total")
 	}
-	if scale.scales != nil {
+	if scale.steps.Scales != nil {
 		f.linef("\t\tx = (x - inputScaleOf%s[i].offset) / inputScaleOf%[1]s[i].scale", f.name)
 	}
-	if scale.clips {
-		f.linef("\t\tx = math.Min(math.Max(x, %v), %v)", scale.lo, scale.hi)
+	if scale.steps.Clips {
+		f.linef("\t\tx = math.Min(math.Max(x, %v), %v)", scale.steps.Lo, scale.steps.Hi)
 		refuse("\t\t", "!finite(input[i])")
 	} else {
 		refuse("\t\t", "!finite(x)")
@@ -169,12 +169,12 @@ func (f *formula) layer(i int) {
 }
 
 func (f *formula) scaleTable(side string, scale *Normalizer) {
-	if scale.scales == nil {
+	if scale.steps.Scales == nil {
 		return
 	}
-	f.linef("\nvar %sScaleOf%s = [%d]struct{ offset, scale float64 }{", side, f.name, len(scale.scales))
-	for j, offset := range scale.offsets {
-		f.linef("\t{%v, %v},", offset, scale.scales[j])
+	f.linef("\nvar %sScaleOf%s = [%d]struct{ offset, scale float64 }{", side, f.name, len(scale.steps.Scales))
+	for j, offset := range scale.steps.Offsets {
+		f.linef("\t{%v, %v},", offset, scale.steps.Scales[j])
 	}
 	f.linef("}")
 }

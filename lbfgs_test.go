@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 func TestOptimaOfNnet(t *testing.T) {
@@ -30,7 +32,7 @@ func TestOptimaOfNnet(t *testing.T) {
 			}
 			for seed := range uint64(5) {
 				nudged := uniform(seeded(seed), len(c.Weights), -0.02, 0.02)
-				combine(nudged, nudged, c.Weights, 1, 1)
+				kernel.Combine(nudged, nudged, c.Weights, 1, 1)
 				noError(t, net.SetWeights(nudged))
 				report := must(net.Fit(t.Context(), data, FitOptions{Optimizer: LBFGS{L2: c.L2}, Epochs: 2000}))
 				wantStop(t, report, Converged)
@@ -68,7 +70,7 @@ func TestEntropyFit(t *testing.T) {
 	for cfg.Seed = range 3 {
 		net := must(New(cfg))
 		report := must(net.Fit(t.Context(), data, FitOptions{Optimizer: LBFGS{}, Epochs: 200, Restarts: 50}))
-		if worst := largestMagnitude(must(net.QueryBatch(data.Inputs)).Sub(data.Targets).data); worst >= 0.016 || report.Epochs > 200 {
+		if worst := kernel.LargestMagnitude(must(net.QueryBatch(data.Inputs)).Sub(data.Targets).data); worst >= 0.016 || report.Epochs > 200 {
 			t.Errorf("seed %d leaves a residual of %v after %d iterations", cfg.Seed, worst, report.Epochs)
 		}
 	}

@@ -4,91 +4,187 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/parallel"
 )
 
-// A gate is a readers-writer lock that hands each holder its own scratch. The
+// A shardedLock is a readers-writer lock that hands each holder its own scratch. The
 // readers of a sync.RWMutex all write one counter, which costs more than a small
-// query once two cores share it. Here a reader locks one seat, and a writer all.
+// query once two cores share it. Here a reader locks one shard, and a writer all.
 //
-// There is one seat until two calls meet. Further seats are kept near a core by a
+// There is one shard until two calls meet. Further shards are kept near a core by a
 // sync.Pool.
-type gate struct {
-	first   seat
-	crowded atomic.Bool // there are extra seats
+type shardedLock struct {
+	first   shard
+	sharded atomic.Bool // there are extra shards
 	writing atomic.Bool // a writer wants them
 
-	extra  []*seat // guarded by first, as is turn
+	extra  []*shard // guarded by first, as is turn
 	turn   int
 	nearby sync.Pool
 }
 
-// A seat is a lock and the scratch that it guards.
-type seat struct {
-	mu sync.Mutex
-	desk
-	_ [cacheLine]byte
+// A shard is a lock and the scratch that it guards.
+type shard struct {
+	mu      sync.Mutex
+	scratch engine.Scratch
+	_       [parallel.CacheLine]byte
 }
 
-// enter locks a seat for reading. The caller must call leave.
-func (g *gate) enter() *seat {
-	if !g.crowded.Load() && g.first.mu.TryLock() {
-		return &g.first
+// rlock locks a shard for reading. The caller must call runlock.
+func (l *shardedLock) rlock() *shard {
+	if !l.sharded.Load() && l.first.mu.TryLock() {
+		return &l.first
 	}
-	return g.enterCrowd()
-}
-
-func (g *gate) enterCrowd() *seat {
-	if g.writing.Load() {
-		g.first.mu.Lock() // queue behind the writer, so as not to starve it
-		return &g.first
+	if l.writing.Load() {
+		l.first.mu.Lock() // queue behind the writer, so as not to starve it
+		return &l.first
 	}
-	if s, _ := g.nearby.Get().(*seat); s != nil && s.mu.TryLock() {
+	if s, _ := l.nearby.Get().(*shard); s != nil && s.mu.TryLock() {
 		return s
 	}
-	// Use the first seat this time, and pick another for the next.
-	g.first.mu.Lock()
-	if g.turn++; g.turn >= len(g.extra) {
-		g.turn = 0
-		if len(g.extra) < runtime.GOMAXPROCS(0) {
-			g.turn, g.extra = len(g.extra), append(g.extra, new(seat))
-			g.crowded.Store(true)
+	// Use the first shard this time, and pick another for the next.
+	l.first.mu.Lock()
+	if l.turn++; l.turn >= len(l.extra) {
+		l.turn = 0
+		if len(l.extra) < runtime.GOMAXPROCS(0) {
+			l.turn, l.extra = len(l.extra), append(l.extra, new(shard))
+			l.sharded.Store(true)
 		}
 	}
-	g.nearby.Put(g.extra[g.turn])
-	return &g.first
+	l.nearby.Put(l.extra[l.turn])
+	return &l.first
 }
 
-func (g *gate) leave(s *seat) {
+func (l *shardedLock) runlock(s *shard) {
 	s.mu.Unlock()
-	if s != &g.first {
-		g.nearby.Put(s)
+	if s != &l.first {
+		l.nearby.Put(s)
 	}
 }
 
-// lock shuts out all others. The caller may use the first seat.
-func (g *gate) lock() {
-	g.first.mu.Lock()
-	if len(g.extra) > 0 {
-		g.writing.Store(true)
-		for _, s := range g.extra {
+// lock shuts out all others. The caller may use the first shard.
+func (l *shardedLock) lock() {
+	l.first.mu.Lock()
+	if len(l.extra) > 0 {
+		l.writing.Store(true)
+		for _, s := range l.extra {
 			s.mu.Lock()
 		}
 	}
 }
 
-func (g *gate) unlock() {
-	if len(g.extra) > 0 {
-		for _, s := range g.extra {
+func (l *shardedLock) unlock() {
+	if len(l.extra) > 0 {
+		for _, s := range l.extra {
 			s.mu.Unlock()
 		}
-		g.writing.Store(false)
+		l.writing.Store(false)
 	}
-	g.first.mu.Unlock()
+	l.first.mu.Unlock()
 }
 
-// clearSeats drops all scratch. The caller holds the lock.
-func (g *gate) clearSeats() {
-	for _, s := range append([]*seat{&g.first}, g.extra...) {
-		s.desk = desk{}
+var (
+	errZeroNetwork = errorf(ErrValue, "the Network is empty; make one with New, Load or ReadONNX")
+	errFitting     = errorf(ErrBusy, "Fit is running; wait for it, or work on a Clone")
+)
+
+// query answers one row. For a tiny network the calls down to the kernels cost as much as
+// the arithmetic, so an uncontended caller goes to them directly.
+func (n *Network) query(dst, input []float64) error {
+	if s := &n.mu.first; !n.mu.sharded.Load() && s.mu.TryLock() {
+		var err error
+		if direct := &s.scratch.DirectQuery; !direct.Fits(input, dst) {
+			err = n.model.queryInto(&s.scratch, dst, input)
+		} else if !direct.Run(&input[0], &dst[0]) {
+			err = n.model.refuse(dst, input)
+		}
+		s.mu.Unlock()
+		return err
 	}
+	s := n.mu.rlock()
+	defer n.mu.runlock(s)
+	return n.model.queryInto(&s.scratch, dst, input)
+}
+
+// train takes one step, by the same direct way if it can.
+func (n *Network) train(input, target []float64) error {
+	if s := &n.mu.first; !n.mu.sharded.Load() && s.mu.TryLock() {
+		direct := &s.scratch.DirectStep
+		done := direct.Fits(input, target) && n.isIdle() && direct.Run(&input[0], &target[0])
+		s.mu.Unlock()
+		if done {
+			return nil
+		}
+	}
+	m, err := n.lock()
+	if err != nil {
+		return err
+	}
+	defer n.mu.unlock()
+	return m.step(&n.mu.first.scratch, input, target)
+}
+
+// pin returns the model, which will not change until the caller unpins it. Unlike a
+// lock, a pin holds nobody up: a writer moves on to a copy.
+func (n *Network) pin() (*model, error) {
+	defer n.mu.runlock(n.mu.rlock())
+	if n.model == nil {
+		return nil, errZeroNetwork
+	}
+	n.model.pins.Add(1)
+	return n.model, nil
+}
+
+func (m *model) unpin() { m.pins.Add(-1) }
+
+// lock returns the model for changing. If it succeeds, the caller must unlock n.mu.
+func (n *Network) lock() (*model, error) {
+	n.mu.lock()
+	switch {
+	case n.model == nil:
+		n.mu.unlock()
+		return nil, errZeroNetwork
+	case n.fitting:
+		n.mu.unlock()
+		return nil, errFitting
+	case n.model.pins.Load() > 0:
+		n.install(n.model.clone())
+	}
+	return n.model, nil
+}
+
+// isIdle reports whether the holder of the first shard may change the model without lock.
+func (n *Network) isIdle() bool {
+	return len(n.mu.extra) == 0 && !n.fitting && n.model.pins.Load() == 0
+}
+
+// install makes m the network's model, and drops all scratch. The caller holds the lock.
+func (n *Network) install(m *model) {
+	n.model = m
+	for _, s := range append([]*shard{&n.mu.first}, n.mu.extra...) {
+		s.scratch = engine.Scratch{}
+	}
+}
+
+// snapshot returns the configuration and the weights of one moment.
+func (n *Network) snapshot() (Config, []float64, error) {
+	m, err := n.pin()
+	if err != nil {
+		return Config{}, nil, err
+	}
+	defer m.unpin()
+	return m.config(), m.engine.Weights(), nil
+}
+
+// replace makes m the model of a network that may be in use, or zero.
+func (n *Network) replace(m *model) error {
+	n.mu.lock()
+	defer n.mu.unlock()
+	if n.fitting {
+		return errFitting
+	}
+	n.install(m)
+	return nil
 }

@@ -30,7 +30,7 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 			return nil, err
 		}
 	}
-	n.shares = f.Shares
+	n.steps.Shares = f.Shares
 	switch len(f.Clip) {
 	case 0:
 		return n, nil
@@ -43,9 +43,9 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 // MarshalJSON returns an object with the steps that n has, such as
 // {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}.
 func (n Normalizer) MarshalJSON() ([]byte, error) {
-	form := normalizerForm{Shares: n.shares, Offsets: n.offsets, Scales: n.scales}
-	if n.clips {
-		form.Clip = []float64{n.lo, n.hi}
+	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
+	if n.steps.Clips {
+		form.Clip = []float64{n.steps.Lo, n.steps.Hi}
 	}
 	return json.Marshal(form)
 }
@@ -57,7 +57,7 @@ func (n *Normalizer) UnmarshalJSON(data []byte) error {
 }
 
 // MarshalBinary returns the same as [Normalizer.MarshalJSON], for encoding/gob.
-func (n *Normalizer) MarshalBinary() ([]byte, error) { return n.orZero().MarshalJSON() }
+func (n *Normalizer) MarshalBinary() ([]byte, error) { return Normalizer{n.orZero()}.MarshalJSON() }
 
 // UnmarshalBinary does the same as [Normalizer.UnmarshalJSON].
 func (n *Normalizer) UnmarshalBinary(data []byte) error { return n.UnmarshalJSON(data) }

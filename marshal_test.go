@@ -62,7 +62,7 @@ func TestBadNormalizersAndMatricesAreRefused(t *testing.T) {
 		wantError(t, m.UnmarshalBinary(modelfile.Order.AppendUint64(modelfile.Order.AppendUint64(nil, shape[0]), shape[1])), ErrFormat)
 	}
 	noError(t, scale.UnmarshalJSON([]byte("null")))
-	if !scale.shares || m.String() != "7" {
+	if !scale.steps.Shares || m.String() != "7" {
 		t.Errorf("a refusal changed the value: %+v, %v", scale, m)
 	}
 }

@@ -3,7 +3,45 @@ package backprop
 import (
 	"fmt"
 	"slices"
+
+	"github.com/backprop/backprop/internal/engine"
 )
+
+// lineUp checks d and matches its columns to the network's. Only once the scaling is
+// known can Use make the samples ready.
+func (c *Config) lineUp(d Dataset) (s *engine.Samples, err error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	s = &engine.Samples{Inputs: d.Inputs.table(), Targets: d.Targets.table(), RowWeights: d.RowWeights, Rows: d.rowsInUse()}
+	s.Inputs.Columns, s.Targets.Columns = c.inputs(), c.outputs()
+	if s.Inputs.Arrange, err = c.matchFeatures(d); err != nil {
+		return nil, err
+	}
+	if s.Targets.Arrange, err = c.matchClasses(d); err != nil {
+		return nil, err
+	}
+	return s, c.checkUnused(s)
+}
+
+// samples is lineUp and then use of all rows, for a network whose scaling is final.
+func (c *Config) samples(d Dataset) (*engine.Samples, error) {
+	s, err := c.lineUp(d)
+	if err != nil {
+		return nil, err
+	}
+	return s.Use(c.spec(), s.Rows), nil
+}
+
+// adoptNames gives c the names of d where it has none.
+func (c *Config) adoptNames(d Dataset) {
+	if len(c.Features) == 0 && len(d.Features) == c.inputs() {
+		c.Features = slices.Clone(d.Features)
+	}
+	if n := len(d.Classes); len(c.Classes) == 0 && (n == c.outputs() || n == 2 && c.isBinary()) {
+		c.Classes = slices.Clone(d.Classes)
+	}
+}
 
 // Matching gives the function that turns a row of a data set into a row for the
 // network. It is nil where the columns already agree.

@@ -58,9 +58,9 @@ func TestTargetsAreMatched(t *testing.T) {
 		phrase        string
 	}{
 		"one column":                  {cfg: binary, network: "no yes", data: "no yes", targets: row{0, 1}, want: row{0, 1}},
-		"one column, turned":          {cfg: binary, network: "no yes", data: "yes no", targets: row{0, 0.75}, want: row{1, 0.25}},
+		"one column, swapped":         {cfg: binary, network: "no yes", data: "yes no", targets: row{0, 0.75}, want: row{1, 0.25}},
 		"two columns":                 {cfg: binary, network: "no yes", data: "no yes", targets: row{1, 0, 0, 1}, want: row{0, 1}},
-		"two columns, turned":         {cfg: binary, network: "no yes", data: "yes no", targets: row{1, 0, 0, 1}, want: row{1, 0}},
+		"two columns, swapped":        {cfg: binary, network: "no yes", data: "yes no", targets: row{1, 0, 0, 1}, want: row{1, 0}},
 		"two columns, unnamed data":   {cfg: binary, network: "no yes", targets: row{1, 0, 0, 1}, want: row{0, 1}},
 		"two columns, unnamed net":    {cfg: binary, data: "yes no", targets: row{1, 0, 0, 1}, want: row{0, 1}},
 		"two columns, no names":       {cfg: binary, targets: row{0.99, 0.01, 0, 1}, want: row{0.01, 1}},

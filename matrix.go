@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/backprop/backprop/internal/matmul"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Matrix is a dense, row-major matrix of float64. A nil or zero Matrix is
@@ -94,6 +97,17 @@ func (m *Matrix) Transpose() *Matrix {
 	return t
 }
 
+// Mul returns the matrix product m·b. It panics unless m has as many columns as b
+// has rows. A large product is shared among up to GOMAXPROCS goroutines.
+func (m *Matrix) Mul(b *Matrix) *Matrix {
+	if m.Cols() != b.Rows() {
+		panic(m.mismatch("Mul", b))
+	}
+	c := NewMatrix(m.Rows(), b.Cols(), nil)
+	matmul.AddProduct(c.operand(), m.operand(), b.operand())
+	return c
+}
+
 // Add returns m + b.
 func (m *Matrix) Add(b *Matrix) *Matrix {
 	return m.combine("Add", b, func(x, y float64) float64 { return x + y })
@@ -175,3 +189,16 @@ func (m *Matrix) checkFinite(column string) error {
 	}
 	return nil
 }
+
+func checkNotEmpty(what string, x *Matrix) error {
+	if x.Rows() == 0 || x.Cols() == 0 {
+		return errorf(ErrShape, "%s is empty; it needs at least one row and one column", what)
+	}
+	return nil
+}
+
+func (m *Matrix) operand() matmul.Matrix {
+	return matmul.Matrix{Rows: m.Rows(), Cols: m.Cols(), Data: m.orEmpty().data}
+}
+
+func (m *Matrix) table() prepare.Table { return prepare.NewTable(m.orEmpty().data, m.Rows(), m.Cols()) }

@@ -64,17 +64,17 @@ func TestMulAndTransposeMatchPlainLoops(t *testing.T) {
 	for _, size := range sizes {
 		rows, terms, cols := size[0], size[1], size[2]
 		a, b := randomData(r, rows, terms, 1).Inputs, randomData(r, terms, cols, 1).Inputs
-		product, turned := make([]float64, rows*cols), make([]float64, terms*rows)
+		product, transposed := make([]float64, rows*cols), make([]float64, terms*rows)
 		for i := range rows {
 			for k := range terms {
-				turned[k*rows+i] = a.At(i, k)
+				transposed[k*rows+i] = a.At(i, k)
 				for j, v := range b.Row(k) {
 					product[i*cols+j] += a.At(i, k) * v
 				}
 			}
 		}
 		wantMatrix(t, size, a.Mul(b), rows, cols, product...)
-		wantMatrix(t, size, a.Transpose(), terms, rows, turned...)
+		wantMatrix(t, size, a.Transpose(), terms, rows, transposed...)
 	}
 }
 

@@ -3,6 +3,10 @@ package backprop
 import (
 	"context"
 	"math"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // Metrics scores a network on a data set. Every figure counts rows by their weight.
@@ -64,31 +68,31 @@ type outputScore struct{ unit, mean, variance, squaredError float64 }
 func (s *scorecard) add(m *model, data Dataset) error {
 	cfg := m.cfg.settled()
 	cfg.adoptNames(data)
-	rows, err := cfg.prepare(data)
+	rows, err := cfg.samples(data)
 	if err != nil {
 		return err
 	}
-	crew := newTeam(0)
-	loss, err := m.core.meanLoss(context.Background(), crew, rows)
-	crew.stop()
+	pool := parallel.New(0)
+	loss, err := m.engine.MeanLoss(context.Background(), pool, rows)
+	pool.Stop()
 	if err != nil {
-		return rows.explain(&cfg) // the engine may lack the data's names
+		return cfg.explainSamples(rows) // the engine may lack the data's names
 	}
 	if s.outputs == nil {
 		s.start(&cfg, data)
 	}
-	s.loss += (loss - s.loss) * (rows.weight / (s.weight + rows.weight))
+	s.loss += (loss - s.loss) * (rows.Weight / (s.weight + rows.Weight))
 
 	const valuesPerBatch = 1 << 18
 	buffer := make([]float64, cfg.outputs())
-	for part := range (span{0, len(rows.rows)}).pieces(max(tileRows, valuesPerBatch/cfg.outputs())) {
-		batch := rows.rows[part.from:part.to]
-		outputs, err := m.core.queryBatch(rows.inputs, batch)
+	for part := range span.First(len(rows.Rows)).Pieces(max(kernel.TileRows, valuesPerBatch/cfg.outputs())) {
+		batch := rows.Rows[part.From:part.To]
+		outputs, err := m.queryRows(rows.Inputs, batch, len(batch))
 		if err != nil {
 			return err
 		}
 		for i, row := range batch {
-			s.addRow(&cfg, outputs.Row(i), rows.targets.row(row, buffer), data.weight(row))
+			s.addRow(&cfg, outputs.Row(i), rows.Targets.Row(row, buffer), data.weight(row))
 		}
 	}
 	return nil
@@ -97,7 +101,10 @@ func (s *scorecard) add(m *model, data Dataset) error {
 func (s *scorecard) start(cfg *Config, data Dataset) {
 	const mostConfused = 1 << 12
 	s.outputs = make([]outputScore, cfg.outputs())
-	for j, scale := range affineTable(cfg.TargetScale, cfg.outputs())[cfg.outputs():] {
+	for j := range s.outputs {
+		s.outputs[j].unit = 1
+	}
+	for j, scale := range cfg.TargetScale.steps.Scales {
 		s.outputs[j].unit = scale
 	}
 	n := cfg.classCount()
@@ -163,7 +170,7 @@ func (s *scorecard) metrics() (Metrics, error) {
 		}
 		return part / whole
 	}
-	m.Accuracy = ratio(sum(s.hits), sum(s.truths))
+	m.Accuracy = ratio(kernel.Sum(s.hits), kernel.Sum(s.truths))
 	for class, hits := range s.hits {
 		m.Precision = append(m.Precision, ratio(hits, s.answers[class]))
 		m.Recall = append(m.Recall, ratio(hits, s.truths[class]))

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/render"
 )
 
@@ -41,7 +42,7 @@ func (m Metrics) String() string {
 	if n <= mostPrintedClasses {
 		return render.Paragraphs(figures, m.classTable(classes), m.confusionTable())
 	}
-	classes = slices.DeleteFunc(classes, func(class int) bool { return m.Confusion != nil && sum(m.Confusion[class]) == 0 })
+	classes = slices.DeleteFunc(classes, func(class int) bool { return m.Confusion != nil && kernel.Sum(m.Confusion[class]) == 0 })
 	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(m.Recall[a], m.Recall[b]) })
 	worst := m.classTable(classes[:min(len(classes), worstPrinted)])
 	return render.Paragraphs(figures, fmt.Sprintf("The lowest recalls among %d classes:\n%s", n, worst), m.mistakeTable())
@@ -55,7 +56,7 @@ func (m Metrics) classTable(classes []int) string {
 	for _, class := range classes {
 		row := []string{strconv.Itoa(class), render.Name(m.Classes[class]), render.Share(m.Precision[class]), render.Share(m.Recall[class])}
 		if m.Confusion != nil {
-			row = append(row, render.Figure(sum(m.Confusion[class])))
+			row = append(row, render.Figure(kernel.Sum(m.Confusion[class])))
 		}
 		rows = append(rows, row)
 	}

@@ -2,9 +2,11 @@ package backprop
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A model is the state of a Network: a configuration and weights. It changes only
@@ -12,20 +14,8 @@ import (
 type model struct {
 	cfg     Config // resolved; a nil scale is one that Fit may still learn
 	touched bool   // trained or given weights, so the scaling is final
-	core    core
+	engine  engine.Network
 	pins    atomic.Int32 // long reads under way
-}
-
-// A core is an engine of either precision.
-type core interface {
-	weights() []float64
-	setWeights([]float64)
-	randomize(seed uint64)
-	cloneFor(Config) core
-	furnish(*desk)
-	queryBatch(inputs table, rows []int) (*Matrix, error)
-	meanLoss(context.Context, *team, *samples) (float64, error)
-	fit(context.Context, *team, *fitJob) (Report, error)
 }
 
 // newModel returns a model whose weights are all zero.
@@ -34,11 +24,22 @@ func newModel(cfg Config) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Float32 {
-		return &model{cfg: cfg, core: newEngine[float32](cfg)}, nil
-	}
-	return &model{cfg: cfg, core: newEngine[float64](cfg)}, nil
+	return &model{cfg: cfg, engine: engine.New(cfg.spec())}, nil
 }
+
+// spec describes a resolved configuration to the engine.
+func (c *Config) spec() engine.Spec {
+	scaled := c.settled()
+	spec := engine.Spec{Layers: c.Layers, Leak: c.Slope, Loss: engineLosses[c.Loss], NoBias: c.NoBias, Float32: c.Float32,
+		InputScale: scaled.InputScale.steps, TargetScale: scaled.TargetScale.steps}
+	spec.TargetLo, spec.TargetHi = c.targetRange()
+	for layer := range c.depth() {
+		spec.Functions = append(spec.Functions, c.activation(layer).info().function)
+	}
+	return spec
+}
+
+var engineLosses = [...]engine.Loss{SquaredError: engine.SquaredError, CrossEntropy: engine.CrossEntropy, SplitError: engine.SplitError}
 
 // restoreModel returns a model with the given weights. Unlike SetWeights, it leaves
 // a nil scale for Fit to learn.
@@ -50,7 +51,7 @@ func restoreModel(cfg Config, weights []float64) (*model, error) {
 	if err := m.checkWeights(weights); err != nil {
 		return nil, err
 	}
-	m.core.setWeights(weights)
+	m.engine.SetWeights(weights)
 	return m, nil
 }
 
@@ -76,24 +77,15 @@ func (m *model) config() Config {
 }
 
 func (m *model) clone() *model {
-	return &model{cfg: m.cfg, touched: m.touched, core: m.core.cloneFor(m.cfg)}
+	return &model{cfg: m.cfg, touched: m.touched, engine: m.engine.CloneAs(m.cfg.spec())}
 }
 
-func (m *model) unpin() { m.pins.Add(-1) }
-
-// cloneFor returns a copy of e for cfg, which may differ in scaling and names.
-func (e *engine[T]) cloneFor(cfg Config) core {
-	c := newEngine[T](cfg)
-	copyGently(c.params, e.params)
-	return c
-}
-
-// ask answers one row into dst, using the scratch of d. m may be nil.
-func (m *model) ask(d *desk, dst, input []float64) error {
+// queryInto answers one row into dst, using the scratch s. m may be nil.
+func (m *model) queryInto(s *engine.Scratch, dst, input []float64) error {
 	if err := m.checkLengths(input, "dst", dst); err != nil {
 		return err
 	}
-	if d.ask(m.core, dst, input) {
+	if s.Query(m.engine, dst, input) {
 		return nil
 	}
 	return m.refuse(dst, input)
@@ -108,24 +100,48 @@ func (m *model) refuse(dst, input []float64) error {
 	return err
 }
 
-// query is ask into a new slice.
-func (m *model) query(d *desk, input []float64) ([]float64, error) {
+// query is queryInto with a new slice.
+func (m *model) query(s *engine.Scratch, input []float64) ([]float64, error) {
 	if m == nil {
 		return nil, errZeroNetwork
 	}
 	outputs := make([]float64, m.cfg.outputs())
-	if err := m.ask(d, outputs, input); err != nil {
+	if err := m.queryInto(s, outputs, input); err != nil {
 		return nil, err
 	}
 	return outputs, nil
 }
 
-// step trains on one row, using the scratch of d.
-func (m *model) step(d *desk, input, target []float64) error {
+// queryBatch answers every row of inputs.
+func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
+	if err := checkNotEmpty("the batch", inputs); err != nil {
+		return nil, err
+	}
+	if inputs.cols != m.cfg.inputs() {
+		return nil, errorf(ErrShape, "the batch has %d columns, but the network has %d inputs", inputs.cols, m.cfg.inputs())
+	}
+	return m.queryRows(inputs.table(), nil, inputs.rows)
+}
+
+// queryRows answers so many rows of a table: those listed, or if that is nil the first.
+func (m *model) queryRows(inputs prepare.Table, rows []int, count int) (*Matrix, error) {
+	outputs := NewMatrix(count, m.cfg.outputs(), nil)
+	switch row, ok := m.engine.QueryBatch(outputs.data, inputs, rows); {
+	case ok:
+		return outputs, nil
+	case row < 0:
+		return nil, errOverflow
+	default:
+		return nil, inRow(m.cfg.explainQuery(inputs.Row(row, make([]float64, inputs.Columns))), row)
+	}
+}
+
+// step trains on one row, using the scratch s.
+func (m *model) step(s *engine.Scratch, input, target []float64) error {
 	if err := m.checkLengths(input, "target", target); err != nil {
 		return err
 	}
-	if d.step(m.core, input, target, m.cfg.LearningRate) {
+	if s.Step(m.engine, input, target, m.cfg.LearningRate) {
 		m.touched = true
 		return nil
 	}

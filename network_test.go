@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 func TestQueriesMatchOracle(t *testing.T) {
@@ -60,7 +62,7 @@ func TestTrainFollowsCentralDifferences(t *testing.T) {
 					t.Fatalf("%v: the gradient is all but zero", cfg)
 				}
 				noError(t, net.Train(row.Inputs.Row(0), row.Targets.Row(0)))
-				combine(before, before, net.Weights(), 1, -1)
+				kernel.Combine(before, before, net.Weights(), 1, -1)
 				wantClose(t, cfg, before, want, 1e-7)
 			}
 		}
@@ -197,7 +199,7 @@ func TestHugeFiniteInputs(t *testing.T) {
 		cfg := randomConfig(r, 12)
 		net, input := must(New(cfg)), uniform(r, cfg.inputs(), -1, 1)
 		size := cfg.largestValue() / math.Pow(10, float64(r.IntN(20)))
-		combine(input, input, input, size, 0)
+		kernel.Combine(input, input, input, size, 0)
 		if outputs, err := net.Query(input); err != nil {
 			wantError(t, err, ErrValue, "overflows")
 		} else {

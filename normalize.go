@@ -3,6 +3,8 @@ package backprop
 import (
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Normalizer maps rows of raw values onto a scale that a network learns well
@@ -17,17 +19,14 @@ import (
 // keeps a copy of its own, so goroutines may share one once it is made. The zero
 // value leaves rows of any length as they are.
 type Normalizer struct {
-	shares          bool
-	offsets, scales []float64 // both nil: no second step
-	clips           bool
-	lo, hi          float64
+	steps prepare.Scale
 }
 
 // NewMinMax returns a Normalizer that maps each column of x onto [lo, hi].
 // A constant column maps to lo. Later values beyond those of x land outside
 // [lo, hi], unless the Normalizer is [Normalizer.Clipped].
 func NewMinMax(x *Matrix, lo, hi float64) (*Normalizer, error) {
-	columns, err := describeColumns(x, nil, nil)
+	columns, err := describeColumns(x, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +36,15 @@ func NewMinMax(x *Matrix, lo, hi float64) (*Normalizer, error) {
 // NewSharedMinMax is like [NewMinMax], but takes one minimum and one maximum
 // over all of x. It suits columns in one unit, such as prices or pixels.
 func NewSharedMinMax(x *Matrix, lo, hi float64) (*Normalizer, error) {
-	columns, err := describeColumns(x, nil, nil)
+	columns, err := describeColumns(x, nil)
 	if err != nil {
 		return nil, err
 	}
 	all := columns[0]
 	for _, c := range columns {
-		all.min, all.max = min(all.min, c.min), max(all.max, c.max)
+		all.Min, all.Max = min(all.Min, c.Min), max(all.Max, c.Max)
 	}
-	return fromRanges(slices.Repeat([]columnStats{all}, len(columns)), lo, hi)
+	return fromRanges(slices.Repeat([]prepare.Stats{all}, len(columns)), lo, hi)
 }
 
 // NewStandard returns a Normalizer that gives each column of x a mean of 0 and
@@ -57,7 +56,7 @@ func NewStandard(x *Matrix) (*Normalizer, error) {
 // NewShares returns a Normalizer that divides each value by its row's total.
 // It refuses a row with a negative value or a total of zero, and has no inverse.
 // To standardise the shares, see [Normalizer.Standardized] and Config.Shares.
-func NewShares() *Normalizer { return &Normalizer{shares: true} }
+func NewShares() *Normalizer { return &Normalizer{prepare.Scale{Shares: true}} }
 
 // NewNormalizer returns a Normalizer that maps column j to
 // (x − offsets[j]) / scales[j]. No scale may be zero.
@@ -70,14 +69,17 @@ func NewNormalizer(offsets, scales []float64) (*Normalizer, error) {
 			return nil, errorf(ErrValue, "column %d has offset %v and scale %v; both must be finite, and the scale not zero", j, offsets[j], scale)
 		}
 	}
-	return &Normalizer{offsets: slices.Clone(offsets), scales: slices.Clone(scales)}, nil
+	return &Normalizer{prepare.Scale{Offsets: slices.Clone(offsets), Scales: slices.Clone(scales)}}, nil
 }
 
 // Standardized returns a Normalizer that takes shares if n does, and then
 // standardises as [NewStandard] does, by the raw rows x. It replaces any
 // offsets, scales and clipping that n has.
 func (n *Normalizer) Standardized(x *Matrix) (*Normalizer, error) {
-	return standardize(table{Matrix: x}, x.Cols(), nil, n.orZero().shares, math.Inf(1))
+	if err := checkNotEmpty("the matrix", x); err != nil {
+		return nil, err
+	}
+	return standardize(x.table(), nil, n.orZero().Shares, math.Inf(1))
 }
 
 // Clipped returns a Normalizer that does what n does and then clips to [lo, hi].
@@ -86,21 +88,21 @@ func (n *Normalizer) Clipped(lo, hi float64) (*Normalizer, error) {
 		return nil, err
 	}
 	clipped := n.orZero()
-	if clipped.clips {
-		lo, hi = min(max(clipped.lo, lo), hi), max(min(clipped.hi, hi), lo)
+	if clipped.Clips {
+		lo, hi = min(max(clipped.Lo, lo), hi), max(min(clipped.Hi, hi), lo)
 		if lo == hi {
-			return nil, errorf(ErrValue, "the new clipping range lies outside the present one, [%v, %v]", clipped.lo, clipped.hi)
+			return nil, errorf(ErrValue, "the new clipping range lies outside the present one, [%v, %v]", clipped.Lo, clipped.Hi)
 		}
 	}
-	clipped.clips, clipped.lo, clipped.hi = true, lo, hi
-	return &clipped, nil
+	clipped.Clips, clipped.Lo, clipped.Hi = true, lo, hi
+	return &Normalizer{clipped}, nil
 }
 
 // Offsets returns a copy of the columns' offsets, or nil if there are none.
-func (n *Normalizer) Offsets() []float64 { return slices.Clone(n.orZero().offsets) }
+func (n *Normalizer) Offsets() []float64 { return slices.Clone(n.orZero().Offsets) }
 
 // Scales returns a copy of the columns' scales, or nil if there are none.
-func (n *Normalizer) Scales() []float64 { return slices.Clone(n.orZero().scales) }
+func (n *Normalizer) Scales() []float64 { return slices.Clone(n.orZero().Scales) }
 
 // Transform returns a scaled copy of a raw row.
 func (n *Normalizer) Transform(row []float64) ([]float64, error) {
@@ -126,86 +128,45 @@ func (n *Normalizer) InverseMatrix(x *Matrix) (*Matrix, error) {
 // transform writes the scaled row to dst, which may be the row itself.
 func (n *Normalizer) transform(dst, row []float64) error {
 	steps := n.orZero()
-	if err := steps.checkRow(row); err != nil {
+	if err := n.checkLength(row); err != nil {
 		return err
 	}
-	total := 1.0
-	if steps.shares {
-		var err error
-		if total, err = rowTotal(row); err != nil {
-			return err
-		}
-	}
-	for j, raw := range row {
-		v := raw
-		if steps.shares {
-			v /= total
-		}
-		if steps.scales != nil {
-			v = (v - steps.offsets[j]) / steps.scales[j]
-		}
-		if steps.clips {
-			v = min(max(v, steps.lo), steps.hi)
-		}
-		if !isFinite(v) {
-			return errorf(ErrValue, "column %d is %v, which overflows when scaled", j, raw)
-		}
-		dst[j] = v
-	}
-	return nil
+	return badValue(steps.Apply(dst, row))
 }
 
 func (n *Normalizer) invert(dst, row []float64) error {
 	steps := n.orZero()
-	if steps.shares {
-		return errorf(ErrValue, "shares have no inverse: the row's total is lost")
-	}
-	if err := steps.checkRow(row); err != nil {
+	if err := n.checkLength(row); err != nil && !steps.Shares {
 		return err
 	}
-	copy(dst, row)
-	for j, scale := range steps.scales {
-		if dst[j] = row[j]*scale + steps.offsets[j]; !isFinite(dst[j]) {
-			return errorf(ErrValue, "column %d is %v, which overflows in raw units", j, row[j])
-		}
+	return badValue(steps.Invert(dst, row))
+}
+
+func (n *Normalizer) checkLength(row []float64) error {
+	if scales := n.orZero().Scales; scales != nil && len(row) != len(scales) {
+		return errorf(ErrShape, "the row has %d values, but the normalizer has %d columns", len(row), len(scales))
 	}
 	return nil
 }
 
-func (n *Normalizer) checkRow(row []float64) error {
-	if n.scales != nil && len(row) != len(n.scales) {
-		return errorf(ErrShape, "the row has %d values, but the normalizer has %d columns", len(row), len(n.scales))
-	}
-	return checkFinite("column", row)
-}
-
-// rowTotal returns the total of a row that is to become shares.
-func rowTotal(row []float64) (float64, error) {
-	total := 0.0
-	for j, v := range row {
-		if v < 0 {
-			return 0, errorf(ErrValue, "column %d is %v; shares need values that are not negative", j, v)
-		}
-		total += v
-	}
-	if total == 0 || !isFinite(total) {
-		return 0, errorf(ErrValue, "the row's total is %v; shares need a finite total above zero", total)
-	}
-	return total, nil
-}
-
-func (n *Normalizer) orZero() Normalizer {
+func (n *Normalizer) orZero() prepare.Scale {
 	if n == nil {
-		return Normalizer{}
+		return prepare.Scale{}
 	}
-	return *n
+	return n.steps
 }
-
-// isAffine reports whether n has no step but its offsets and scales.
-func (n *Normalizer) isAffine() bool { return n == nil || !n.shares && !n.clips }
 
 // isIdentity reports whether n has no steps at all.
-func (n *Normalizer) isIdentity() bool { return n.isAffine() && n.orZero().scales == nil }
+func (n *Normalizer) isIdentity() bool { return n == nil || n.steps.IsIdentity() }
+
+// describeColumns describes the columns of x. Nil weights count every row once.
+func describeColumns(x *Matrix, rowWeights []float64) ([]prepare.Stats, error) {
+	if err := checkNotEmpty("the matrix", x); err != nil {
+		return nil, err
+	}
+	columns, err := prepare.Describe(x.table(), rowWeights, prepare.Scale{})
+	return columns, badValue(err)
+}
 
 func checkRange(lo, hi float64) error {
 	if !(lo < hi) || !isFinite(hi-lo) {
@@ -215,45 +176,41 @@ func checkRange(lo, hi float64) error {
 }
 
 // fromRanges maps each column's range onto [lo, hi].
-func fromRanges(columns []columnStats, lo, hi float64) (*Normalizer, error) {
+func fromRanges(columns []prepare.Stats, lo, hi float64) (*Normalizer, error) {
 	if err := checkRange(lo, hi); err != nil {
 		return nil, err
 	}
 	offsets, scales := make([]float64, len(columns)), make([]float64, len(columns))
 	for j, c := range columns {
 		scales[j] = 1
-		if !c.isConstant() {
-			scales[j] = (c.max - c.min) / (hi - lo)
+		if !c.IsConstant() {
+			scales[j] = (c.Max - c.Min) / (hi - lo)
 		}
-		offsets[j] = c.min - lo*scales[j]
+		offsets[j] = c.Min - lo*scales[j]
 	}
 	return NewNormalizer(offsets, scales)
 }
 
 // standardize centres the columns of x, or of its shares, and divides each by
 // its standard deviation, or by more if a value would end up beyond ±bound.
-func standardize(x table, cols int, rowWeights []float64, shares bool, bound float64) (*Normalizer, error) {
-	var first *Normalizer
-	if shares {
-		first = NewShares()
-	}
-	columns, err := describeTable(x, cols, rowWeights, first)
+func standardize(x prepare.Table, rowWeights []float64, shares bool, bound float64) (*Normalizer, error) {
+	columns, err := prepare.Describe(x, rowWeights, prepare.Scale{Shares: shares})
 	if err != nil {
-		return nil, err
+		return nil, badValue(err)
 	}
 	offsets, scales := make([]float64, len(columns)), make([]float64, len(columns))
 	for j, c := range columns {
-		offsets[j], scales[j] = c.mean, 1
-		if !c.isConstant() {
+		offsets[j], scales[j] = c.Mean, 1
+		if !c.IsConstant() {
 			const rounding = 0x1p-26 // very uneven row weights may cancel a smaller deviation to 0
-			scales[j] = max(c.deviation, (c.max-c.mean)/bound, (c.mean-c.min)/bound, (c.max-c.min)*rounding)
+			scales[j] = max(c.Deviation, (c.Max-c.Mean)/bound, (c.Mean-c.Min)/bound, (c.Max-c.Min)*rounding)
 		}
 	}
 	n, err := NewNormalizer(offsets, scales)
 	if err != nil {
 		return nil, err
 	}
-	n.shares = shares
+	n.steps.Shares = shares
 	return n, nil
 }
 

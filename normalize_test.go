@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 // errorOf returns the second of two results.
@@ -32,7 +34,7 @@ func TestNormalizersByHand(t *testing.T) {
 		raw := slices.Clone(c.raw)
 		wantClose(t, name, must(c.n.Transform(raw)), c.want, 1e-15)
 		wantClose(t, name, must(c.n.TransformMatrix(NewMatrix(1, len(raw), raw))).data, c.want, 1e-15)
-		if c.n.isAffine() {
+		if (&Normalizer{c.n.orZero()}).steps.IsAffine() {
 			wantClose(t, name, must(c.n.Inverse(c.want)), c.raw, 1e-15)
 		}
 		wantClose(t, "the caller's row", raw, c.raw, 0)
@@ -48,7 +50,7 @@ func TestNormalizersAtAnyMagnitude(t *testing.T) {
 		x := NewMatrix(rows, 1, uniform(r, rows, c.centre-c.spread, c.centre+c.spread))
 		minMax, standard := must(NewMinMax(x, 0.01, 1)), must(NewStandard(x))
 		y, z := must(minMax.TransformMatrix(x)).data, must(standard.TransformMatrix(x)).data
-		wantClose(t, c, []float64{slices.Min(y), slices.Max(y), sum(z) / rows, dot(z, z) / rows}, []float64{0.01, 1, 0, 1}, 1e-8)
+		wantClose(t, c, []float64{slices.Min(y), slices.Max(y), kernel.Sum(z) / rows, kernel.Dot(z, z) / rows}, []float64{0.01, 1, 0, 1}, 1e-8)
 		for _, n := range []*Normalizer{minMax, standard} {
 			back := must(n.InverseMatrix(must(n.TransformMatrix(x))))
 			wantClose(t, c, back.Sub(x).Scale(1/c.spread).data, make([]float64, rows), 1e-8)

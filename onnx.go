@@ -135,9 +135,9 @@ func fromONNX(m *onnx.Model) (*model, error) {
 }
 
 func (n *Normalizer) toONNX() onnx.Scaling {
-	s := onnx.Scaling{Shares: n.shares, Offsets: n.offsets, Scales: n.scales}
-	if n.clips {
-		s.Clip = &[2]float64{n.lo, n.hi}
+	s := onnx.Scaling{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
+	if n.steps.Clips {
+		s.Clip = &[2]float64{n.steps.Lo, n.steps.Hi}
 	}
 	return s
 }

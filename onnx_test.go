@@ -26,7 +26,7 @@ func randomONNXNetwork(r *rand.Rand, widest int) *Network {
 		if r.IntN(3) > 0 {
 			n = must(NewNormalizer(uniform(r, cols, -2, 2), uniform(r, cols, -3, 3)))
 		}
-		if n.shares = shares; r.IntN(3) == 0 {
+		if n.steps.Shares = shares; r.IntN(3) == 0 {
 			n = must(n.Clipped(0, 0.7))
 		}
 		return n

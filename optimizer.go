@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+
+	"github.com/backprop/backprop/internal/optimize"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // An Optimizer is one of [SGD], [Adam] and [LBFGS]. Each lowers
@@ -15,7 +18,7 @@ import (
 // follows an estimate of that objective divided by the total row weight, so L2 means
 // the same at any batch size. An optimiser does just what its fields say.
 type Optimizer interface {
-	settings(cfg *Config) settings
+	settings(cfg *Config) train.Settings
 }
 
 // SGD is stochastic gradient descent. With g the gradient, a step is
@@ -62,71 +65,55 @@ type Schedule func(done float64) float64
 // Cosine is a [Schedule] that falls from 1 to 0 along half a cosine wave.
 func Cosine(done float64) float64 { return (1 + math.Cos(math.Pi*done)) / 2 }
 
-type methodName string
-
-const (
-	methodSGD   methodName = "SGD"
-	methodAdam  methodName = "Adam"
-	methodLBFGS methodName = "LBFGS"
-)
-
-// settings describes any optimiser, with its defaults filled in.
-type settings struct {
-	method             methodName
-	rate, momentum, l2 float64
-	batchSize          int
-	inOrder            bool
-	dropout            float64
-	schedule           Schedule
-}
-
 const defaultBatchSize = 200
 
-func (o SGD) settings(cfg *Config) settings {
-	return settings{methodSGD, cmp.Or(o.Rate, cfg.LearningRate), o.Momentum, o.L2,
-		cmp.Or(o.BatchSize, defaultBatchSize), o.InOrder, o.Dropout, o.Schedule}
+func (o SGD) settings(cfg *Config) train.Settings {
+	return train.Settings{Method: optimize.MethodSGD, Rate: cmp.Or(o.Rate, cfg.LearningRate), Momentum: o.Momentum, L2: o.L2,
+		BatchSize: cmp.Or(o.BatchSize, defaultBatchSize), InOrder: o.InOrder, Dropout: o.Dropout, Schedule: o.Schedule}
 }
 
-func (o Adam) settings(*Config) settings {
-	return settings{methodAdam, cmp.Or(o.Rate, 0.001), 0.9, o.L2,
-		cmp.Or(o.BatchSize, defaultBatchSize), o.InOrder, o.Dropout, o.Schedule}
+func (o Adam) settings(*Config) train.Settings {
+	return train.Settings{Method: optimize.MethodAdam, Rate: cmp.Or(o.Rate, 0.001), Momentum: 0.9, L2: o.L2,
+		BatchSize: cmp.Or(o.BatchSize, defaultBatchSize), InOrder: o.InOrder, Dropout: o.Dropout, Schedule: o.Schedule}
 }
 
-func (o LBFGS) settings(*Config) settings { return settings{method: methodLBFGS, l2: o.L2} }
+func (o LBFGS) settings(*Config) train.Settings {
+	return train.Settings{Method: optimize.MethodLBFGS, L2: o.L2}
+}
 
-func (s settings) check(cfg *Config) error {
-	field := func(name string) string { return string(s.method) + "." + name }
+func checkSettings(s train.Settings, cfg *Config) error {
+	field := func(name string) string { return string(s.Method) + "." + name }
 	share := func(name string, v float64) error {
 		if v >= 0 && v < 1 {
 			return nil
 		}
 		return errorf(ErrValue, "%s is %v; it must be at least 0 and below 1", field(name), v)
 	}
-	if s.method == methodLBFGS && cfg.Loss == SplitError {
+	if s.Method == optimize.MethodLBFGS && cfg.Loss == SplitError {
 		return errorf(ErrValue, "LBFGS needs a gradient, and SplitError is the gradient of no loss; use SGD or Adam")
 	}
 	return cmp.Or(
-		checkNonNegative(field("Rate"), s.rate), checkNonNegative(field("L2"), s.l2),
-		checkNonNegative(field("BatchSize"), s.batchSize),
-		share("Momentum", s.momentum), share("Dropout", s.dropout))
+		checkNonNegative(field("Rate"), s.Rate), checkNonNegative(field("L2"), s.L2),
+		checkNonNegative(field("BatchSize"), s.BatchSize),
+		share("Momentum", s.Momentum), share("Dropout", s.Dropout))
 }
 
-// String returns the optimiser as it would be written in Go.
-func (s settings) String() string {
+// formatSettings returns the optimiser as it would be written in Go.
+func formatSettings(s train.Settings) string {
 	fields := ""
 	add := func(present bool, name string, value any) {
 		if present {
 			fields += fmt.Sprintf(", %s: %v", name, value)
 		}
 	}
-	add(s.rate != 0, "Rate", s.rate)
-	add(s.method == methodSGD && s.momentum != 0, "Momentum", s.momentum)
-	add(s.l2 != 0, "L2", s.l2)
-	add(s.batchSize != 0, "BatchSize", s.batchSize)
-	add(s.inOrder, "InOrder", true)
-	add(s.dropout != 0, "Dropout", s.dropout)
-	isCosine := reflect.ValueOf(s.schedule).Pointer() == reflect.ValueOf(Cosine).Pointer()
+	add(s.Rate != 0, "Rate", s.Rate)
+	add(s.Method == optimize.MethodSGD && s.Momentum != 0, "Momentum", s.Momentum)
+	add(s.L2 != 0, "L2", s.L2)
+	add(s.BatchSize != 0, "BatchSize", s.BatchSize)
+	add(s.InOrder, "InOrder", true)
+	add(s.Dropout != 0, "Dropout", s.Dropout)
+	isCosine := reflect.ValueOf(s.Schedule).Pointer() == reflect.ValueOf(Cosine).Pointer()
 	add(isCosine, "Schedule", "Cosine")
-	add(s.schedule != nil && !isCosine, "Schedule", "…")
-	return fmt.Sprintf("%s{%s}", s.method, fields[min(2, len(fields)):])
+	add(s.Schedule != nil && !isCosine, "Schedule", "…")
+	return fmt.Sprintf("%s{%s}", s.Method, fields[min(2, len(fields)):])
 }

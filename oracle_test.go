@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 // An oracle is a network written as plainly as possible, to check the engine by.
@@ -41,7 +43,7 @@ func (o oracle) levels(input []float64) [][]float64 {
 				LeakyReLU: max(z, o.cfg.Slope*z), Linear: z, Softmax: math.Exp(z - top),
 			}[o.cfg.activation(layer)]
 		}
-		if total := sum(y); o.cfg.activation(layer) == Softmax {
+		if total := kernel.Sum(y); o.cfg.activation(layer) == Softmax {
 			for j := range y {
 				y[j] /= total
 			}
@@ -69,7 +71,7 @@ func (o oracle) loss(input, target []float64) (loss float64) {
 		case o.cfg.Loss != CrossEntropy:
 			loss += (y - t) * (y - t) / 2
 		case o.cfg.Output == Softmax:
-			loss += divergence(t, y*sum(targets))
+			loss += divergence(t, y*kernel.Sum(targets))
 		default:
 			loss += divergence(t, y) + divergence(1-t, 1-y)
 		}
@@ -79,7 +81,7 @@ func (o oracle) loss(input, target []float64) (loss float64) {
 
 // objective is Σ rowWeight·loss + ½·l2·Σw², over the total row weight.
 func (o oracle) objective(d Dataset, l2 float64) float64 {
-	total := l2 / 2 * dot(o.weights, o.weights)
+	total := l2 / 2 * kernel.Dot(o.weights, o.weights)
 	for i := range d.Inputs.Rows() {
 		total += d.weight(i) * o.loss(d.Inputs.Row(i), d.Targets.Row(i))
 	}

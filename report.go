@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/backprop/backprop/internal/render"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // A Report tells what [Network.Fit] did. With restarts, it tells of the start that
@@ -57,22 +58,12 @@ func (r StopReason) MarshalText() ([]byte, error) { return stopReasons.marshal(r
 // UnmarshalText accepts the name of a reason, in any case.
 func (r *StopReason) UnmarshalText(text []byte) error { return stopReasons.unmarshal(r, text) }
 
-// record adds an epoch to the history. When that is full it drops every other entry,
-// and goes on at twice the spacing; the newest epoch is always last.
-func (r *Report) record(e Epoch) {
-	const mostEntries = 1 << 14
-	r.Epochs = e.Number
-	h := r.History
-	if n := len(h); n > 2 && h[n-1].Number-h[n-2].Number < h[1].Number-h[0].Number {
-		h = h[:n-1]
+func newReport(result train.Result, recipe string) Report {
+	r := Report{Epochs: result.Epochs, Loss: result.Loss, ValidationLoss: result.ValidationLoss, Recipe: recipe, Stop: StopReason(result.Stop)}
+	for _, e := range result.History {
+		r.History = append(r.History, Epoch(e))
 	}
-	if len(h) == mostEntries {
-		for i := range mostEntries / 2 {
-			h[i] = h[2*i]
-		}
-		h = h[:mostEntries/2]
-	}
-	r.History = append(h, e)
+	return r
 }
 
 // String returns the outcome and the history as tables. Of a long history it shows

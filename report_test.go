@@ -9,32 +9,12 @@ import (
 	"github.com/backprop/backprop/internal/render"
 )
 
-func TestLongHistoriesAreThinnedEvenly(t *testing.T) {
-	var report Report
-	for number := 1; number <= 140000; number++ {
-		report.record(Epoch{Number: number})
-		h := report.History
-		if len(h) > 1<<14 || len(h) < min(number, 1<<13) || h[0].Number != 1 || h[len(h)-1].Number != number || report.Epochs != number {
-			t.Fatalf("after epoch %d there are %d entries, from %d to %d", number, len(h), h[0].Number, h[len(h)-1].Number)
-		}
-		if near := number % (1 << 14); number < 3 || near > 20 && near < 1<<14-20 {
-			continue
-		}
-		spacing := h[1].Number - h[0].Number
-		for i := 1; i < len(h); i++ {
-			if gap := h[i].Number - h[i-1].Number; gap < 1 || gap > spacing || gap < spacing && i < len(h)-1 {
-				t.Fatalf("after epoch %d, entry %d has a gap of %d, want %d", number, i, gap, spacing)
-			}
-		}
-	}
-}
-
 // syntheticReport records so many epochs, with losses from a function of their number.
 func syntheticReport(epochs int, losses func(n float64) (training, validation float64)) Report {
-	r := Report{Stop: EpochsDone}
+	r := Report{Stop: EpochsDone, Epochs: epochs}
 	for n := 1; n <= epochs; n++ {
 		r.Loss, r.ValidationLoss = losses(float64(n))
-		r.record(Epoch{Number: n, Of: epochs, Loss: r.Loss, ValidationLoss: r.ValidationLoss})
+		r.History = append(r.History, Epoch{Number: n, Of: epochs, Loss: r.Loss, ValidationLoss: r.ValidationLoss})
 	}
 	return r
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/modelfile"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // This file lays out the contents of a saved network, as docs/format.md describes.
@@ -62,7 +63,7 @@ func scaleHeaderOf(n *Normalizer) scaleHeader {
 	if n == nil {
 		return scaleHeader{}
 	}
-	return scaleHeader{Present: true, Shares: n.shares, Clips: n.clips, Columns: uint32(len(n.scales)), Lo: n.lo, Hi: n.hi}
+	return scaleHeader{Present: true, Shares: n.steps.Shares, Clips: n.steps.Clips, Columns: uint32(len(n.steps.Scales)), Lo: n.steps.Lo, Hi: n.steps.Hi}
 }
 
 // checkSavable refuses what New accepts but Load would not.
@@ -90,9 +91,9 @@ func encodeNetwork(w *modelfile.Writer, c Config, weights []float64) {
 		data = append(modelfile.Order.AppendUint16(data[:0], uint16(len(name))), name...)
 		w.Put(data)
 	}
-	for _, scale := range []Normalizer{c.InputScale.orZero(), c.TargetScale.orZero()} {
-		w.Floats(scale.offsets, false)
-		w.Floats(scale.scales, false)
+	for _, scale := range []prepare.Scale{c.InputScale.orZero(), c.TargetScale.orZero()} {
+		w.Floats(scale.Offsets, false)
+		w.Floats(scale.Scales, false)
 	}
 	for _, class := range c.Classes {
 		w.Floats(c.Codes[class], false)

@@ -38,9 +38,9 @@ func dressedConfig(r *rand.Rand, widest int) Config {
 		}
 		if r.IntN(4) > 0 {
 			n = must(NewNormalizer(uniform(r, columns, -1, 1), uniform(r, columns, 0.5, 2)))
-			n.scales[0] *= float64(1 - 2*r.IntN(2))
+			n.steps.Scales[0] *= float64(1 - 2*r.IntN(2))
 		}
-		if n.shares = shares; r.IntN(3) == 0 {
+		if n.steps.Shares = shares; r.IntN(3) == 0 {
 			n = must(n.Clipped(-0.25, 0.75))
 		}
 		return n
@@ -59,7 +59,7 @@ func dressedConfig(r *rand.Rand, widest int) Config {
 // everyFieldNetwork sets each field of Config to something other than its default.
 func everyFieldNetwork(single bool) *Network {
 	in := must(must(NewNormalizer([]float64{0.25, 0.5, 0.125}, []float64{0.5, -0.25, 0.1})).Clipped(-1.5, 2))
-	in.shares = true
+	in.steps.Shares = true
 	net := must(New(Config{
 		Layers: []int{3, 4, 3, 3, 3, 3, 2}, Hidden: Linear, PerLayer: []Activation{LeakyReLU, Tanh, ReLU, Sigmoid, Linear}, Slope: 0.3,
 		Output: Softmax, Loss: SplitError, LearningRate: 0.0625, NoBias: single, Float32: single, Seed: 1<<63 + 5,

@@ -130,14 +130,14 @@ const scalingToLearn = ", until the first Fit learns a scaling"
 
 func (s *summary) inputPart() string {
 	scale, formula := s.settled().InputScale, "x"
-	if scale.shares {
+	if scale.steps.Shares {
 		formula = "x / Σx"
 	}
-	if scale.scales != nil {
+	if scale.steps.Scales != nil {
 		formula = "(" + formula + " - offset) / scale"
 	}
-	if scale.clips {
-		formula += fmt.Sprintf(", clipped to [%v, %v]", scale.lo, scale.hi)
+	if scale.steps.Clips {
+		formula += fmt.Sprintf(", clipped to [%v, %v]", scale.steps.Lo, scale.steps.Hi)
 	}
 	if s.InputScale == nil {
 		formula += scalingToLearn
@@ -147,11 +147,11 @@ func (s *summary) inputPart() string {
 
 func (s *summary) outputPart() string {
 	scale, formula := s.settled().TargetScale, "o"
-	if scale.scales != nil {
+	if scale.steps.Scales != nil {
 		formula = "o·scale + offset"
 	}
-	if scale.clips {
-		formula += fmt.Sprintf("; training clips scaled targets to [%v, %v]", scale.lo, scale.hi)
+	if scale.steps.Clips {
+		formula += fmt.Sprintf("; training clips scaled targets to [%v, %v]", scale.steps.Lo, scale.steps.Hi)
 	}
 	if s.TargetScale == nil && s.Output == Linear {
 		formula += scalingToLearn
@@ -173,7 +173,7 @@ func (s *summary) columnTable(level int, names []string, scale *Normalizer) stri
 	if len(names) > 0 {
 		header, align = append(header, "Name"), "ll"
 	}
-	if scale.scales != nil {
+	if scale.steps.Scales != nil {
 		header = append(header, "Offset", "Scale")
 	}
 	if len(header) == 1 {
@@ -184,8 +184,8 @@ func (s *summary) columnTable(level int, names []string, scale *Normalizer) stri
 		if len(names) > 0 {
 			row = append(row, render.Name(names[j]))
 		}
-		if scale.scales != nil {
-			row = append(row, render.Exact(scale.offsets[j], false), render.Exact(scale.scales[j], false))
+		if scale.steps.Scales != nil {
+			row = append(row, render.Exact(scale.steps.Offsets[j], false), render.Exact(scale.steps.Scales[j], false))
 		}
 		return row
 	})

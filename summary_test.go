@@ -52,7 +52,7 @@ func TestSummaryHoldsEveryWeightAndScaleExactly(t *testing.T) {
 		}
 		for _, scale := range []*Normalizer{cfg.InputScale, cfg.TargetScale} {
 			for j, offset := range scale.Offsets() {
-				wantTidyText(t, text, 600, render.LineWidth, fmt.Sprint(offset, scale.scales[j]))
+				wantTidyText(t, text, 600, render.LineWidth, fmt.Sprint(offset, scale.steps.Scales[j]))
 			}
 		}
 	}

@@ -1,45 +1,47 @@
-package backprop
+package engine
+
+import (
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/span"
+)
 
 // writeDeltas takes rows forward and their errors back, leaving every layer's
-// deltas, each multiplied by its row's factor. turned is scratch; see backward.
-func (p *pass[T]) writeDeltas(plan *program[T], rows span, turned []T) {
+// deltas, each multiplied by its row's factor. transposed is scratch; see backward.
+func (p *pass[T]) writeDeltas(plan *kernel.Program[T], rows span.Range, transposed []T) {
 	p.writeScore(plan, rows)
 	p.outputDeltas(plan, rows)
 	for i := len(p.layers) - 1; i > 0; i-- {
-		p.backward(plan, i, rows, p.layers[i-1].allPanels(), turned)
+		p.backward(plan, i, rows, p.layers[i-1].allPanels(), transposed)
 	}
 }
 
 // outputDeltas starts the backward pass. With CrossEntropy the output's slope
 // cancels, and the deltas are the residuals themselves.
-func (p *pass[T]) outputDeltas(plan *program[T], rows span) {
-	out, withSlope := p.output(), p.cfg.Output == Sigmoid && p.cfg.Loss == SquaredError
-	for row, o := range p.outputRows(rows) {
-		at := row * out.stride
-		o.kind, o.a, o.b, o.c, o.s = opResidual, out.values[at:], p.targets[at:], out.errors[at:], p.rowFactors[row:]
-		if p.cfg.Output == Softmax && p.cfg.Loss == CrossEntropy {
-			o.k = 1
-		}
-		if withSlope {
-			o.then = int(Sigmoid)
-		}
-		plan.eachElement(o)
-	}
+func (p *pass[T]) outputDeltas(plan *kernel.Program[T], rows span.Range) {
+	out, form := p.output(), kernel.PlainResidual
 	switch {
-	case p.cfg.Loss == CrossEntropy || withSlope:
-	case p.cfg.Output == Softmax:
-		plan.call(func() { p.softmaxSlope(rows) })
+	case p.spec.Output() == kernel.Softmax && p.spec.Loss == CrossEntropy:
+		form = kernel.SoftmaxResidual
+	case p.spec.Output() == kernel.Sigmoid && p.spec.Loss == SquaredError:
+		form = kernel.SigmoidResidual
+	}
+	block, at := p.outputBlock(rows)
+	plan.Residual(form, block, out.errors[at:], out.values[at:], p.targets[at:], p.rowFactors[rows.From:])
+	switch {
+	case p.spec.Loss == CrossEntropy || form == kernel.SigmoidResidual:
+	case p.spec.Output() == kernel.Softmax:
+		plan.Call(func() { p.softmaxSlope(rows) })
 	default:
-		p.slope(plan, len(p.layers)-1, rows, span{0, p.cfg.outputs()})
+		p.slope(plan, len(p.layers)-1, rows, span.First(p.spec.outputs()))
 	}
 }
 
 // softmaxSlope sets δ = y·(e − Σ y·e).
-func (p *pass[T]) softmaxSlope(rows span) {
+func (p *pass[T]) softmaxSlope(rows span.Range) {
 	out := p.output()
-	for at := rows.from * out.stride; at < rows.to*out.stride; at += out.stride {
-		values, errs := out.values[at:][:p.cfg.outputs()], out.errors[at:]
-		mean := dot(values, errs)
+	for at := rows.From * out.stride; at < rows.To*out.stride; at += out.stride {
+		values, errs := out.values[at:][:p.spec.outputs()], out.errors[at:]
+		mean := kernel.Dot(values, errs)
 		for j, y := range values {
 			out.deltas[at+j] = y * (errs[j] - mean)
 		}
@@ -47,31 +49,15 @@ func (p *pass[T]) softmaxSlope(rows span) {
 }
 
 // slope turns the errors of some units of layer i into deltas.
-func (p *pass[T]) slope(plan *program[T], i int, rows, columns span) {
+func (p *pass[T]) slope(plan *kernel.Program[T], i int, rows, columns span.Range) {
 	v := &p.levels[i+1]
-	kind, s := opLeakySlope, p.slopes[:]
-	switch p.layers[i].activation {
-	case Sigmoid:
-		kind = opSigmoidSlope
-	case Tanh:
-		kind = opTanhSlope
-	case LeakyReLU:
-		s = s[1:]
-	case Linear:
-		if p.cfg.Loss != SplitError {
-			return // errors and deltas are one buffer
-		}
-		s = []T{1}
-	}
-	for at, o := range v.blocks(rows, columns) {
-		o.kind, o.a, o.b, o.c, o.s = kind, v.errors[at:], v.values[at:], v.deltas[at:], s
-		plan.eachElement(o)
-	}
+	block, at := v.block(rows, columns)
+	plan.Slope(p.layers[i].function, p.leak, block, v.deltas[at:], v.errors[at:], v.values[at:])
 }
 
-// newTurned returns the scratch that backward needs, or nil if the pass has too
+// newTransposed returns the scratch that backward needs, or nil if the pass has too
 // few rows to pay for transposing weights.
-func (p *pass[T]) newTurned() []T {
+func (p *pass[T]) newTransposed() []T {
 	if p.rows < 4 {
 		return nil
 	}
@@ -79,55 +65,40 @@ func (p *pass[T]) newTurned() []T {
 	for i, l := range p.layers[1:] {
 		size = max(size, l.padded()*p.layers[i].width)
 	}
-	return aligned[T](size)
+	return kernel.Aligned[T](size)
 }
 
 // backward takes errors back through layer i, to some panels of the layer below.
-// It transposes the weights into turned, a panel at a time, for the tiles to use.
-// Without that scratch it takes dot products, row by row.
-func (p *pass[T]) backward(plan *program[T], i int, rows, panels span, turned []T) {
+// It transposes the weights, a panel at a time, for the tiles to use. Without that
+// scratch it takes dot products, row by row.
+func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Range, transposed []T) {
 	l, below := &p.layers[i], &p.layers[i-1]
 	in, out := &p.levels[i], &p.levels[i+1]
 	source := out.deltas
-	if p.cfg.Loss == SplitError {
+	if p.spec.Loss == SplitError {
 		source = out.errors
 	}
+	weights := func(first, count int) kernel.Panels[T] {
+		return kernel.Panels[T]{Data: p.params[l.at(0, 1+first):], Rows: count, Columns: l.units, Width: l.width, Stride: l.panelSize()}
+	}
 	columns := below.columns(panels)
-	if turned != nil {
-		for panel := range panels.pieces(1) {
+	if transposed != nil {
+		for panel := range panels.Pieces(1) {
 			columns := below.columns(panel)
-			for from := range l.allPanels().pieces(termsPerOp) {
-				plan.add(op[T]{kind: opTranspose, m: below.width, k: from.len(),
-					b: p.params[l.at(from.from, 1+columns.from):], bRow: l.width, bPanel: l.panelSize(),
-					c: turned[from.from*l.width*below.width:], cRow: below.width,
-				}, below.width*from.len()*l.width*elementWork)
-			}
-			plan.multiply(op[T]{m: rows.len(), n: columns.len(), k: l.units,
-				a: source[rows.from*out.stride:], aRow: out.stride, aCol: 1,
-				b: turned, bRow: below.width, d: p.zeros,
-				c: in.errors[rows.from*in.stride+columns.from:], cRow: in.stride,
+			plan.Transpose(transposed, weights(columns.From, below.width))
+			plan.Multiply(kernel.Product[T]{Rows: rows.Len(), Columns: columns.Len(), Terms: l.units,
+				A: source[rows.From*out.stride:], ARow: out.stride, ACol: 1,
+				B: transposed, BRow: below.width, D: p.zeros,
+				C: in.errors[rows.From*in.stride+columns.From:], CRow: in.stride,
 			}, below.width)
 		}
 	} else {
-		// Whole vectors are written, so that no NaN from a failed step stays in the padding.
-		zeros := make([]T, roundUp(min(columns.len(), termsPerOp), lanes[T]()))
-		for row := rows.from; row < rows.to; row++ {
-			for part := range columns.pieces(termsPerOp) {
-				errs := in.errors[row*in.stride+part.from:]
-				sofar := zeros
-				for panel := range l.allPanels().pieces(1) {
-					units := l.columns(panel)
-					plan.add(op[T]{kind: opDots, m: roundUp(part.len(), lanes[T]()), n: units.len(),
-						a: source[row*out.stride+units.from:], b: p.params[l.at(panel.from, 1+part.from):], bRow: l.width,
-						c: errs, d: sofar,
-					}, 2*part.len()*l.width)
-					sofar = errs
-				}
-			}
+		for row := rows.From; row < rows.To; row++ {
+			plan.MultiplyVector(in.errors[row*in.stride+columns.From:], weights(columns.From, columns.Len()), source[row*out.stride:])
 		}
 	}
 	if p.dropout > 0 {
-		plan.call(func() { p.drop(in.errors, in.errors, i, rows, columns) })
+		plan.Call(func() { p.drop(in.errors, in.errors, i, rows, columns) })
 	}
 	p.slope(plan, i-1, rows, columns)
 }
@@ -135,20 +106,20 @@ func (p *pass[T]) backward(plan *program[T], i int, rows, panels span, turned []
 // A patch is some rows of one panel of a layer: a contiguous run of params.
 type patch struct {
 	layer, panel int
-	rows         span
+	rows         span.Range
 }
 
 // patchRows bounds a patch, so that its gradient stays in the nearest cache.
-const patchRows = 21 * tileRows
+const patchRows = 21 * kernel.TileRows
 
 // patches yields patches that cover all that training changes. Those that share inputs
 // come together, while these are in the cache.
-func (e *engine[T]) patches(yield func(patch) bool) {
+func (e *Engine[T]) patches(yield func(patch) bool) {
 	for i := range e.layers {
 		l := &e.layers[i]
 		all := e.learnedRows(l)
-		size := roundUp(ceilDiv(all.len(), ceilDiv(all.len(), patchRows)), tileRows)
-		for rows := range all.pieces(size) {
+		size := span.RoundUp(span.CeilDiv(all.Len(), span.CeilDiv(all.Len(), patchRows)), kernel.TileRows)
+		for rows := range all.Pieces(size) {
 			for panel := range l.panels {
 				if !yield(patch{i, panel, rows}) {
 					return
@@ -159,32 +130,31 @@ func (e *engine[T]) patches(yield func(patch) bool) {
 }
 
 // extent returns the part of params that a patch covers.
-func (e *engine[T]) extent(pt patch) span {
+func (e *Engine[T]) extent(pt patch) span.Range {
 	l := &e.layers[pt.layer]
-	return span{l.at(pt.panel, pt.rows.from), l.at(pt.panel, pt.rows.to)}
+	return span.Of(l.at(pt.panel, pt.rows.From), l.at(pt.panel, pt.rows.To))
 }
 
 // gradient returns the product that writes a patch's gradient, over the first rows, to
-// dst. Its n covers the padding too.
-func (p *pass[T]) gradient(pt patch, rows int, dst []T) op[T] {
+// dst. Its columns cover the padding too.
+func (p *pass[T]) gradient(pt patch, rows int, dst []T) kernel.Product[T] {
 	l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
-	return op[T]{m: pt.rows.len(), n: l.width, k: rows,
-		a: in.fed[pt.rows.from:], aRow: 1, aCol: in.stride,
-		b: out.deltas[pt.panel*l.width:], bRow: out.stride,
-		c: dst, cRow: l.width, d: p.zeros}
+	return kernel.Product[T]{Rows: pt.rows.Len(), Columns: l.width, Terms: rows,
+		A: in.passed[pt.rows.From:], ARow: 1, ACol: in.stride,
+		B: out.deltas[pt.panel*l.width:], BRow: out.stride,
+		C: dst, CRow: l.width, D: p.zeros}
 }
 
 // addGradient adds the gradient over the first rows to dst, laid out like params.
-func (p *pass[T]) addGradient(plan *program[T], rows int, dst []T) {
+func (p *pass[T]) addGradient(plan *kernel.Program[T], rows int, dst []T) {
 	for pt := range p.patches {
 		l := &p.layers[pt.layer]
-		o := p.gradient(pt, rows, dst[p.extent(pt).from:])
-		o.n, o.d, o.dRow = l.columns(span{pt.panel, pt.panel + 1}).len(), o.c, o.cRow
+		x := p.gradient(pt, rows, dst[p.extent(pt).From:])
+		x.Columns, x.D, x.DRow = l.columns(span.Of(pt.panel, pt.panel+1)).Len(), x.C, x.CRow
 		if rows > 1 {
-			plan.multiply(o, l.width)
+			plan.Multiply(x, l.width)
 		} else {
-			o.kind = opOuter1 + opKind(l.width/lanes[T]()-1)
-			plan.add(o, 2*o.m*l.width)
+			plan.AddOuter(x.C, x.A[:x.Rows], x.B, x.Columns, l.width)
 		}
 	}
 }

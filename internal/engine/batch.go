@@ -1,60 +1,61 @@
-package backprop
+package engine
 
-import "sync/atomic"
+import (
+	"sync/atomic"
 
-// workPerHelper is the least work, in multiply-adds of a vector, that pays for
-// starting a goroutine.
-const workPerHelper = 1 << 17
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
+)
 
 // A batchQuery answers some rows of a table, a block at a time.
 type batchQuery struct {
-	inputs table
+	inputs prepare.Table
 	rows   []int // nil means all
-	result *Matrix
+	count  int
+	dst    []float64
 }
 
 // row returns the row of the inputs that row i of the result answers.
-func (q batchQuery) row(i int) int {
+func (q *batchQuery) row(i int) int {
 	if q.rows == nil {
 		return i
 	}
 	return q.rows[i]
 }
 
-// queryBatch answers the given rows of inputs, or all if rows is nil.
-func (e *engine[T]) queryBatch(inputs table, rows []int) (*Matrix, error) {
-	count := len(rows)
-	if rows == nil {
-		count = inputs.rows
-	}
-	q, ok := batchQuery{inputs, rows, NewMatrix(count, e.cfg.outputs(), nil)}, true
-	if work := int64(count) * int64(e.rowWork()); work < 2*workPerHelper || count <= tileRows {
+// QueryBatch implements [Network].
+func (e *Engine[T]) QueryBatch(dst []float64, inputs prepare.Table, rows []int) (badRow int, ok bool) {
+	q := batchQuery{inputs, rows, len(dst) / e.spec.outputs(), dst}
+	if work := int64(q.count) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || q.count <= kernel.TileRows {
 		p := e.borrowPass()
 		defer e.passes.Put(p)
-		for block := range (span{0, count}).pieces(p.rows) {
-			ok = ok && p.queryBlock(q, block)
+		ok = true
+		for block := range span.First(q.count).Pieces(p.rows) {
+			ok = ok && p.queryBlock(&q, block)
 		}
 	} else {
 		ok = e.queryInParallel(q, work)
 	}
 	if !ok {
-		return nil, e.explainBatch(q)
+		return e.findBadRow(&q), false
 	}
-	return q.result, nil
+	return 0, true
 }
 
-func (e *engine[T]) queryInParallel(q batchQuery, work int64) bool {
-	crew := newTeam(0)
-	defer crew.stop()
-	workers, count := crew.workersFor(work, workPerHelper), q.result.rows
-	block := min(e.blockRows(), roundUp(ceilDiv(count, workers), 4))
+func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
+	pool := parallel.New(0)
+	defer pool.Stop()
+	workers := pool.WorkersFor(work, parallel.WorkPerHelper)
+	block := min(e.blockRows(), span.RoundUp(span.CeilDiv(q.count, workers), 4))
 	passes := make([]*pass[T], workers)
 	var failed atomic.Bool
-	crew.run(workers, ceilDiv(count, block), func(worker, i int) {
+	pool.Run(workers, span.CeilDiv(q.count, block), func(worker, i int) {
 		if passes[worker] == nil {
 			passes[worker] = e.borrowPass()
 		}
-		if !passes[worker].queryBlock(q, span{i * block, min((i+1)*block, count)}) {
+		if !passes[worker].queryBlock(&q, span.Of(i*block, min((i+1)*block, q.count))) {
 			failed.Store(true)
 		}
 	})
@@ -66,7 +67,7 @@ func (e *engine[T]) queryInParallel(q batchQuery, work int64) bool {
 	return !failed.Load()
 }
 
-func (e *engine[T]) borrowPass() *pass[T] {
+func (e *Engine[T]) borrowPass() *pass[T] {
 	if p, _ := e.passes.Get().(*pass[T]); p != nil {
 		return p
 	}
@@ -74,27 +75,28 @@ func (e *engine[T]) borrowPass() *pass[T] {
 }
 
 // queryBlock fills some rows of the result, and reports whether all are finite.
-func (p *pass[T]) queryBlock(q batchQuery, block span) bool {
-	f := &p.feeds[inputPort]
-	order := f.order[:block.len()]
+func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
+	l := &p.loaders[kernel.InputPort]
+	order := l.order[:block.Len()]
 	for i := range order {
-		order[i] = q.row(block.from + i)
+		order[i] = q.row(block.From + i)
 	}
-	for i := range min(len(p.ahead), p.rows, q.result.rows-block.to) {
-		p.expect(q.inputs, i, q.row(block.to+i))
+	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
+		p.expect(&q.inputs, i, q.row(block.To+i))
 	}
-	port := f.gather(q.inputs, order)
-	return p.planFor(block.len(), (*pass[T]).writeQuery).run(port, q.result.data[block.from*q.result.cols:])
+	port := l.gather(&q.inputs, order)
+	return p.planFor(block.Len(), (*pass[T]).writeQuery).Run(port, q.dst[block.From*p.spec.outputs():])
 }
 
-// explainBatch names the first row that has no answer.
-func (e *engine[T]) explainBatch(q batchQuery) error {
+// findBadRow returns the first row that has no answer. One row's sums run in another order
+// than a block's, so at the edge of overflow it may find none, and then returns −1.
+func (e *Engine[T]) findBadRow(q *batchQuery) int {
 	r := newRowRunner(e)
-	buffer := make([]float64, e.cfg.inputs())
-	for i := range q.result.rows {
-		if input := q.inputs.row(q.row(i), buffer); !r.ask(q.result.Row(i), input) {
-			return inRow(e.cfg.explainQuery(input), q.row(i))
+	input, output := make([]float64, e.spec.inputs()), make([]float64, e.spec.outputs())
+	for i := range q.count {
+		if !r.ask(output, q.inputs.Row(q.row(i), input)) {
+			return q.row(i)
 		}
 	}
-	return errOverflow
+	return -1
 }

@@ -1,15 +1,18 @@
-package backprop
+package engine
 
 import (
 	"math"
-	"math/rand/v2"
 	"sync"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
-// An engine holds the weights of a network in one precision. Scratch lives in a
+// An Engine holds the weights of a network in one precision. Scratch lives in a
 // pass, so any number of passes may read an engine at once.
-type engine[T float] struct {
-	cfg    Config // settled
+type Engine[T kernel.Float] struct {
+	spec   Spec
 	layers []layer
 	params []T
 	passes sync.Pool // of *pass[T], for blocks of queries
@@ -20,65 +23,57 @@ type engine[T float] struct {
 // row for each input. All padding is zero and stays zero.
 type layer struct {
 	inputs, units int
-	activation    Activation
+	function      kernel.Function
 	start         int
 	panels        int
 	width, height int // of a panel
 }
 
-func newEngine[T float](cfg Config) *engine[T] {
-	e := &engine[T]{cfg: cfg.settled(), layers: make([]layer, cfg.depth())}
+func newEngine[T kernel.Float](spec Spec) *Engine[T] {
+	e := &Engine[T]{spec: spec, layers: make([]layer, len(spec.Functions))}
 	size := 0
 	for i := range e.layers {
-		l := layer{inputs: cfg.Layers[i], units: cfg.Layers[i+1], activation: cfg.activation(i), start: size}
-		l.width = panelWidth[T](l.units)
-		l.panels, l.height = ceilDiv(l.units, l.width), 1+l.inputs
+		l := layer{inputs: spec.Layers[i], units: spec.Layers[i+1], function: spec.Functions[i], start: size}
+		l.width = kernel.PanelWidth[T](l.units)
+		l.panels, l.height = span.CeilDiv(l.units, l.width), 1+l.inputs
 		if i > 0 { // errors flow back through whole panels of the layer below
 			l.height = 1 + e.layers[i-1].padded()
 		}
 		e.layers[i] = l
-		size += roundUp(l.panels*l.panelSize(), 2*lanes[T]())
+		size += span.RoundUp(l.panels*l.panelSize(), 2*kernel.Lanes[T]())
 	}
-	e.params = aligned[T](size)
+	e.params = kernel.Aligned[T](size)
 	return e
 }
 
-// panelWidth returns two vectors, unless one or three hold all the columns.
-func panelWidth[T float](columns int) int {
-	if vectors := ceilDiv(columns, lanes[T]()); vectors <= 3 {
-		return vectors * lanes[T]()
-	}
-	return 2 * lanes[T]()
-}
-
-func (l *layer) padded() int     { return l.panels * l.width }
-func (l *layer) panelSize() int  { return l.height * l.width }
-func (l *layer) allPanels() span { return span{0, l.panels} }
+func (l *layer) padded() int           { return l.panels * l.width }
+func (l *layer) panelSize() int        { return l.height * l.width }
+func (l *layer) allPanels() span.Range { return span.First(l.panels) }
 
 // at returns the index in params of a row of a panel.
 func (l *layer) at(panel, row int) int { return l.start + panel*l.panelSize() + row*l.width }
 
 // columns returns the units that some panels hold.
-func (l *layer) columns(panels span) span {
-	return span{panels.from * l.width, min(panels.to*l.width, l.units)}
+func (l *layer) columns(panels span.Range) span.Range {
+	return span.Of(panels.From*l.width, min(panels.To*l.width, l.units))
 }
 
 // learnedRows returns the rows of a panel of l that training changes.
-func (e *engine[T]) learnedRows(l *layer) span {
-	if e.cfg.NoBias {
-		return span{1, 1 + l.inputs}
+func (e *Engine[T]) learnedRows(l *layer) span.Range {
+	if e.spec.NoBias {
+		return span.Of(1, 1+l.inputs)
 	}
-	return span{0, 1 + l.inputs}
+	return span.First(1 + l.inputs)
 }
 
 // eachWeight yields the weights' indexes in params, in the order of Weights.
-func (e *engine[T]) eachWeight(yield func(int) bool) {
+func (e *Engine[T]) eachWeight(yield func(int) bool) {
 	for i := range e.layers {
 		l := &e.layers[i]
 		rows := e.learnedRows(l)
 		for unit := range l.units {
 			bias := l.at(unit/l.width, 0) + unit%l.width
-			for row := rows.from; row < rows.to; row++ {
+			for row := rows.From; row < rows.To; row++ {
 				if !yield(bias + row*l.width) {
 					return
 				}
@@ -87,15 +82,43 @@ func (e *engine[T]) eachWeight(yield func(int) bool) {
 	}
 }
 
-func (e *engine[T]) weights() []float64 {
-	weights := make([]float64, 0, e.cfg.weightCount())
+// Spec returns the description of e.
+func (e *Engine[T]) Spec() Spec { return e.spec }
+
+// Params returns the weights as they are stored: whole vectors, for an optimiser to change.
+// Their padding must stay zero.
+func (e *Engine[T]) Params() []T { return e.params }
+
+// LastWeight returns a weight of the last layer, which any training changes.
+func (e *Engine[T]) LastWeight() float64 {
+	return float64(e.params[e.layers[len(e.layers)-1].at(0, 1)])
+}
+
+// CloneAs implements [Network].
+func (e *Engine[T]) CloneAs(spec Spec) Network {
+	c := newEngine[T](spec)
+	kernel.Copy(c.params, e.params)
+	return c
+}
+
+func (e *Engine[T]) weightCount() (count int) {
+	for i := range e.layers {
+		count += e.layers[i].units * e.learnedRows(&e.layers[i]).Len()
+	}
+	return count
+}
+
+// Weights implements [Network].
+func (e *Engine[T]) Weights() []float64 {
+	weights := make([]float64, 0, e.weightCount())
 	for at := range e.eachWeight {
 		weights = append(weights, float64(e.params[at]))
 	}
 	return weights
 }
 
-func (e *engine[T]) setWeights(weights []float64) {
+// SetWeights implements [Network].
+func (e *Engine[T]) SetWeights(weights []float64) {
 	i := 0
 	for at := range e.eachWeight {
 		e.params[at] = T(weights[i])
@@ -103,28 +126,29 @@ func (e *engine[T]) setWeights(weights []float64) {
 	}
 }
 
-// randomize draws the first weights uniformly, within the bound of Glorot and
+// Randomize draws the first weights uniformly, within the bound of Glorot and
 // Bengio (2010), which keeps signals about the same size from layer to layer.
-func (e *engine[T]) randomize(seed uint64) {
-	random := rand.New(rand.NewPCG(seed, streamWeights))
-	weights := make([]float64, 0, e.cfg.weightCount())
+func (e *Engine[T]) Randomize(seed uint64) {
+	r := random.Weights.New(seed)
+	weights := make([]float64, 0, e.weightCount())
 	for i := range e.layers {
 		l := &e.layers[i]
 		bound := math.Sqrt(6 / float64(l.inputs+l.units))
-		for range l.units * e.learnedRows(l).len() {
-			weights = append(weights, bound*float64(2*random.Float64()-1))
+		for range l.units * e.learnedRows(l).Len() {
+			// The conversion forbids a fused multiply-add, so every CPU draws the same weights.
+			weights = append(weights, bound*float64(2*r.Float64()-1))
 		}
 	}
-	e.setWeights(weights)
+	e.SetWeights(weights)
 }
 
-// rowWork returns the cost of a query of one row, in multiply-adds of a vector.
-func (e *engine[T]) rowWork() int {
-	return (len(e.params) + elementWork/2*e.units()) / lanes[T]()
+// RowWork returns the cost of a query of one row, in multiply-adds of a vector.
+func (e *Engine[T]) RowWork() int {
+	return (len(e.params) + kernel.ElementWork/2*e.units()) / kernel.Lanes[T]()
 }
 
-func (e *engine[T]) units() (total int) {
-	for _, units := range e.cfg.Layers {
+func (e *Engine[T]) units() (total int) {
+	for _, units := range e.spec.Layers {
 		total += units
 	}
 	return total
@@ -133,16 +157,11 @@ func (e *engine[T]) units() (total int) {
 // blockRows returns how many rows to take through the network at once. The more, the
 // less often the weights are read; but the rows should not crowd the cache more than the
 // weights do.
-func (e *engine[T]) blockRows() int {
+func (e *Engine[T]) blockRows() int {
 	const mostRows, fewValues, mostValues = 96, 1 << 15, 1 << 19
-	rows := min(mostRows, max(tileRows, max(fewValues, len(e.params))/e.units()), mostValues/e.units())
-	if rows < tileRows {
+	rows := min(mostRows, max(kernel.TileRows, max(fewValues, len(e.params))/e.units()), mostValues/e.units())
+	if rows < kernel.TileRows {
 		return max(rows, 1)
 	}
-	return rows / tileRows * tileRows
+	return rows / kernel.TileRows * kernel.TileRows
 }
-
-const (
-	tallestTile = 6
-	tileRows    = 12 // a number of rows that every tile divides
-)

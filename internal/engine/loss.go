@@ -1,52 +1,24 @@
-package backprop
+package engine
 
-import "math"
+import (
+	"math"
 
-// A Loss measures how far a row's outputs y are from its targets t, after
-// scaling. The zero value asks for the default; see [Config].
-type Loss uint8
-
-// The losses. Each sums over the outputs, and is 0 for a perfect fit.
-const (
-	// SquaredError is ½(y−t)².
-	SquaredError Loss = iota + 1
-
-	// CrossEntropy is the cross-entropy less the targets' own entropy. It needs
-	// a Sigmoid or Softmax output. Targets may lie anywhere in [0, 1], and those
-	// of a Softmax need not sum to 1.
-	CrossEntropy
-
-	// SplitError is the rule of Tariq Rashid's "Make Your Own Neural Network".
-	// Each layer hands its raw error back, split in proportion to the weights,
-	// without its own slope. That is the gradient of no loss, so [LBFGS] refuses
-	// it. It is reported as SquaredError.
-	SplitError
+	"github.com/backprop/backprop/internal/kernel"
 )
-
-var losses = enum[Loss]{"Loss", []string{"Default", "SquaredError", "CrossEntropy", "SplitError"}}
-
-// String returns the name of the loss, such as "CrossEntropy".
-func (l Loss) String() string { return losses.name(l) }
-
-// MarshalText returns the name of the loss.
-func (l Loss) MarshalText() ([]byte, error) { return losses.marshal(l) }
-
-// UnmarshalText accepts the name of a loss, in any case.
-func (l *Loss) UnmarshalText(text []byte) error { return losses.unmarshal(l, text) }
 
 // loss returns the loss of the rows that p last scored, each weighted by its share
 // of the weight of s. The targets' entropy is still in it. It works from the
 // weighted sums, so it stays exact where an output rounds to 0 or 1.
-func (p *pass[T]) loss(s *samples, rows []int) float64 {
-	out, cols := p.output(), p.cfg.outputs()
-	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.weight
+func (p *pass[T]) loss(s *Samples, rows []int) float64 {
+	out, cols := p.output(), p.spec.outputs()
+	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.Weight
 	for i, row := range rows {
-		weight, at := s.data.weight(row)*perWeight, i*out.stride
+		weight, at := s.RowWeight(row)*perWeight, i*out.stride
 		targets := p.targets[at : at+cols]
 		switch {
-		case p.cfg.Loss != CrossEntropy:
-			total += weight / 2 * squaredDistance(targets, out.values[at:])
-		case p.cfg.Output == Softmax: // Σ t·(log Σ exp(z) − z)
+		case p.spec.Loss != CrossEntropy:
+			total += weight / 2 * SquaredDistance(targets, out.values[at:])
+		case p.spec.Output() == kernel.Softmax: // Σ t·(log Σ exp(z) − z)
 			var mass, matched T
 			for j, z := range p.sums[at : at+cols] {
 				mass += targets[j]
@@ -65,7 +37,8 @@ func (p *pass[T]) loss(s *samples, rows []int) float64 {
 	return total + logs.total()
 }
 
-func squaredDistance[T float](a, b []T) (total float64) {
+// SquaredDistance returns Σ (a − b)².
+func SquaredDistance[T kernel.Float](a, b []T) (total float64) {
 	for j, y := range b[:len(a)] {
 		total += float64(a[j]-y) * float64(a[j]-y)
 	}

@@ -1,74 +1,78 @@
-package backprop
+package engine
 
 import (
 	"context"
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
-// A sweeper finds the loss, and perhaps its gradient, over any number of rows in a
+// An Objective finds the loss, and perhaps its gradient, over any number of rows in a
 // fixed amount of memory. It cuts the rows into chunks that depend only on their
 // number, and sums the chunks in order. So the workers do not affect the bits.
-type sweeper[T float] struct {
-	*engine[T]
+type Objective[T kernel.Float] struct {
+	*Engine[T]
 	ctx     context.Context
-	crew    *team
+	pool    *parallel.Pool
 	learns  bool
 	dropout float64
-	workers []sweepWorker[T]
-	chunks  [mostChunks]sweepChunk[T]
-	vectors vectors[T]
+	workers []objectiveWorker[T]
+	chunks  [mostChunks]chunkSum[T]
+	vectors kernel.Vectors[T]
 }
 
 const (
 	mostChunks = 16
 
 	// workPerChunk is the least work, in multiply-adds of a vector, that pays for a
-	// round of a team that is already running.
+	// round of a pool that is already running.
 	workPerChunk = 1 << 15
 )
 
-type sweepWorker[T float] struct {
+type objectiveWorker[T kernel.Float] struct {
 	*pass[T]
-	turned, gradient []T
+	transposed, gradient []T
 }
 
-type sweepChunk[T float] struct {
+type chunkSum[T kernel.Float] struct {
 	loss     float64
 	gradient []T
 }
 
-func (e *engine[T]) newSweeper(ctx context.Context, crew *team, learns bool, dropout float64) *sweeper[T] {
-	return &sweeper[T]{engine: e, ctx: ctx, crew: crew, learns: learns, dropout: dropout,
-		workers: make([]sweepWorker[T], crew.size())}
+// NewObjective returns an Objective that also finds the gradient if it learns.
+func (e *Engine[T]) NewObjective(ctx context.Context, pool *parallel.Pool, learns bool, dropout float64) *Objective[T] {
+	return &Objective[T]{Engine: e, ctx: ctx, pool: pool, learns: learns, dropout: dropout,
+		workers: make([]objectiveWorker[T], pool.Size())}
 }
 
-// meanLoss returns the weighted mean loss over s, which may be NaN or infinite.
-func (w *sweeper[T]) meanLoss(s *samples, gradient []T) (float64, error) {
-	loss, err := w.sweep(s, s.rows, 0, gradient)
-	return s.lessEntropy(loss), err
+// MeanLoss returns the weighted mean loss over s, which may be NaN or infinite.
+func (w *Objective[T]) MeanLoss(s *Samples, gradient []T) (float64, error) {
+	loss, err := w.Batch(s, s.Rows, 0, gradient)
+	return s.LessEntropy(loss), err
 }
 
-// lessEntropy turns the sum of pass.loss over all of s into the mean loss.
-func (s *samples) lessEntropy(loss float64) float64 { return max(loss-s.entropy, 0) }
-
-// sweep returns the sum of pass.loss over some rows of s. If the sweeper learns, it
-// sets gradient to their estimate of the mean loss's gradient.
-func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (float64, error) {
+// Batch returns some rows' share of the mean loss of s; see [Samples.LessEntropy]. If the
+// Objective learns, it sets gradient to their estimate of the mean loss's gradient.
+func (w *Objective[T]) Batch(s *Samples, rows []int, noise uint64, gradient []T) (float64, error) {
 	chunks := w.chunksFor(len(rows))
-	blocks := roundUp(ceilDiv(len(rows), w.blockRows()), chunks)
-	size := min(w.blockRows(), roundUp(ceilDiv(len(rows), blocks), 4))
-	blocks = ceilDiv(len(rows), size)
+	blocks := span.RoundUp(span.CeilDiv(len(rows), w.blockRows()), chunks)
+	size := min(w.blockRows(), span.RoundUp(span.CeilDiv(len(rows), blocks), 4))
+	blocks = span.CeilDiv(len(rows), size)
 
 	var failed atomic.Bool
-	w.crew.run(len(w.workers), chunks, func(worker, i int) {
+	w.pool.Run(len(w.workers), chunks, func(worker, i int) {
 		me, chunk := w.worker(worker), &w.chunks[i]
-		clearGently(me.gradient)
-		loss, mine := 0.0, span{0, blocks}.part(i, chunks)
-		for b := mine.from; b < mine.to && !isDone(w.ctx); b++ {
-			block := rows[b*size : min((b+1)*size, len(rows))]
-			me.noise = mix(noise + uint64(b))
-			if !me.planFor(len(block), me.write).run(me.gather(s, block, len(rows))) {
+		kernel.Clear(me.gradient)
+		loss, mine := 0.0, span.First(blocks).Part(i, chunks)
+		for b := mine.From; b < mine.To && !isDone(w.ctx); b++ {
+			end := min((b+1)*size, len(rows))
+			block := rows[b*size : end]
+			me.noise = random.Mix(noise + uint64(b))
+			if !me.planFor(len(block), me.write).Run(me.gather(s, block, rows[end:], len(rows))) {
 				failed.Store(true)
 				return
 			}
@@ -76,29 +80,29 @@ func (w *sweeper[T]) sweep(s *samples, rows []int, noise uint64, gradient []T) (
 		}
 		chunk.loss = loss
 		if i == 0 {
-			copyGently(gradient, me.gradient)
+			kernel.Copy(gradient, me.gradient)
 		} else {
-			chunk.gradient = cloneGently(chunk.gradient, me.gradient)
+			chunk.gradient = kernel.Clone(chunk.gradient, me.gradient)
 		}
 	})
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
 	if failed.Load() {
-		return 0, s.explain(&w.cfg)
+		return 0, RowError{s}
 	}
 	loss := w.chunks[0].loss
 	for _, chunk := range w.chunks[1:chunks] {
 		loss += chunk.loss
-		w.vectors.combine(gradient, 1, gradient, 1, chunk.gradient)
+		w.vectors.Combine(gradient, 1, gradient, 1, chunk.gradient)
 	}
 	return loss, nil
 }
 
 // chunksFor returns a power of two, which shares out evenly among few workers.
-func (w *sweeper[T]) chunksFor(rows int) int {
+func (w *Objective[T]) chunksFor(rows int) int {
 	const leastRows, mostValues = 48, 1 << 24
-	work := int64(rows) * int64(w.rowWork())
+	work := int64(rows) * int64(w.RowWork())
 	if w.learns {
 		work *= 3
 	}
@@ -109,44 +113,45 @@ func (w *sweeper[T]) chunksFor(rows int) int {
 	return 1 << (bits.Len(uint(max(chunks, 1))) - 1)
 }
 
-func (w *sweeper[T]) worker(i int) *sweepWorker[T] {
+func (w *Objective[T]) worker(i int) *objectiveWorker[T] {
 	me := &w.workers[i]
 	if me.pass == nil {
 		me.pass = w.newPass(purpose{rows: w.blockRows(), scores: true, learns: w.learns, dropout: w.dropout})
 		if w.learns {
-			me.turned, me.gradient = me.newTurned(), aligned[T](len(w.params))
+			me.transposed, me.gradient = me.newTransposed(), kernel.Aligned[T](len(w.params))
 		}
 	}
 	return me
 }
 
-func (me *sweepWorker[T]) write(p *pass[T], plan *program[T], rows span) {
+func (me *objectiveWorker[T]) write(p *pass[T], plan *kernel.Program[T], rows span.Range) {
 	if me.gradient == nil {
 		p.writeScore(plan, rows)
 		return
 	}
-	p.writeDeltas(plan, rows, me.turned)
-	p.addGradient(plan, rows.len(), me.gradient)
+	p.writeDeltas(plan, rows, me.transposed)
+	p.addGradient(plan, rows.Len(), me.gradient)
 }
 
-// gather points p at some rows of s, out of a batch that stands for all of s. Any
-// rows in the spare capacity of rows are expected next.
-func (p *pass[T]) gather(s *samples, rows []int, batch int) (inputs, targets []float64) {
-	for i, row := range rows[len(rows):min(cap(rows), len(rows)+len(p.ahead))] {
-		p.expect(s.inputs, i, row)
+// gather points p at some rows of s, out of a batch that stands for all of s. The next
+// rows are prefetched.
+func (p *pass[T]) gather(s *Samples, rows, next []int, batch int) (inputs, targets []float64) {
+	for i, row := range next[:min(len(next), len(p.ahead))] {
+		p.expect(&s.Inputs, i, row)
 	}
-	factor := -float64(len(s.rows)) / float64(batch) / s.weight
+	factor := -float64(len(s.Rows)) / float64(batch) / s.Weight
 	for i, row := range rows {
-		p.rowFactors[i] = T(s.data.weight(row) * factor)
+		p.rowFactors[i] = T(s.RowWeight(row) * factor)
 	}
-	return p.feeds[inputPort].gather(s.inputs, rows), p.feeds[outputPort].gather(s.targets, rows)
+	return p.loaders[kernel.InputPort].gather(&s.Inputs, rows), p.loaders[kernel.OutputPort].gather(&s.Targets, rows)
 }
 
-// meanLoss returns the weighted mean loss over s, which may be NaN or infinite.
-func (e *engine[T]) meanLoss(ctx context.Context, crew *team, s *samples) (float64, error) {
-	return e.newSweeper(ctx, crew, false, 0).meanLoss(s, nil)
+// MeanLoss implements [Network].
+func (e *Engine[T]) MeanLoss(ctx context.Context, pool *parallel.Pool, s *Samples) (float64, error) {
+	return e.NewObjective(ctx, pool, false, 0).MeanLoss(s, nil)
 }
 
+// isDone is a cheaper test than ctx.Err, which takes a lock in Go 1.24.
 func isDone(ctx context.Context) bool {
 	select {
 	case <-ctx.Done():

@@ -1,14 +1,17 @@
-package backprop
+package engine
 
 import (
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A pass is the scratch for taking some rows through an engine. Its methods in
 // forward.go and backward.go append the ops that do so to a program.
-type pass[T float] struct {
-	*engine[T]
+type pass[T kernel.Float] struct {
+	*Engine[T]
 	rows   int
 	levels []level[T] // the inputs, then each layer's units
 
@@ -20,24 +23,24 @@ type pass[T float] struct {
 	factors    []T // every value that a gradient is a product of
 	padding    []T // 0 for each output, then −Inf
 	zeros      []T
-	slopes     [2]T // of ReLU and LeakyReLU below zero
+	leak       T // LeakyReLU's slope below zero
 
-	feeds   [2]feed // by port
-	unscale []float64
+	loaders [2]loader // by port
+	unscale kernel.Affine
 	ahead   []uintptr // see expect
 
 	dropout float64
 	noise   uint64 // picks the units to drop
 
-	plans   map[int]*program[T] // by number of rows; see planFor
-	planned int                 // ops in plans
+	plans   map[int]*kernel.Program[T] // by number of rows; see planFor
+	planned int                        // ops in plans
 }
 
 // A level holds one value per row and unit.
-type level[T float] struct {
+type level[T kernel.Float] struct {
 	stride int
 	values []T
-	fed    []T // what the next layer sees: a 1 for the bias, then the values after dropout
+	passed []T // what the next layer sees: a 1 for the bias, then the values after dropout
 	errors []T // the loss's derivative by the values
 	deltas []T // its derivative by the weighted sums
 }
@@ -50,27 +53,27 @@ type purpose struct {
 	dropout float64
 }
 
-func (e *engine[T]) newPass(use purpose) *pass[T] {
-	p := &pass[T]{engine: e, rows: use.rows, dropout: use.dropout, levels: make([]level[T], len(e.layers)+1)}
-	p.slopes[1] = max(T(e.cfg.Slope), math.SmallestNonzeroFloat32)
+func (e *Engine[T]) newPass(use purpose) *pass[T] {
+	p := &pass[T]{Engine: e, rows: use.rows, dropout: use.dropout, levels: make([]level[T], len(e.layers)+1)}
+	p.leak = max(T(e.spec.Leak), math.SmallestNonzeroFloat32) // at 0, its product with −Inf would be NaN
 	p.layOutLevels(use)
 
 	out := p.output()
-	p.sums, p.targets = out.values, aligned[T](len(out.values))
-	if use.scores && e.cfg.Loss == CrossEntropy {
-		p.sums = aligned[T](len(out.values))
+	p.sums, p.targets = out.values, kernel.Aligned[T](len(out.values))
+	if use.scores && e.spec.Loss == CrossEntropy {
+		p.sums = kernel.Aligned[T](len(out.values))
 	}
-	p.padding, p.zeros = aligned[T](out.stride), aligned[T](3*lanes[T]())
-	p.rowFactors, p.rowTotals = aligned[T](use.rows), aligned[T](use.rows)
+	p.padding, p.zeros = kernel.Aligned[T](out.stride), kernel.Aligned[T](3*kernel.Lanes[T]())
+	p.rowFactors, p.rowTotals = kernel.Aligned[T](use.rows), kernel.Aligned[T](use.rows)
 	p.fillPadding()
 
-	limit := e.cfg.largestValue()
-	lo, hi := e.cfg.targetRange()
-	p.feeds[inputPort] = newFeed(e.cfg.InputScale, e.cfg.inputs(), use.rows, -limit, limit)
-	p.feeds[outputPort] = newFeed(e.cfg.TargetScale, e.cfg.outputs(), use.rows, lo, hi)
-	p.unscale = affineTable(e.cfg.TargetScale, e.cfg.outputs())
-	if use.rows > 1 && e.cfg.inputs() >= 64 {
-		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+tallestTile)
+	limit := LargestValue(e.spec.Float32)
+	p.loaders[kernel.InputPort] = newLoader(e.spec.InputScale, e.spec.inputs(), use.rows, -limit, limit)
+	p.loaders[kernel.OutputPort] = newLoader(e.spec.TargetScale, e.spec.outputs(), use.rows, e.spec.TargetLo, e.spec.TargetHi)
+	p.unscale = e.spec.TargetScale.Backward(e.spec.outputs())
+	if use.rows > 1 && e.spec.inputs() >= 64 {
+		// Until rows are expected, any valid address will do.
+		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+kernel.TallestTile)
 	}
 	return p
 }
@@ -79,7 +82,7 @@ func (e *engine[T]) newPass(use purpose) *pass[T] {
 // p.factors, and a level's other buffers are those same ones wherever they can be.
 func (p *pass[T]) layOutLevels(use purpose) {
 	last := len(p.layers)
-	lead := min(use.rows, 2) * lanes[T]() // holds the first row's 1, and keeps the rows aligned
+	lead := min(use.rows, 2) * kernel.Lanes[T]() // holds the first row's 1, and keeps the rows aligned
 	size := 0
 	for i := range p.levels {
 		p.levels[i].stride = p.stride(i, use.rows)
@@ -90,50 +93,50 @@ func (p *pass[T]) layOutLevels(use purpose) {
 			size += use.rows * p.levels[i].stride
 		}
 	}
-	p.factors = aligned[T](roundUp(size, 4*lanes[T]()))
+	p.factors = kernel.Aligned[T](span.RoundUp(size, 4*kernel.Lanes[T]()))
 
 	rest := p.factors
 	for i := range p.levels {
 		v := &p.levels[i]
 		n := use.rows * v.stride
 		if i < last {
-			v.fed, v.values, rest = rest[lead-1:lead+n], rest[lead:lead+n], rest[lead+n:]
+			v.passed, v.values, rest = rest[lead-1:lead+n], rest[lead:lead+n], rest[lead+n:]
 			for row := range use.rows {
-				v.fed[row*v.stride] = 1 // at the end of the row before
+				v.passed[row*v.stride] = 1 // at the end of the row before
 			}
 		}
 		if i == last || i > 0 && use.dropout > 0 {
-			v.values = aligned[T](n)
+			v.values = kernel.Aligned[T](n)
 		}
 		if i > 0 && use.learns {
 			v.deltas, v.errors, rest = rest[:n], rest[:n], rest[n:]
-			if p.cfg.Loss == SplitError {
-				v.errors = aligned[T](n)
+			if p.spec.Loss == SplitError {
+				v.errors = kernel.Aligned[T](n)
 			}
 		}
 	}
 }
 
 // stride returns the distance between the rows of a level.
-func (e *engine[T]) stride(level, rows int) int {
-	width := roundUp(e.cfg.inputs(), lanes[T]())
+func (e *Engine[T]) stride(level, rows int) int {
+	width := span.RoundUp(e.spec.inputs(), kernel.Lanes[T]())
 	if level > 0 {
 		width = e.layers[level-1].padded()
 	}
-	if rows == 1 || level == len(e.layers) && width <= 3*lanes[T]() {
+	if rows == 1 || level == len(e.layers) && width <= 3*kernel.Lanes[T]() {
 		return width
 	}
 	// An odd number of cache lines spreads a column over all of the cache's sets.
-	line := 2 * lanes[T]()
-	return (ceilDiv(width+1, line) | 1) * line
+	line := 2 * kernel.Lanes[T]()
+	return (span.CeilDiv(width+1, line) | 1) * line
 }
 
 // fillPadding makes the columns beyond the last output harmless: Softmax gives
 // them nothing, and their targets equal their outputs.
 func (p *pass[T]) fillPadding() {
-	for j := p.cfg.outputs(); j < len(p.padding); j++ {
+	for j := p.spec.outputs(); j < len(p.padding); j++ {
 		p.padding[j] = T(math.Inf(-1))
-		for at := j; p.cfg.Output == Sigmoid && at < len(p.targets); at += len(p.padding) {
+		for at := j; p.spec.Output() == kernel.Sigmoid && at < len(p.targets); at += len(p.padding) {
 			p.targets[at] = 0.5
 		}
 	}
@@ -143,17 +146,17 @@ func (p *pass[T]) output() *level[T] { return &p.levels[len(p.layers)] }
 
 // planFor returns the program for so many rows, which write makes on first use.
 // A pass has one kind of program.
-func (p *pass[T]) planFor(rows int, write func(*pass[T], *program[T], span)) *program[T] {
+func (p *pass[T]) planFor(rows int, write func(*pass[T], *kernel.Program[T], span.Range)) *kernel.Program[T] {
 	const mostOps = 1 << 13
 	plan := p.plans[rows]
 	if plan == nil {
 		if p.plans == nil || p.planned > mostOps && len(p.plans) > 2 {
-			p.plans, p.planned = map[int]*program[T]{}, 0
+			p.plans, p.planned = map[int]*kernel.Program[T]{}, 0
 		}
-		plan = new(program[T])
-		write(p, plan, span{0, rows})
+		plan = new(kernel.Program[T])
+		write(p, plan, span.First(rows))
 		p.plans[rows] = plan
-		p.planned += len(plan.ops)
+		p.planned += plan.Len()
 	}
 	return plan
 }

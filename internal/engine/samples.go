@@ -1,86 +1,84 @@
-package backprop
+package engine
 
 import (
-	"fmt"
 	"math"
-	"slices"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
-// samples is some rows of a Dataset, lined up with a network.
-type samples struct {
-	data            Dataset
-	inputs, targets table
-	rows            []int   // those in use, ascending; none has weight zero
-	weight          float64 // of those rows together
-	entropy         float64 // their targets' mean entropy, which CrossEntropy leaves out
+// Samples is some rows of inputs and targets, in a network's columns.
+type Samples struct {
+	Inputs, Targets prepare.Table
+	RowWeights      []float64 // for every row of the tables; empty means 1
+	Rows            []int     // those in use, ascending; none has weight zero
+
+	// Use sets these.
+	Weight  float64 // of the rows together
+	entropy float64 // their targets' mean entropy, which CrossEntropy leaves out
 }
 
-// lineUp checks d and matches its columns to the network's. Only once the scaling
-// is known can use pick the rows.
-func (c *Config) lineUp(d Dataset) (s *samples, err error) {
-	if err := d.check(); err != nil {
-		return nil, err
+// A RowError says that some row of the samples is not finite, or is out of range.
+type RowError struct{ Samples *Samples }
+
+func (RowError) Error() string { return "a row is not finite or is out of range" }
+
+// RowWeight returns the weight of a row.
+func (s *Samples) RowWeight(row int) float64 {
+	if len(s.RowWeights) == 0 {
+		return 1
 	}
-	s = &samples{data: d, inputs: table{Matrix: d.Inputs}, targets: table{Matrix: d.Targets}}
-	if s.inputs.arrange, err = c.matchFeatures(d); err != nil {
-		return nil, err
-	}
-	if s.targets.arrange, err = c.matchClasses(d); err != nil {
-		return nil, err
-	}
-	s.rows = d.rowsInUse()
-	return s, s.checkUnused(c)
+	return s.RowWeights[row]
 }
 
-// checkUnused refuses NaN and Inf in the rows of weight zero, which nothing else reads.
-func (s *samples) checkUnused(cfg *Config) error {
-	input, target := make([]float64, cfg.inputs()), make([]float64, cfg.outputs())
-	for row, weight := range s.data.RowWeights {
-		if weight > 0 {
-			continue
-		}
-		if values := s.inputs.row(row, input); checkFinite("input", values) != nil {
-			return inRow(cfg.checkInput(values), row)
-		}
-		if values := s.targets.row(row, target); checkFinite("target", values) != nil {
-			return inRow(cfg.checkTarget(values), row)
-		}
-	}
-	return nil
-}
-
-// prepare is lineUp and then use of all rows, for a network whose scaling is final.
-func (c *Config) prepare(d Dataset) (*samples, error) {
-	s, err := c.lineUp(d)
-	if err != nil {
-		return nil, err
-	}
-	return s.use(c, s.rows), nil
-}
-
-// use returns s narrowed to the given rows.
-func (s *samples) use(cfg *Config, rows []int) *samples {
-	part := &samples{data: s.data, inputs: s.inputs, targets: s.targets, rows: rows}
+// Use returns s narrowed to the given rows, ready for a network of that spec.
+func (s *Samples) Use(spec Spec, rows []int) *Samples {
+	part := &Samples{Inputs: s.Inputs, Targets: s.Targets, RowWeights: s.RowWeights, Rows: rows}
 	for _, row := range rows {
-		part.weight += s.data.weight(row)
+		part.Weight += s.RowWeight(row)
 	}
-	if cfg.Loss != CrossEntropy {
+	if spec.Loss != CrossEntropy {
 		return part
 	}
-	buffer, scales := make([]float64, cfg.outputs()), !cfg.TargetScale.isIdentity()
+	buffer, scales := make([]float64, spec.outputs()), !spec.TargetScale.IsIdentity()
 	for _, row := range rows {
-		targets := s.targets.row(row, buffer)
+		targets := s.Targets.Row(row, buffer)
 		if scales {
-			_ = cfg.TargetScale.transform(buffer, targets) // a bad target is found when it is loaded
+			_ = spec.TargetScale.Apply(buffer, targets) // a bad target is found when it is loaded
 			targets = buffer
 		}
-		part.entropy += s.data.weight(row) / part.weight * entropy(targets, cfg.Output)
+		part.entropy += s.RowWeight(row) / part.Weight * entropy(targets, spec.Output())
 	}
 	return part
 }
 
+// LessEntropy turns the sum of every row's share of the loss into the mean loss.
+func (s *Samples) LessEntropy(loss float64) float64 { return max(loss-s.entropy, 0) }
+
+// ConstantLoss returns the loss of a network that ignores its inputs. It answers the mean
+// target, or zero if its output has no bound: just to reach the mean of such targets
+// may take huge weights. It returns +Inf if the targets are too large to tell.
+func (s *Samples) ConstantLoss(spec Spec) (loss float64) {
+	columns, err := prepare.Describe(s.Targets, s.RowWeights, spec.TargetScale)
+	if err != nil {
+		return math.Inf(1)
+	}
+	means := make([]float64, len(columns))
+	for j, c := range columns {
+		means[j] = c.Mean
+		loss += c.Deviation * c.Deviation / 2
+	}
+	if spec.Loss == CrossEntropy {
+		return s.LessEntropy(entropy(means, spec.Output()))
+	}
+	if spec.TargetHi == LargestValue(spec.Float32) {
+		loss += kernel.Dot(means, means) / 2
+	}
+	return loss
+}
+
 // entropy returns the least cross-entropy that any outputs have with the targets.
-func entropy(targets []float64, output Activation) (h float64) {
+func entropy(targets []float64, output kernel.Function) (h float64) {
 	term := func(p float64) float64 {
 		if p*(1-p) == 0 || p < 0 {
 			return 0
@@ -90,63 +88,13 @@ func entropy(targets []float64, output Activation) (h float64) {
 	total := 0.0
 	for _, t := range targets {
 		if total += t; t*(1-t) > 0 {
-			if h += term(t); output == Sigmoid {
+			if h += term(t); output == kernel.Sigmoid {
 				h += term(1 - t)
 			}
 		}
 	}
-	if output == Softmax {
+	if output == kernel.Softmax {
 		h -= term(total)
 	}
 	return h
 }
-
-// explain names the first row that a network cannot take.
-func (s *samples) explain(cfg *Config) error {
-	input, target := make([]float64, cfg.inputs()), make([]float64, cfg.outputs())
-	for _, row := range s.rows {
-		if err := cfg.checkInput(s.inputs.row(row, input)); err != nil {
-			return inRow(err, row)
-		}
-		if err := cfg.checkTarget(s.targets.row(row, target)); err != nil {
-			return inRow(err, row)
-		}
-	}
-	return errScaledOverflow
-}
-
-// adoptNames gives c the names of d where it has none.
-func (c *Config) adoptNames(d Dataset) {
-	if len(c.Features) == 0 && len(d.Features) == c.inputs() {
-		c.Features = slices.Clone(d.Features)
-	}
-	if n := len(d.Classes); len(c.Classes) == 0 && (n == c.outputs() || n == 2 && c.isBinary()) {
-		c.Classes = slices.Clone(d.Classes)
-	}
-}
-
-// learnScaling fills in the scales that are nil.
-func (c *Config) learnScaling(s *samples) (err error) {
-	// A column that is almost always the same, like the corner of an image, has a
-	// tiny deviation. Dividing by that would blow up its rare other values.
-	const mostDeviations = 6
-	if c.InputScale == nil {
-		c.InputScale, err = standardize(s.inputs, c.inputs(), s.data.RowWeights, c.Shares, mostDeviations)
-	}
-	if err == nil && c.TargetScale == nil && c.Output == Linear {
-		c.TargetScale, err = standardize(s.targets, c.outputs(), s.data.RowWeights, false, math.Inf(1))
-	}
-	if err == nil {
-		*c = c.settled()
-		return nil
-	}
-	// Prefer a message that gives the column's name.
-	raw := *c
-	raw.Float32, raw.InputScale = false, nil
-	if named := s.explain(&raw); named != errScaledOverflow {
-		return named
-	}
-	return fmt.Errorf("%w (while learning the scaling)", err)
-}
-
-var errScaledOverflow = errorf(ErrValue, "a value of the data overflows when scaled")

@@ -1,6 +1,6 @@
 //go:build (amd64 || arm64) && !purego && gc
 
-package backprop
+package kernel
 
 import (
 	"math"
@@ -41,7 +41,7 @@ var (
 	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, pade1, pade2, pade3, pade4, pade5, pade6)}
 )
 
-func kernelsOf[T float]() *kernelSet {
+func kernelsOf[T Float]() *kernelSet {
 	if isSingle[T]() {
 		return &kernels32
 	}
@@ -64,21 +64,21 @@ const (
 
 // vectorConstants returns the table for a type with the given fraction bits and
 // exponent bias. pade holds the polynomial's coefficients after the leading 1; see expParts.
-func vectorConstants[T float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
+func vectorConstants[T Float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
 	values := append([]float64{
 		kOne:      1,
 		kSign:     math.Copysign(0, -1),
-		kTiny:     float64(tiny[T]()),
+		kTiny:     float64(Tiny[T]()),
 		kExpLeast: -bias * math.Ln2, // where 2ⁿ has the bits of zero
 		kExpMost:  expMost,
 		kLog2E:    math.Log2E,
 		kRounder:  math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
 		kLn2High:  math.Ln2,
-		kLn2Low:   float64(byPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
+		kLn2Low:   float64(ByPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
 	}, pade...)
-	table := aligned[T](len(values) * lanes[T]())
+	table := Aligned[T](len(values) * Lanes[T]())
 	for i := range table {
-		table[i] = T(values[i/lanes[T]()])
+		table[i] = T(values[i/Lanes[T]()])
 	}
 	return unsafe.Pointer(&table[0])
 }

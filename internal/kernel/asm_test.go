@@ -1,6 +1,6 @@
 //go:build (amd64 || arm64) && !purego && gc
 
-package backprop
+package kernel
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
+
+	"github.com/backprop/backprop/internal/span"
 )
 
 func TestKernelsMatchTheirTwins(t *testing.T) {
@@ -19,7 +21,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	t.Run("float64", testKernels[float64])
 }
 
-func testKernels[T float](t *testing.T) {
+func testKernels[T Float](t *testing.T) {
 	r := seeded(20)
 	for kind := range opGo {
 		for size := 1; size < 100; size++ {
@@ -31,23 +33,25 @@ func testKernels[T float](t *testing.T) {
 			}
 			// Whole operands are compared, so a write beyond the result shows too.
 			what := fmt.Sprintf("kernel %d, size %d", kind, size)
-			tolerance := float64(byPrecision[T](2e-5, 1e-13))
+			tolerance := float64(ByPrecision[T](2e-5, 1e-13))
 			for i, got := range [][]T{vector.a, vector.b, vector.c, vector.d, vector.s} {
 				wantClose(t, what, widen(got), widen([][]T{twin.a, twin.b, twin.c, twin.d, twin.s}[i]), tolerance)
 			}
-			wantClose(t, what, vectorRows[outputPort], twinRows[outputPort], tolerance)
+			wantClose(t, what, vectorRows[OutputPort], twinRows[OutputPort], tolerance)
 		}
 	}
 }
 
 type ports [2][]float64
 
-func vectorSucceeds[T float](o op[T], rows ports) bool {
-	s := newShortcut([]op[T]{o, {kind: opGo}}, 0, 0)
-	return s.take(unsafe.SliceData(rows[0]), unsafe.SliceData(rows[1]))
+func vectorSucceeds[T Float](o op[T], rows ports) bool {
+	var p Program[T]
+	p.add(o, 0)
+	direct := p.Direct(0, 0)
+	return direct.Run(unsafe.SliceData(rows[0]), unsafe.SliceData(rows[1]))
 }
 
-func widen[T float](values []T) []float64 {
+func widen[T Float](values []T) []float64 {
 	wide := make([]float64, len(values))
 	for i, v := range values {
 		wide[i] = float64(v)
@@ -57,7 +61,7 @@ func widen[T float](values []T) []float64 {
 
 // sampleOp returns an op of a kind, with size as its longest loop, on random operands
 // that go on beyond what it may touch.
-func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
+func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	random := func(n int, lo, hi float64) []T {
 		values := make([]T, n+40)
 		for i := range values {
@@ -65,8 +69,8 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		}
 		return values
 	}
-	vector := lanes[T]()
-	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), then: r.IntN(2) * int(ReLU), s: random(stepScalars, 0.1, 0.9)}, ports{}
+	vector := Lanes[T]()
+	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(StepScalars, 0.1, 0.9)}, ports{}
 	var a, b, c, d int // the operands' lengths
 	switch {
 	case kind <= opTile1x3:
@@ -81,8 +85,8 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		a, b, c, d = o.m*o.aRow+o.k*o.aCol, o.k*o.bRow, o.m*o.cRow, o.m*o.n
 	case kind <= opRow8:
 		vectors := slices.Index(rowKinds[:], kind)
-		o.n, o.k, o.bRow = vectors*vector, size, panelWidth[T](vectors*vector)
-		o.then = r.IntN(int(ReLU) + 1)
+		o.n, o.k, o.bRow = vectors*vector, size, PanelWidth[T](vectors*vector)
+		o.then = Function(r.IntN(int(ReLU) + 1))
 		o.bPanel, o.dPanel = (size+1)*o.bRow, o.bRow+r.IntN(9)
 		a, b, c, d = size, 4*o.bPanel, o.n, 4*o.dPanel
 	case kind <= opOuter3:
@@ -90,22 +94,22 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		o.cRow, a, b, c = o.n, size, o.n, size*o.n
 	case kind == opDots:
 		o.n = o.m * vector
-		o.m, o.bRow = roundUp(size, 4), o.n
+		o.m, o.bRow = span.RoundUp(size, 4), o.n
 		a, b, c, d = o.n, o.m*o.n, o.m, o.m
 	case kind == opTranspose:
-		o.k, o.bRow, o.m = 1+r.IntN(3), o.m*vector, roundUp(size, 4)
+		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)
 		o.bPanel, o.cRow = (o.m+1)*o.bRow, o.m+r.IntN(3)
-		b, c = o.k*o.bPanel, o.k*o.bRow*o.cRow
+		b, c = o.panels*o.bPanel, o.panels*o.bRow*o.cRow
 	case kind == opLoad || kind == opStore:
-		o.n, o.k, o.cRow, o.order = size, int(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
-		o.wide = append(uniform(r, 2*size, -2, 2), -100, 100)
+		o.n, o.port, o.cRow, o.order = size, Port(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
+		o.table = append(uniform(r, 2*size, -2, 2), -100, 100)
 		rows = ports{uniform(r, o.m*size, -2, 2), uniform(r, o.m*size+9, -2, 2)}
 		a, c = o.m*o.cRow, o.m*o.cRow
 	default:
-		o.n = roundUp(size, vector)
-		o.k, o.cRow = r.IntN(2), o.n+r.IntN(3)
+		o.n = span.RoundUp(size, vector)
+		o.form, o.cRow = ResidualForm(r.IntN(3)), o.n+r.IntN(3)
 		a = o.m * o.cRow
-		b, c, d = a, momentRows*a, a
+		b, c, d = a, MomentRows*a, a
 	}
 	o.a, o.b, o.c, o.d = random(a, -1, 1), random(b, -1, 1), random(c, -1, 1), random(d, 0, 1)
 	switch kind {
@@ -116,7 +120,7 @@ func sampleOp[T float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	case opNormalize:
 		o.c = random(c, 0.1, 1)
 	case opBound:
-		o.n, o.s[0] = roundUp(size, 4*vector), 1000
+		o.n, o.s[0] = span.RoundUp(size, 4*vector), 1000
 		o.a = random(o.n, -1, 1)
 	}
 	return o, rows
@@ -130,18 +134,18 @@ func TestKernelsFailLikeTheirTwins(t *testing.T) {
 	t.Run("float64", testFailures[float64])
 }
 
-func testFailures[T float](t *testing.T) {
+func testFailures[T Float](t *testing.T) {
 	for _, kind := range []opKind{opLoad, opStore, opBound} {
 		for size := 1; size < 20; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20} {
-					if kind == opStore && isFinite(bad) {
+					if kind == opStore && IsFinite(bad) {
 						continue
 					}
 					o, rows := sampleOp[T](kind, size, seeded(21))
 					o.a[at] = T(bad)
 					if kind == opLoad {
-						rows[inputPort][at] = bad
+						rows[InputPort][at] = bad
 					}
 					if vectorSucceeds(o, rows) || o.runPortable(rows[0], rows[1]) {
 						t.Fatalf("kernel %d let %v through at %d of %d", kind, bad, at, size)
@@ -152,9 +156,46 @@ func testFailures[T float](t *testing.T) {
 	}
 }
 
-func TestEngineWithVectorsOff(t *testing.T) {
+// An op whose operands end at its extent must leave what follows them alone, and must not
+// read it: there, NaN would spread to the result.
+func TestKernelsStayWithinTheirExtents(t *testing.T) {
+	if !useVectors {
+		t.Skip("this CPU has no vector kernels")
+	}
+	t.Run("float32", testExtents[float32])
+	t.Run("float64", testExtents[float64])
+}
+
+func testExtents[T Float](t *testing.T) {
+	const sentinel = 12345
+	for kind := range opGo {
+		for size := 1; size < 40; size++ {
+			for _, beyond := range []T{sentinel, T(math.NaN())} {
+				o, rows := sampleOp[T](kind, size, seeded(uint64(size)))
+				e := o.extent()
+				operands, ends := [][]T{o.a, o.b, o.c, o.d, o.s}, []int{e.a, e.b, e.c, e.d, e.s}
+				for i, values := range operands {
+					for j := ends[i]; j < len(values); j++ {
+						values[j] = beyond
+					}
+				}
+				o.a, o.b, o.c, o.d, o.s = o.a[:e.a], o.b[:e.b], o.c[:e.c], o.d[:e.d], o.s[:e.s]
+				ok := vectorSucceeds(o, rows)
+				for i, values := range operands {
+					ok = ok && IsFinite(LargestMagnitude(values[:ends[i]]))
+					ok = ok && (beyond != sentinel || !slices.ContainsFunc(values[ends[i]:], func(v T) bool { return v != sentinel }))
+				}
+				if !ok {
+					t.Fatalf("kernel %d goes beyond %+v at size %d", kind, e, size)
+				}
+			}
+		}
+	}
+}
+
+func TestProgramsRunWithVectorsOff(t *testing.T) {
 	defer func(was bool) { useVectors = was }(useVectors)
 	useVectors = false
-	TestOnlineReference(t)
-	TestBatchStepFollowsCentralDifferences(t)
+	TestProductsMatchTheirDefinition(t)
+	TestActivationsHaveFullPrecision(t)
 }

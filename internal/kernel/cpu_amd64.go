@@ -1,6 +1,6 @@
 //go:build !purego && gc
 
-package backprop
+package kernel
 
 var useVectors = hasAVX2AndFMA()
 

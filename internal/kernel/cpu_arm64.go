@@ -1,6 +1,6 @@
 //go:build !purego && gc
 
-package backprop
+package kernel
 
 // Every arm64 CPU that Go supports has NEON. This is a variable so that tests can
 // compare the two sets of kernels.

@@ -1,34 +1,33 @@
-package backprop
+package kernel
 
 import (
 	"slices"
 	"unsafe"
 )
 
-// A shortcut runs ops that the vector kernels can do in one call, for ports of fixed
-// lengths. It saves the layers of calls above run, which cost as much as a tiny network.
-// For the same reason Train and QueryInto try the gate's first seat themselves.
-// The zero shortcut declines everything.
-type shortcut struct {
+// A Direct runs a program that the vector kernels can do in one call, for ports of fixed
+// lengths. It saves the layers of generic calls above Run, which cost as much as a tiny
+// network. The zero Direct fits nothing.
+type Direct struct {
 	lengths     [2]int
 	first, last unsafe.Pointer
 	kernels     *kernelSet
 }
 
-func newShortcut[T float](ops []op[T], in, out int) shortcut {
-	last := len(ops) - 1
-	if !useVectors || slices.IndexFunc(ops, func(o op[T]) bool { return o.kind == opGo }) != last {
-		return shortcut{}
+// Direct returns the Direct for a finished program, or zero if it has none.
+func (p *Program[T]) Direct(in, out int) Direct {
+	if !useVectors || slices.IndexFunc(p.ops, func(o op[T]) bool { return o.kind == opGo }) != p.Len() {
+		return Direct{}
 	}
-	return shortcut{[2]int{in, out}, unsafe.Pointer(&ops[0]), unsafe.Pointer(&ops[last]), kernelsOf[T]()}
+	return Direct{[2]int{in, out}, unsafe.Pointer(&p.ops[0]), unsafe.Pointer(&p.ops[p.Len()]), kernelsOf[T]()}
 }
 
-// fits reports whether s can be taken with these ports.
-func (s *shortcut) fits(in, out []float64) bool {
-	return len(in) == s.lengths[inputPort] && len(out) == s.lengths[outputPort] && s.first != nil
+// Fits reports whether d can run on these ports.
+func (d *Direct) Fits(in, out []float64) bool {
+	return len(in) == d.lengths[InputPort] && len(out) == d.lengths[OutputPort] && d.first != nil
 }
 
-// take reports whether every op succeeded.
-func (s *shortcut) take(in, out *float64) bool {
-	return runVectors(s.first, s.kernels, in, out) == s.last
+// Run takes the first values of ports that fit, and reports whether every op succeeded.
+func (d *Direct) Run(in, out *float64) bool {
+	return runVectors(d.first, d.kernels, in, out) == d.last
 }

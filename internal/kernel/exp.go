@@ -1,4 +1,4 @@
-package backprop
+package kernel
 
 import "math"
 
@@ -32,10 +32,10 @@ func expParts(x float64) (power, even, odd float64) {
 }
 
 // activate applies an activation to sums; of Softmax, only the exp of sums that are at
-// most 0. For LeakyReLU and Linear it does nothing.
-func activate[T float](a Activation, values, sums []T) {
+// most 0. For LeakyReLU and Identity it does nothing.
+func activate[T Float](f Function, values, sums []T) {
 	values = values[:len(sums)]
-	switch a {
+	switch f {
 	case Sigmoid:
 		for j, z := range sums {
 			power, even, odd := expParts(float64(z))

@@ -54,6 +54,7 @@
 #define ifLessN(a, n, to)   CMPQ a, $(n); JLT to
 #define ifEqualN(a, n, to)  CMPQ a, $(n); JEQ to
 #define ifZero(a, to)       TESTQ a, a; JZ to
+#define unlessZero(a, to)   TESTQ a, a; JNZ to
 #define countDown(n, r, to) SUBQ $(n), r; JGT to
 #define prefetch(p, i)      PREFETCHT1 (p)(i*8)
 #define dispatch            LEAQ kernels<>(SB), TMP; jumpByKind

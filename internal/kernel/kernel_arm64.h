@@ -99,6 +99,7 @@
 #define ifLessN(a, n, to)   CMP $(n), a; BLT to
 #define ifEqualN(a, n, to)  CMP $(n), a; BEQ to
 #define ifZero(a, to)       CBZ a, to
+#define unlessZero(a, to)   CBNZ a, to
 #define countDown(n, r, to) SUBS $(n), r; BGT to
 #define prefetch(p, i)      ADD i<<3, p, ADDR; PRFM (ADDR), PLDL2KEEP
 #define dispatch            MOVD $kernels<>(SB), TMP; jumpByKind

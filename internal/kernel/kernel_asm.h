@@ -1,5 +1,5 @@
 // The vector kernels, written once for both precisions and both architectures.
-// kernel.go gives their equations, and kernel_portable.go their twins. Each kernel
+// op.go gives their equations, and portable.go their twins. Each kernel
 // ends by jumping to that of the next op, until that is an opGo.
 //
 // Registers
@@ -13,7 +13,7 @@
 //	iLoad iStore iSet iCopy iAdd iMul iAddN iOffset           integers
 //	iAddScaled(a, BYn, b, r)    r = a·n + b
 //	iBytes(field, r)            r = a field of the op, times SIZE
-//	ifLess ifEqual ifLessN ifEqualN ifZero unlessAll          branches
+//	ifLess ifEqual ifLessN ifEqualN ifZero unlessZero unlessAll   branches
 //	countDown(n, r, to)         r −= n, and branch if r > 0
 //	prefetch(p, i)              of the float64 at index i
 //	dispatch, leave             jump to the kernel of OP; return to Go
@@ -269,7 +269,7 @@ term:
 	NEXT
 
 KERNEL(transpose)
-	get(asmOp_b, PA); get(asmOp_c, PD); get(asmOp_k, CI)
+	get(asmOp_b, PA); get(asmOp_c, PD); get(asmOp_panels, CI)
 	iBytes(asmOp_bRow, S1); iBytes(asmOp_cRow, S2)
 
 panel:
@@ -339,17 +339,17 @@ KERNEL(normalize)
 #define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
 
 KERNEL(residual)
-	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1); vCopy(Q1, Q7); get(asmOp_then, PF)
-	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); get(asmOp_k, PD)
+	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1); vCopy(Q1, Q7); get(asmOp_form, PF)
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); iOffset(-const_SoftmaxResidual, PF, PD); iAddN(-const_SigmoidResidual, PF)
 	ROWS
-	ifZero(PD, weigh)
+	unlessZero(PD, weigh)
 	ROW_SUM(PB)
 
 weigh:
 	vSplat(0, PE, Q3); iAddN(SIZE, PE)
 	COLUMNS(column)
 	vLoadAt(PA, CJ, Q6); vLoadAt(PB, CJ, Q0); vFMS(Q6, Q1, Q0); vFlush(Q5, Q4, Q0)
-	vCopy(Q3, Q2); ifZero(PF, scale)
+	vCopy(Q3, Q2); unlessZero(PF, scale)
 	vSub(Q7, Q6, Q8); vMul(Q6, Q3, Q2); vMul(Q2, Q8, Q2)
 
 scale:
@@ -379,7 +379,7 @@ KERNEL(leakySlope)
 
 // MOVE_SETUP points PD at the offsets and PE at the factors. S1 is n, and S2 bounds the
 // indexes at which four values start.
-#define MOVE_SETUP get(asmOp_n, S1); iOffset(-3, S1, S2); get(asmOp_m, CI); get(asmOp_wide, PD); iAddScaled(S1, BY8, PD, PE)
+#define MOVE_SETUP get(asmOp_n, S1); iOffset(-3, S1, S2); get(asmOp_m, CI); get(asmOp_table, PD); iAddScaled(S1, BY8, PD, PE)
 
 // MOVE_ROW moves four values at a time. The last few go one by one, or if that takes
 // fewer steps, as four that overlap those before.
@@ -403,7 +403,7 @@ moved:
 
 KERNEL(load)
 	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
-	get(asmOp_k, TMP); iAddScaled(TMP, BY8, ARGS, PB); iLoad(asmCall_ports, PB, PB)
+	get(asmOp_port, TMP); iAddScaled(TMP, BY8, ARGS, PB); iLoad(asmCall_ports, PB, PB)
 	iAddScaled(S1, BY8, PE, TMP); wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
 	iCopy(PB, PA); ifZero(PF, found)
 
@@ -422,7 +422,7 @@ found:
 #define STORE1 STORE(wWiden1, wWith1, wStore1)
 
 KERNEL(store)
-	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_outputPort, ARGS, PB); vZero(Q6)
+	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB); vZero(Q6)
 
 row:
 	MOVE_ROW(STORE4, STORE1)
@@ -491,7 +491,7 @@ column:
 	vLoadAt(PC_, CJ, Q0); vFlush(Q5, Q4, Q0); vStoreAt(Q0, PC_, CJ)
 	END_SLICES
 
-#define STEP_SETUP SLICES; vSplat(const_stepRate*SIZE, PE, Q13); vSplat(const_stepDecay*SIZE, PE, Q12); vSplat(const_stepInertia*SIZE, PE, Q11)
+#define STEP_SETUP SLICES; vSplat(const_StepRate*SIZE, PE, Q13); vSplat(const_StepDecay*SIZE, PE, Q12); vSplat(const_StepMomentum*SIZE, PE, Q11)
 
 // Between STEP and END_STEP, Q0 holds weights, Q1 their gradient, and Q2 is from b.
 #define STEP     column: vLoadAt(PC_, CJ, Q0); vLoadAt(PA, CJ, Q1); vLoadAt(PB, CJ, Q2); vFMA(Q12, Q0, Q1)
@@ -507,7 +507,7 @@ KERNEL(sgd)
 
 KERNEL(adam)
 	STEP_SETUP; get(asmOp_d, PD)
-	vSplat(const_stepMemory*SIZE, PE, Q10); vSplat(const_stepEpsilon*SIZE, PE, Q9)
+	vSplat(const_StepBeta2*SIZE, PE, Q10); vSplat(const_StepEpsilon*SIZE, PE, Q9)
 	CONSTANTS; vLoad(K(const_kOne), PF, Q7); vSub(Q7, Q11, Q8); vSub(Q7, Q10, Q7) // 1 − β₁, 1 − β₂
 	STEP
 	vLoadAt(PD, CJ, Q3); vMul(Q3, Q10, Q3); vMul(Q7, Q1, Q4); vFMA(Q4, Q1, Q3); vStoreAt(Q3, PD, CJ)

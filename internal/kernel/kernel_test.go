@@ -1,7 +1,8 @@
-package backprop
+package kernel
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -10,9 +11,9 @@ func TestActivationsHaveFullPrecision(t *testing.T) {
 	t.Run("float64", testActivationKernels[float64])
 }
 
-func testActivationKernels[T float](t *testing.T) {
-	r, epsilon := seeded(22), float64(byPrecision[T](0x1p-23, 0x1p-52))
-	largest := float64(byPrecision[T](math.MaxFloat32, math.MaxFloat64))
+func testActivationKernels[T Float](t *testing.T) {
+	r, epsilon := seeded(22), float64(ByPrecision[T](0x1p-23, 0x1p-52))
+	largest := float64(ByPrecision[T](math.MaxFloat32, math.MaxFloat64))
 	inputs := []T{0, T(math.NaN()), T(math.Inf(1)), T(math.Inf(-1)), T(largest), T(-largest), 800, -800}
 	for _, size := range []float64{1e-20, 1e-4, 0.3, 2, 20, 100, 720} {
 		for _, v := range uniform(r, 1024, -size, size) {
@@ -39,18 +40,81 @@ func testActivationKernels[T float](t *testing.T) {
 
 // Assembly cannot be preempted, so the work between returns to Go must be bounded.
 func TestProgramsReturnToGo(t *testing.T) {
-	cfg := must(Config{Layers: []int{5000, 700, 10}, Float32: true}.resolve())
-	r := newRowRunner(newEngine[float32](cfg))
-	r.writeTrain()
-	for _, plan := range []program[float32]{r.query, r.train} {
-		work := 0
-		for _, o := range plan.ops {
-			if work += max(o.m, 1) * o.n * max(o.k, 1) / lanes[float32](); o.kind == opGo {
-				work = 0
+	const terms, width = 50000, 16
+	var p Program[float32]
+	big := make([]float32, (terms+width)*width)
+	x := Product[float32]{Rows: 1, Columns: width, Terms: terms, A: big, ACol: 1, B: big, BRow: width, C: big, D: big}
+	for range 3 {
+		p.MultiplyRow(x)
+		p.Multiply(x, width)
+		p.Activate(Tanh, 0, Block{Rows: 2, Columns: terms, Stride: terms}, big, big)
+		p.MultiplyVector(big, Panels[float32]{Data: big, Rows: terms, Columns: width, Width: width}, big)
+		p.StepAdam(big, big, big, big, big)
+	}
+	work := 0
+	for _, o := range p.ops {
+		if work += max(o.m, 1) * o.n * max(o.k, 1) / Lanes[float32](); o.kind == opGo {
+			work = 0
+		}
+		if work > workPerCall {
+			t.Fatalf("%d multiply-adds in one call", work)
+		}
+	}
+}
+
+func TestProductsMatchTheirDefinition(t *testing.T) {
+	r := seeded(23)
+	for _, terms := range []int{1, 7, termsPerOp + 3} {
+		for rows := 1; rows < 15; rows++ {
+			width := (1 + r.IntN(3)) * Lanes[float64]()
+			a, b, d := uniform(r, rows*terms, -1, 1), uniform(r, terms*width, -1, 1), uniform(r, width, -1, 1)
+			want := make([]float64, rows*width)
+			for at := range want {
+				sum := d[at%width]
+				for p := range terms {
+					sum += a[at/width*terms+p] * b[p*width+at%width]
+				}
+				want[at] = max(sum, 0)
 			}
-			if work > workPerCall {
-				t.Fatalf("%d multiply-adds in one call", work)
+			x := Product[float64]{Rows: rows, Columns: width, Terms: terms, Then: ReLU,
+				A: a, ARow: terms, ACol: 1, B: b, BRow: width, C: make([]float64, len(want)), CRow: width, D: d}
+			var p Program[float64]
+			if rows == 1 {
+				p.MultiplyRow(x)
+			} else {
+				p.Multiply(x, width)
 			}
+			p.Run(nil, nil)
+			wantClose(t, "the product", x.C, want, 1e-12)
+		}
+	}
+}
+
+func TestAShortOperandIsRefused(t *testing.T) {
+	defer func() {
+		if recover() == nil {
+			t.Error("an op that rounds 5 columns up to a vector took 5 values")
+		}
+	}()
+	new(Program[float32]).Activate(Tanh, 0, Block{Rows: 1, Columns: 5}, make([]float32, 5), make([]float32, 8))
+}
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }
+
+func uniform(r *rand.Rand, n int, lo, hi float64) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = lo + (hi-lo)*r.Float64()
+	}
+	return values
+}
+
+// wantClose fails unless the values agree to within tolerance, relative above 1.
+func wantClose(t *testing.T, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	for i := range want {
+		if !(math.Abs(got[i]-want[i]) <= tolerance*max(1, math.Abs(want[i]))) {
+			t.Fatalf("%s: value %d is %v, want %v", what, i, got[i], want[i])
 		}
 	}
 }

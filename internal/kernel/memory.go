@@ -1,26 +1,40 @@
-package backprop
+package kernel
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
 
-// copyGently is copy in pieces. A single copy cannot be preempted, and one into fresh
-// memory would hold up the garbage collector for as long as its page faults take.
-func copyGently[T float](dst, src []T) {
-	for part := range (span{0, min(len(dst), len(src))}).pieces(valuesPerOp) {
-		copyPiece(dst[part.from:], src[part.from:part.to])
+	"github.com/backprop/backprop/internal/span"
+)
+
+// Aligned returns n zeros that start on a cache line, and share no line with other data.
+func Aligned[T Float](n int) []T {
+	const lineBytes = 2 * vectorBytes
+	line := 2 * Lanes[T]()
+	buffer := make([]T, span.RoundUp(n, line)+line)
+	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % lineBytes / unsafe.Sizeof(T(0)))
+	return buffer[skip : skip+n : skip+n]
+}
+
+// Copy is copy in pieces. A single copy cannot be preempted, and one into fresh memory
+// would hold up the garbage collector for as long as its page faults take.
+func Copy[T Float](dst, src []T) {
+	for part := range span.First(min(len(dst), len(src))).Pieces(valuesPerOp) {
+		copyPiece(dst[part.From:], src[part.From:part.To])
 	}
 }
 
-// cloneGently returns a copy of src, in spare if that is not nil.
-func cloneGently[T float](spare, src []T) []T {
+// Clone returns an aligned copy of src, in spare if that is not nil.
+func Clone[T Float](spare, src []T) []T {
 	if spare == nil {
-		spare = aligned[T](len(src))
+		spare = Aligned[T](len(src))
 	}
-	copyGently(spare, src)
+	Copy(spare, src)
 	return spare
 }
 
-// clearGently is clear in pieces.
-func clearGently[T float](values []T) {
+// Clear is clear in pieces.
+func Clear[T Float](values []T) {
 	for part := range slices.Chunk(values, valuesPerOp) {
 		clearPiece(part)
 	}
@@ -29,7 +43,7 @@ func clearGently[T float](values []T) {
 // Entering either of these is a preemption point.
 //
 //go:noinline
-func copyPiece[T float](dst, src []T) { copy(dst, src) }
+func copyPiece[T Float](dst, src []T) { copy(dst, src) }
 
 //go:noinline
-func clearPiece[T float](values []T) { clear(values) }
+func clearPiece[T Float](values []T) { clear(values) }

@@ -1,6 +1,6 @@
 //go:build !(amd64 || arm64) || purego || !gc
 
-package backprop
+package kernel
 
 import "unsafe"
 
@@ -8,6 +8,6 @@ const useVectors = false
 
 type kernelSet struct{}
 
-func kernelsOf[T float]() *kernelSet { return nil }
+func kernelsOf[T Float]() *kernelSet { return nil }
 
 func runVectors(first unsafe.Pointer, _ *kernelSet, _, _ *float64) unsafe.Pointer { return first }

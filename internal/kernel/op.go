@@ -1,18 +1,22 @@
-package backprop
+// Package kernel holds the library's loops: in portable Go, and in assembly for AVX2 with
+// FMA and for NEON.
+//
+// Callers do no arithmetic of their own. They append ops, each one call of a small kernel,
+// to a [Program] that is built once and run many times. Assembly kernels jump from one op
+// to the next, so a whole list costs one call. The assembly checks no bounds, so an op's
+// operands are checked as it is appended.
+package kernel
 
 import "unsafe"
 
-// The engine does no arithmetic of its own. It writes a list of ops, each one
-// call of a small kernel, and run carries the list out. Where there are vector
-// kernels, a whole list costs one call into assembly.
-
-type float interface{ float32 | float64 }
+// Float is a precision that the kernels have.
+type Float interface{ float32 | float64 }
 
 // vectorBytes is the size of an AVX2 register, or of a pair of NEON registers.
 const vectorBytes = 32
 
-// lanes returns the number of values in a vector.
-func lanes[T float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
+// Lanes returns the number of values in a vector.
+func Lanes[T Float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 
 // An opKind selects a kernel.
 //
@@ -48,7 +52,7 @@ const (
 	opOuter3
 
 	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], where 4 divides m
-	opTranspose // c[j,i] = b[i,j], where b is k panels and 4 divides m
+	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m
 
 	// In this group, every operand's rows are cRow apart.
 	opSigmoid      // c = 1 / (1 + exp(−a))
@@ -57,16 +61,14 @@ const (
 	opExp          // c = exp(a), where a ≤ 0
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
-	opResidual     // c = s[i]·(b − a), with a·Σ b[i,j] for a if k is 1; times a·(1 − a) if then is set
+	opResidual     // c = s[i]·(b − a), in the op's form
 	opSigmoidSlope // c = a·b·(1 − b)
 	opTanhSlope    // c = a·(1 − b²)
 	opLeakySlope   // c = a if b > 0, else s[0]·a
 
-	// These two move rows of n float64 values in and out. wide holds n offsets and n
-	// factors. For opLoad, the least and the greatest result that does not fail follow.
-	// opStore fails if a result is not finite.
-	opLoad  // c[i,j] = (port k[order[i],j] − offset[j])·factor[j]; a nil order means row 0 alone
-	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]
+	// These two move rows of n float64 values in and out, by the op's table.
+	opLoad  // c[i,j] = (port[order[i],j] − offset[j])·factor[j]; fails outside the table's range
+	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
 	opBound   // fails if an a² exceeds s[0], and may if a sum of them does; four vectors divide n
@@ -82,10 +84,10 @@ const (
 )
 
 // An op is one call of a kernel. Strides count values, not bytes.
-type op[T float] struct {
+type op[T Float] struct {
 	kind    opKind
 	m, n, k int
-	then    int // an Activation for a product to end with: ReLU, or for one row also Sigmoid or Tanh
+	then    Function // for a product to end with
 
 	a, b, c, d []T
 	s          []T // scalars, read when the op runs
@@ -93,25 +95,30 @@ type op[T float] struct {
 	aRow, aCol, bRow, cRow, dRow int
 	bPanel, dPanel               int
 
-	wide  []float64
-	order []int
+	panels int          // of opTranspose
+	form   ResidualForm // of opResidual
 
-	// A hint for tiles, which may be nil. Each prefetches k float64s from the address that
-	// this holds for one of its rows.
-	ahead []uintptr
+	port  Port // of opLoad
+	table Affine
+	order []int // nil means row 0 alone
+
+	ahead []uintptr // see Product.Prefetch
 
 	call func()
 }
 
-// The ports are the caller's float64 rows, which opLoad and opStore refer to.
+// A Port is one of the two slices of the caller's that a program is run on.
+type Port int
+
+// The ports.
 const (
-	inputPort  = 0
-	outputPort = 1 // holds the targets when training
+	InputPort  Port = 0
+	OutputPort Port = 1 // holds the targets when training
 )
 
 // run carries out ops in order, given the two ports. The last op must be an empty opGo.
 // It returns the op that failed, or nil.
-func run[T float](ops []op[T], in, out []float64) *op[T] {
+func run[T Float](ops []op[T], in, out []float64) *op[T] {
 	for o, last := &ops[0], &ops[len(ops)-1]; ; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		if useVectors {
 			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
@@ -125,31 +132,16 @@ func run[T float](ops []op[T], in, out []float64) *op[T] {
 	}
 }
 
-// tiny returns the size below which residuals and an optimiser's state become
+// Tiny returns the size below which residuals and an optimiser's state become
 // zero. Left alone they would sink into the subnormals, where CPUs are slow.
-func tiny[T float]() T {
-	return byPrecision[T](1e-30, 1e-290)
-}
+func Tiny[T Float]() T { return ByPrecision[T](1e-30, 1e-290) }
 
-// byPrecision returns the value that suits T.
-func byPrecision[T float](single float32, double float64) T {
+// ByPrecision returns the value that suits T.
+func ByPrecision[T Float](single float32, double float64) T {
 	if isSingle[T]() {
 		return T(single)
 	}
 	return T(double)
 }
 
-func isSingle[T float]() bool { return unsafe.Sizeof(T(0)) == 4 }
-
-// aligned returns n zeros that start on a cache line, and share no line with
-// other data.
-func aligned[T float](n int) []T {
-	const lineBytes = 2 * vectorBytes
-	line := 2 * lanes[T]()
-	buffer := make([]T, roundUp(n, line)+line)
-	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % lineBytes / unsafe.Sizeof(T(0)))
-	return buffer[skip : skip+n : skip+n]
-}
-
-func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
-func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
+func isSingle[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }

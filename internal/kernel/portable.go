@@ -1,4 +1,4 @@
-package backprop
+package kernel
 
 import (
 	"math"
@@ -25,20 +25,20 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 			o.eachColumn(i)
 		}
 	case kind == opLoad:
-		return o.load([...][]float64{inputPort: in, outputPort: out}[o.k])
+		return o.load([...][]float64{InputPort: in, OutputPort: out}[o.port])
 	case kind == opStore:
 		return o.store(out)
 	case kind == opDot:
-		o.c[0] = dot(o.a[:o.n], o.b)
+		o.c[0] = Dot(o.a[:o.n], o.b)
 	case kind == opBound:
 		return !slices.ContainsFunc(o.a[:o.n], func(v T) bool { return !(v*v <= o.s[0]) })
 	case kind == opCombine:
-		combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
+		Combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
 	case kind == opMoments:
 		addMoments(o.c, o.a[:o.n], o.cRow, o.s[0])
 	case kind == opFlush:
 		for j, v := range o.c[:o.n] {
-			o.c[j] = flush(v)
+			o.c[j] = Flush(v)
 		}
 	case kind == opSGD:
 		stepSGD(o.c[:o.n], o.a, o.b, o.s)
@@ -72,11 +72,11 @@ func (o *op[T]) strip(c, d, a, b []T, aCol int) {
 	if j < len(c) {
 		sum4((*[4]T)(c[j:j+4]), (*[4]T)(d[j:]), a, b[j:], aCol, o.bRow)
 	}
-	activate(Activation(o.then), c, c)
+	activate(o.then, c, c)
 }
 
 // sum8 and sum4 keep that many sums in registers.
-func sum8[T float](c, d *[8]T, a, b []T, aCol, bRow int) {
+func sum8[T Float](c, d *[8]T, a, b []T, aCol, bRow int) {
 	s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
 	for p, at := 0, 0; uint(p) < uint(len(a)); p, at = p+aCol, at+bRow {
 		x, w := a[p], (*[7]T)(b[at:at+7:at+7])
@@ -94,7 +94,7 @@ func sum8[T float](c, d *[8]T, a, b []T, aCol, bRow int) {
 	c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
 }
 
-func sum4[T float](c, d *[4]T, a, b []T, aCol, bRow int) {
+func sum4[T Float](c, d *[4]T, a, b []T, aCol, bRow int) {
 	s0, s1, s2, s3 := d[0], d[1], d[2], d[3]
 	for p, at := 0, 0; uint(p) < uint(len(a)); p, at = p+aCol, at+bRow {
 		x, w := a[p], (*[4]T)(b[at:at+4:at+4])
@@ -124,12 +124,12 @@ func (o *op[T]) outer() {
 
 func (o *op[T]) dots() {
 	for i := range o.m {
-		o.c[i] = o.d[i] + dot(o.a[:o.n], o.b[i*o.bRow:])
+		o.c[i] = o.d[i] + Dot(o.a[:o.n], o.b[i*o.bRow:])
 	}
 }
 
 func (o *op[T]) transpose() {
-	for panel := range o.k {
+	for panel := range o.panels {
 		c := o.c[panel*o.bRow*o.cRow:]
 		for i := range o.m {
 			for j, v := range o.b[panel*o.bPanel+i*o.bRow:][:o.bRow] {
@@ -163,17 +163,17 @@ func (o *op[T]) eachColumn(i int) {
 			c[j] -= top
 		}
 	case opNormalize:
-		o.s[i] = sum(c)
+		o.s[i] = Sum(c)
 		for j := range c {
 			c[j] /= o.s[i]
 		}
 	case opResidual:
 		targets, total := row(o.b), T(1)
-		if o.k == 1 {
-			total = sum(targets)
+		if o.form == SoftmaxResidual {
+			total = Sum(targets)
 		}
 		for j, y := range row(o.a) {
-			if c[j] = o.s[i] * flush(targets[j]-y*total); o.then != 0 {
+			if c[j] = o.s[i] * Flush(targets[j]-y*total); o.form == SigmoidResidual {
 				c[j] *= y * (1 - y)
 			}
 		}
@@ -200,7 +200,7 @@ func (o *op[T]) eachColumn(i int) {
 }
 
 func (o *op[T]) load(source []float64) bool {
-	offsets, factors, lo, hi := o.wide[:o.n], o.wide[o.n:][:o.n], o.wide[2*o.n], o.wide[2*o.n+1]
+	offsets, factors, lo, hi := o.table[:o.n], o.table[o.n:][:o.n], o.table[2*o.n], o.table[2*o.n+1]
 	for i := range o.m {
 		row := 0
 		if o.order != nil {
@@ -219,12 +219,12 @@ func (o *op[T]) load(source []float64) bool {
 }
 
 func (o *op[T]) store(dst []float64) bool {
-	offsets, factors := o.wide[:o.n], o.wide[o.n:][:o.n]
+	offsets, factors := o.table[:o.n], o.table[o.n:][:o.n]
 	for i := range o.m {
 		out := dst[i*o.n:][:o.n]
 		for j, y := range o.a[i*o.cRow:][:o.n] {
 			v := float64(y)*factors[j] + offsets[j]
-			if !isFinite(v) {
+			if !IsFinite(v) {
 				return false
 			}
 			out[j] = v
@@ -233,14 +233,16 @@ func (o *op[T]) store(dst []float64) bool {
 	return true
 }
 
-func sum[T float](values []T) (total T) {
+// Sum returns the total of any number of values.
+func Sum[T Float](values []T) (total T) {
 	for _, v := range values {
 		total += v
 	}
 	return total
 }
 
-func dot[T float](a, b []T) T {
+// Dot returns Σ a·b, for any number of values.
+func Dot[T Float](a, b []T) T {
 	var s0, s1, s2, s3 T
 	b = b[:len(a)]
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
@@ -255,28 +257,29 @@ func dot[T float](a, b []T) T {
 	return (s0 + s1) + (s2 + s3)
 }
 
-func combine[T float](c, a, b []T, x, y T) {
+// Combine sets c = x·a + y·b, for any number of values.
+func Combine[T Float](c, a, b []T, x, y T) {
 	a, b = a[:len(c)], b[:len(c)]
 	for j := range c {
 		c[j] = x*a[j] + y*b[j]
 	}
 }
 
-// The rows of opMoments' operand c, which has a column for each column of the data.
+// The rows of the sums of AddMoments, which have a column for each column of the data.
 const (
-	momentOrigin = iota
-	momentFactor
-	momentSum     // of weight·d, where d = (x − origin)·factor
-	momentSquares // of weight·d²
-	momentLeast
-	momentMost
-	momentRows
+	MomentOrigin = iota
+	MomentFactor
+	MomentSum     // of weight·d, where d = (x − origin)·factor
+	MomentSquares // of weight·d²
+	MomentLeast
+	MomentMost
+	MomentRows
 )
 
-func addMoments[T float](c, row []T, stride int, weight T) {
+func addMoments[T Float](c, row []T, stride int, weight T) {
 	of := func(moment int) []T { return c[moment*stride:][:len(row)] }
-	origins, factors, sums, squares := of(momentOrigin), of(momentFactor), of(momentSum), of(momentSquares)
-	least, most := of(momentLeast), of(momentMost)
+	origins, factors, sums, squares := of(MomentOrigin), of(MomentFactor), of(MomentSum), of(MomentSquares)
+	least, most := of(MomentLeast), of(MomentMost)
 	for j, x := range row {
 		d := (x - origins[j]) * factors[j]
 		sums[j] += weight * d
@@ -290,19 +293,19 @@ func addMoments[T float](c, row []T, stride int, weight T) {
 	}
 }
 
-// The scalars of opSGD and opAdam.
+// The scalars of StepSGD and StepAdam.
 const (
-	stepRate    = iota
-	stepDecay   // the L2 penalty's share of the gradient, per unit of weight
-	stepInertia // SGD's momentum, Adam's β₁
-	stepMemory  // Adam's β₂
-	stepEpsilon // Adam's ε
-	stepScalars
+	StepRate     = iota
+	StepDecay    // the L2 penalty's share of the gradient, per unit of weight
+	StepMomentum // SGD's momentum, Adam's β₁
+	StepBeta2    // Adam's β₂
+	StepEpsilon  // Adam's ε
+	StepScalars
 )
 
 // stepSGD takes a step with Nesterov's momentum.
-func stepSGD[T float](weights, gradient, velocity, s []T) {
-	rate, decay, momentum := s[stepRate], s[stepDecay], s[stepInertia]
+func stepSGD[T Float](weights, gradient, velocity, s []T) {
+	rate, decay, momentum := s[StepRate], s[StepDecay], s[StepMomentum]
 	for j, w := range weights {
 		push := rate * (gradient[j] + decay*w)
 		velocity[j] = momentum*velocity[j] + push
@@ -311,9 +314,9 @@ func stepSGD[T float](weights, gradient, velocity, s []T) {
 }
 
 // stepAdam takes a step of Adam. The rate and ε carry the bias corrections.
-func stepAdam[T float](weights, gradient, means, squares, s []T) {
-	rate, decay, epsilon := s[stepRate], s[stepDecay], s[stepEpsilon]
-	beta1, beta2 := s[stepInertia], s[stepMemory]
+func stepAdam[T Float](weights, gradient, means, squares, s []T) {
+	rate, decay, epsilon := s[StepRate], s[StepDecay], s[StepEpsilon]
+	beta1, beta2 := s[StepMomentum], s[StepBeta2]
 	for j, w := range weights {
 		g := gradient[j] + decay*w
 		mean := beta1*means[j] + (1-beta1)*g
@@ -323,9 +326,9 @@ func stepAdam[T float](weights, gradient, means, squares, s []T) {
 	}
 }
 
-// flush returns zero for a tiny v, and otherwise v.
-func flush[T float](v T) T {
-	if math.Abs(float64(v)) < float64(tiny[T]()) {
+// Flush returns zero for a tiny v, and otherwise v.
+func Flush[T Float](v T) T {
+	if math.Abs(float64(v)) < float64(Tiny[T]()) {
 		return 0
 	}
 	return v

@@ -1,7 +1,10 @@
-package backprop
+package kernel
 
-// A program is a list of ops in the making.
-type program[T float] struct {
+import "github.com/backprop/backprop/internal/span"
+
+// A Program is a list of ops. Its methods append them, cutting large ones into pieces.
+// An op keeps its slices, and reads them when it runs.
+type Program[T Float] struct {
 	ops  []op[T]
 	work int // since the last opGo, in multiply-adds of a vector
 }
@@ -15,110 +18,112 @@ const (
 	termsPerOp  = 1 << 10
 	valuesPerOp = 1 << 14
 
-	// What an element-wise kernel costs at most, in multiply-adds.
-	elementWork = 16
+	// ElementWork is what an element-wise kernel costs at most, in multiply-adds.
+	ElementWork = 16
 )
 
+// Len returns the number of ops, which is also the place of the next.
+func (p *Program[T]) Len() int { return max(len(p.ops)-1, 0) }
+
+// Reset empties p and keeps its memory.
+func (p *Program[T]) Reset() { *p = Program[T]{ops: p.ops[:0]} }
+
+// Run carries out the program, and reports whether every op succeeded.
+func (p *Program[T]) Run(in, out []float64) bool {
+	return len(p.ops) == 0 || run(p.ops, in, out) == nil
+}
+
+// RunFrom carries out the ops from a place on. It returns the place of the op that
+// failed, or Len.
+func (p *Program[T]) RunFrom(place int, in, out []float64) int {
+	failed := run(p.ops[place:], in, out)
+	if failed == nil {
+		return p.Len()
+	}
+	for &p.ops[place] != failed {
+		place++
+	}
+	return place
+}
+
+// Call appends a call of f.
+func (p *Program[T]) Call(f func()) {
+	p.push(op[T]{kind: opGo, call: f})
+	p.work = 0
+}
+
 // add appends o, which does about as much as so many scalar multiply-adds.
-func (p *program[T]) add(o op[T], work int) {
-	work /= lanes[T]()
+func (p *Program[T]) add(o op[T], work int) {
+	o.checkBounds()
+	work /= Lanes[T]()
 	if p.work += work; p.work > workPerCall {
-		p.call(nil)
+		p.Call(nil)
 		p.work = work
 	}
 	p.push(o)
 }
 
-// call appends a call of f.
-func (p *program[T]) call(f func()) {
-	p.push(op[T]{kind: opGo, call: f})
-	p.work = 0
-}
+// eachElement appends an op that does a little work on each of its values.
+func (p *Program[T]) eachElement(o op[T]) { p.add(o, max(o.m, 1)*o.n*ElementWork) }
 
 // push puts o in place of the empty opGo that ends the program, and ends it anew.
-func (p *program[T]) push(o op[T]) {
-	p.ops = append(p.ops[:max(len(p.ops)-1, 0)], o, op[T]{kind: opGo})
+func (p *Program[T]) push(o op[T]) { p.ops = append(p.ops[:p.Len()], o, op[T]{kind: opGo}) }
+
+// A Block is the shape that the operands of an element-wise op share. Kernels round its
+// columns up to whole vectors, except in Load and Store.
+type Block struct{ Rows, Columns, Stride int }
+
+// bands yields the rows of b in pieces that suit one op.
+func (b Block) bands(yield func(span.Range) bool) {
+	span.First(b.Rows).Pieces(max(1, valuesPerOp/b.Columns))(yield)
 }
 
-// run carries out the program and reports whether every op succeeded.
-func (p *program[T]) run(in, out []float64) bool {
-	return len(p.ops) == 0 || run(p.ops, in, out) == nil
-}
+// An Affine is the table by which Load and Store scale: an offset for each column, a
+// factor for each, and the least and the greatest value that Load may give.
+type Affine []float64
 
-// eachElement appends an op that does a little work on each of its values.
-func (p *program[T]) eachElement(o op[T]) { p.add(o, max(o.m, 1)*o.n*elementWork) }
-
-// tileShapes lists the tiles for panels of one, two and three vectors, tallest first.
-var tileShapes = [...][]struct {
-	kind opKind
-	rows int
-}{
-	1: {{opTile6x1, 6}, {opTile4x1, 4}, {opTile1x1, 1}},
-	2: {{opTile6x2, 6}, {opTile4x2, 4}, {opTile2x2, 2}, {opTile1x2, 1}},
-	3: {{opTile4x3, 4}, {opTile1x3, 1}},
-}
-
-// multiply appends the tiles for the product o, whose columns fill one panel of
-// the given width. Each sum runs in the order of its terms, whatever the tile.
-func (p *program[T]) multiply(o op[T], width int) {
-	p.splitTerms(o, func(o op[T]) {
-		top := 0
-		for _, shape := range tileShapes[width/lanes[T]()] {
-			rows := (o.m - top) / shape.rows * shape.rows
-			if shape.rows == 6 && rows > 0 && o.m-top-rows == 2 {
-				rows -= 6 // 4 + 4 is faster than 6 + 2
-			}
-			if rows > 0 {
-				tile := o
-				tile.kind, tile.m = shape.kind, rows
-				tile.a, tile.c, tile.d = o.a[top*o.aRow:], o.c[top*o.cRow:], o.d[top*o.dRow:]
-				if o.ahead != nil {
-					tile.ahead = o.ahead[top:]
-				}
-				p.add(tile, rows*width*o.k)
-				top += rows
-			}
-		}
-	})
-}
-
-// rowKinds gives the kernel for one row of so many vectors.
-var rowKinds = [...]opKind{1: opRow1, 2: opRow2, 3: opRow3, 4: opRow4, 6: opRow6, 8: opRow8}
-
-// multiplyRow appends the product o of one row and up to eight vectors.
-func (p *program[T]) multiplyRow(o op[T]) {
-	width := roundUp(o.n, o.bRow)
-	o.kind = rowKinds[width/lanes[T]()]
-	p.splitTerms(o, func(o op[T]) { p.add(o, width*o.k) })
-}
-
-// splitTerms cuts a long product into parts, each going on from the one before.
-func (p *program[T]) splitTerms(o op[T], add func(op[T])) {
-	for o.k > termsPerOp {
-		part := o
-		part.k, part.then = termsPerOp, 0
-		add(part)
-		o.a, o.b, o.k = o.a[termsPerOp*o.aCol:], o.b[termsPerOp*o.bRow:], o.k-termsPerOp
-		o.d, o.dRow, o.dPanel, o.ahead = o.c, o.cRow, o.bRow, nil
+// NewAffine returns the table for so many columns. Nil offsets are 0 and nil factors 1.
+func NewAffine(columns int, offsets, factors []float64, lo, hi float64) Affine {
+	table := Aligned[float64](2*columns + 2)
+	for j := range columns {
+		table[columns+j] = 1
 	}
-	add(o)
+	copy(table, offsets)
+	copy(table[columns:], factors)
+	table[2*columns], table[2*columns+1] = lo, hi
+	return table
 }
 
-// A span is a half-open range of rows or panels.
-type span struct{ from, to int }
-
-func (s span) len() int { return s.to - s.from }
-
-// pieces yields s in consecutive pieces of at most the given size.
-func (s span) pieces(size int) func(yield func(span) bool) {
-	return func(yield func(span) bool) {
-		for from := s.from; from < s.to && yield(span{from, min(from+size, s.to)}); from += size {
-		}
+// Load sets row i of dst to (x − offset)·factor, where x is row order[i] of a port; a nil
+// order means row 0 alone. It fails for a result that is NaN or beyond the table's range.
+func (p *Program[T]) Load(b Block, dst []T, port Port, order []int, table Affine) {
+	for rows := range b.bands {
+		p.eachElement(op[T]{kind: opLoad, m: rows.Len(), n: b.Columns, c: dst[rows.From*b.Stride:], cRow: b.Stride,
+			port: port, table: table, order: order[rows.From:]})
 	}
 }
 
-// part returns the i-th of n nearly equal parts of s.
-func (s span) part(i, n int) span {
-	at := func(i int) int { return s.from + int(int64(s.len())*int64(i)/int64(n)) }
-	return span{at(i), at(i + 1)}
+// Store writes src·factor + offset to the output port. It fails unless all is finite.
+func (p *Program[T]) Store(b Block, src []T, table Affine) {
+	p.eachElement(op[T]{kind: opStore, m: b.Rows, n: b.Columns, a: src, cRow: b.Stride, table: table})
+}
+
+// Bound fails if the square of a value exceeds limit, and may if a sum of squares does.
+// Four vectors divide the length of values. It is always one op, the last so far.
+func (p *Program[T]) Bound(values []T, limit T) {
+	p.add(op[T]{kind: opBound, n: len(values), a: values, s: []T{limit}}, 4*len(values))
+}
+
+// StepSGD steps weights by a gradient of their length, with Nesterov's momentum.
+func (p *Program[T]) StepSGD(weights, gradient, velocity, scalars []T) {
+	for part := range span.First(len(weights)).Pieces(valuesPerOp) {
+		p.eachElement(op[T]{kind: opSGD, n: part.Len(), a: gradient[part.From:], b: velocity[part.From:], c: weights[part.From:], s: scalars})
+	}
+}
+
+// StepAdam steps weights by a gradient of their length, and updates Adam's two moments.
+func (p *Program[T]) StepAdam(weights, gradient, means, squares, scalars []T) {
+	for part := range span.First(len(weights)).Pieces(valuesPerOp) {
+		p.eachElement(op[T]{kind: opAdam, n: part.Len(), a: gradient[part.From:], b: means[part.From:], c: weights[part.From:], d: squares[part.From:], s: scalars})
+	}
 }

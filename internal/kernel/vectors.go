@@ -1,58 +1,66 @@
-package backprop
+package kernel
 
 import (
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/span"
 )
 
-// vectors does arithmetic on slices of whole vectors, such as an engine's params.
-type vectors[T float] struct {
+// Vectors does arithmetic at once, on slices of whole vectors. It is the room for one op,
+// so that no call allocates.
+type Vectors[T Float] struct {
 	op      [2]op[T]
 	scalars [2]T
 }
 
-func (v *vectors[T]) dot(a, b []T) (total float64) {
-	for part := range (span{0, len(a)}).pieces(valuesPerOp) {
-		v.run(opDot, v.scalars[:], a[part.from:part.to], b[part.from:part.to])
+// Dot returns Σ a·b.
+func (v *Vectors[T]) Dot(a, b []T) (total float64) {
+	for part := range span.First(len(a)).Pieces(valuesPerOp) {
+		v.run(opDot, v.scalars[:], a[part.From:part.To], b[part.From:part.To])
 		total += float64(v.scalars[0])
 	}
 	return total
 }
 
-// combine sets c = x·a + y·b.
-func (v *vectors[T]) combine(c []T, x float64, a []T, y float64, b []T) {
+// Combine sets c = x·a + y·b.
+func (v *Vectors[T]) Combine(c []T, x float64, a []T, y float64, b []T) {
 	v.scalars[0], v.scalars[1] = T(x), T(y)
-	for part := range (span{0, len(c)}).pieces(valuesPerOp) {
-		v.run(opCombine, c[part.from:part.to], a[part.from:part.to], b[part.from:part.to])
+	for part := range span.First(len(c)).Pieces(valuesPerOp) {
+		v.run(opCombine, c[part.From:part.To], a[part.From:part.To], b[part.From:part.To])
 	}
 }
 
-// flush zeroes the tiny values of c.
-func (v *vectors[T]) flush(c []T) {
+// Flush zeroes the tiny values of c.
+func (v *Vectors[T]) Flush(c []T) {
 	for part := range slices.Chunk(c, valuesPerOp) {
 		v.run(opFlush, part, part, nil)
 	}
 }
 
-// addMoments adds a row of any length to sums, whose rows are stride apart.
-func (v *vectors[T]) addMoments(sums, row []T, stride int, weight T) {
-	whole := len(row) / lanes[T]() * lanes[T]()
+// AddMoments adds a row of any length to sums, which has MomentRows rows, stride apart.
+func (v *Vectors[T]) AddMoments(sums, row []T, stride int, weight T) {
+	whole := len(row) / Lanes[T]() * Lanes[T]()
 	v.op[0].cRow, v.scalars[0] = stride, weight
-	for part := range (span{0, whole}).pieces(valuesPerOp) {
-		v.run(opMoments, sums[part.from:], row[part.from:part.to], nil)
+	for part := range span.First(whole).Pieces(valuesPerOp) {
+		v.run(opMoments, sums[part.From:][:(MomentRows-1)*stride+part.Len()], row[part.From:part.To], nil)
 	}
 	addMoments(sums[whole:], row[whole:], stride, weight)
 }
 
-func (v *vectors[T]) run(kind opKind, c, a, b []T) {
+// run takes operands that its callers have sliced to their extents.
+func (v *Vectors[T]) run(kind opKind, c, a, b []T) {
+	if len(a)%Lanes[T]() != 0 {
+		panic("backprop: a slice is not of whole vectors")
+	}
 	o := &v.op[0]
 	o.kind, o.n, o.a, o.b, o.c, o.s = kind, len(a), a, b, c, v.scalars[:]
 	v.op[1].kind = opGo
 	run(v.op[:], nil, nil)
 }
 
-// largestMagnitude returns the largest absolute value, or NaN if there is one.
-func largestMagnitude[T float](values []T) (most float64) {
+// LargestMagnitude returns the largest absolute value, or NaN if there is one.
+func LargestMagnitude[T Float](values []T) (most float64) {
 	for _, v := range values {
 		if size := math.Abs(float64(v)); !(size <= most) {
 			if most = size; math.IsNaN(size) {
@@ -62,3 +70,6 @@ func largestMagnitude[T float](values []T) (most float64) {
 	}
 	return most
 }
+
+// IsFinite reports whether v is neither NaN nor infinite.
+func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -1,19 +1,25 @@
-package backprop
+package optimize
 
 import (
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
-// lbfgs runs limited-memory BFGS: algorithms 7.4 and 7.5 of Nocedal and Wright,
-// "Numerical Optimization", 2nd edition. It lowers the objective divided by the total
-// row weight.
-type lbfgs[T float] struct {
-	*trainer[T]
-	data  *samples
-	decay float64 // L2 divided by the total row weight
+// A Function returns a loss at the present point, and writes its gradient.
+type Function[T kernel.Float] func(gradient []T) (loss float64, err error)
 
-	objective, loss float64 // at params
+// LBFGS runs limited-memory BFGS: algorithms 7.4 and 7.5 of Nocedal and Wright,
+// "Numerical Optimization", 2nd edition. It lowers loss + ½·decay·Σ point².
+type LBFGS[T kernel.Float] struct {
+	vectors  kernel.Vectors[T]
+	point    []T
+	function Function[T]
+	decay    float64
+	memory   int // the most entries in history
+
+	objective, loss float64 // at the point
 	gradient        []T
 	direction       []T
 	history         []curvature[T] // oldest first
@@ -22,98 +28,102 @@ type lbfgs[T float] struct {
 }
 
 // A curvature is one step s, and the change y that it made in the gradient.
-type curvature[T float] struct {
+type curvature[T kernel.Float] struct {
 	s, y   []T
 	sy, yy float64
 }
 
-const mostHistory = 32
+// MostHistory is the most steps that L-BFGS remembers.
+const MostHistory = 32
 
-func (t *trainer[T]) newLBFGS(l2 float64, data *samples) (*lbfgs[T], error) {
-	o := &lbfgs[T]{trainer: t, data: data, decay: l2 / data.weight,
-		gradient: aligned[T](len(t.params)), direction: aligned[T](len(t.params))}
+// NewLBFGS starts from point, which is of whole vectors and which Step moves. It remembers
+// so many steps, up to MostHistory.
+func NewLBFGS[T kernel.Float](point []T, f Function[T], decay float64, memory int) (*LBFGS[T], error) {
+	o := &LBFGS[T]{point: point, function: f, decay: decay, memory: min(memory, MostHistory),
+		gradient: kernel.Aligned[T](len(point)), direction: kernel.Aligned[T](len(point))}
 	return o, o.evaluate()
 }
 
-// evaluate finds the objective and its gradient at params.
-func (o *lbfgs[T]) evaluate() (err error) {
-	o.loss, err = o.learner.meanLoss(o.data, o.gradient)
+// evaluate finds the objective and its gradient at the point.
+func (o *LBFGS[T]) evaluate() (err error) {
+	o.loss, err = o.function(o.gradient)
 	o.objective = o.loss
 	if o.decay > 0 {
-		o.objective += o.decay / 2 * o.dot(o.params, o.params)
-		o.combine(o.gradient, 1, o.gradient, o.decay, o.params)
+		o.objective += o.decay / 2 * o.vectors.Dot(o.point, o.point)
+		o.vectors.Combine(o.gradient, 1, o.gradient, o.decay, o.point)
 	}
 	return err
 }
 
-// advance runs one iteration and returns the loss after it.
-func (o *lbfgs[T]) advance() (loss float64, stop StopReason, err error) {
+// Step runs one iteration and returns the loss after it, which is not finite if the
+// function overflows. Once it has converged it takes no step.
+func (o *LBFGS[T]) Step() (loss float64, converged bool, err error) {
 	const mostStalls = 5
-	for isFinite(o.objective) {
+	for kernel.IsFinite(o.objective) {
 		if o.stalls >= mostStalls {
-			return o.loss, Converged, nil
+			return o.loss, true, nil
 		}
 		before := o.objective
-		moved, err := o.search(o.aim())
+		moved, err := o.lineSearch(o.chooseDirection())
 		switch {
 		case err != nil:
-			return 0, 0, err
+			return 0, false, err
 		case moved:
-			if o.stalls++; before-o.objective > before*float64(byPrecision[T](1e-7, 1e-15)) {
+			if o.stalls++; before-o.objective > before*float64(kernel.ByPrecision[T](1e-7, 1e-15)) {
 				o.stalls = 0
 			}
-			return o.loss, 0, nil
-		case !isFinite(o.dot(o.gradient, o.gradient)):
-			return math.Inf(1), 0, nil // too steep to measure, which is no optimum
+			return o.loss, false, nil
+		case !kernel.IsFinite(o.vectors.Dot(o.gradient, o.gradient)):
+			return math.Inf(1), false, nil // too steep to measure, which is no optimum
 		case len(o.history) == 0:
-			return o.loss, Converged, nil
+			return o.loss, true, nil
 		}
 		o.history = o.history[:0] // the curvature misled; go straight downhill
 	}
-	return o.objective, 0, nil
+	return o.objective, false, nil
 }
 
-// aim sets the direction, and returns the objective's slope along it.
-func (o *lbfgs[T]) aim() float64 {
+// chooseDirection sets the direction, and returns the objective's slope along it.
+func (o *LBFGS[T]) chooseDirection() float64 {
 	d := o.direction
-	o.combine(d, -1, o.gradient, 0, o.gradient)
+	o.vectors.Combine(d, -1, o.gradient, 0, o.gradient)
 	if len(o.history) == 0 {
 		// With no curvature known, try a step of length 1.
-		if length := math.Sqrt(o.dot(d, d)); length > float64(tiny[T]()) {
-			o.combine(d, 1/length, d, 0, d)
+		if length := math.Sqrt(o.vectors.Dot(d, d)); length > float64(kernel.Tiny[T]()) {
+			o.vectors.Combine(d, 1/length, d, 0, d)
 		}
-		return o.dot(d, o.gradient)
+		return o.vectors.Dot(d, o.gradient)
 	}
-	var alphas [mostHistory]float64
+	var alphas [MostHistory]float64
 	for i, c := range slices.Backward(o.history) {
-		alphas[i] = o.dot(c.s, d) / c.sy
-		o.combine(d, 1, d, -alphas[i], c.y)
+		alphas[i] = o.vectors.Dot(c.s, d) / c.sy
+		o.vectors.Combine(d, 1, d, -alphas[i], c.y)
 	}
 	newest := o.history[len(o.history)-1]
 	scale := newest.sy / newest.yy
 	for i, c := range o.history {
-		o.combine(d, scale, d, alphas[i]-scale*o.dot(c.y, d)/c.sy, c.s)
+		o.vectors.Combine(d, scale, d, alphas[i]-scale*o.vectors.Dot(c.y, d)/c.sy, c.s)
 		scale = 1
 	}
-	return o.dot(d, o.gradient)
+	return o.vectors.Dot(d, o.gradient)
 }
 
-// search moves along the direction to a point that meets the weak Wolfe conditions,
+// lineSearch moves along the direction to a point that meets the weak Wolfe conditions,
 // which suit kinks such as ReLU's. Failing that it settles for a lower objective, and
 // failing that it stays put and reports false.
-func (o *lbfgs[T]) search(slope float64) (bool, error) {
+func (o *LBFGS[T]) lineSearch(slope float64) (bool, error) {
 	const sufficient, flatter, mostTrials = 1e-4, 0.9, 30
-	if !(slope < 0 && isFinite(slope)) {
+	if !(slope < 0 && kernel.IsFinite(slope)) {
 		return false, nil
 	}
 	if o.spare.s == nil {
-		o.spare = curvature[T]{s: aligned[T](len(o.params)), y: aligned[T](len(o.params))}
+		o.spare = curvature[T]{s: kernel.Aligned[T](len(o.point)), y: kernel.Aligned[T](len(o.point))}
 	}
 	origin, start, startLoss := o.spare.s, o.objective, o.loss
-	copyGently(origin, o.params)
-	copyGently(o.spare.y, o.gradient)
+	kernel.Copy(origin, o.point)
+	kernel.Copy(o.spare.y, o.gradient)
 	try := func(step float64) error {
-		o.combine(o.params, 1, origin, step, o.direction)
+		o.vectors.Combine(o.point, 1, origin, step, o.direction)
 		return o.evaluate()
 	}
 
@@ -122,9 +132,9 @@ func (o *lbfgs[T]) search(slope float64) (bool, error) {
 		if err := try(step); err != nil {
 			return false, err
 		}
-		slopeThere := o.dot(o.gradient, o.direction)
+		slopeThere := o.vectors.Dot(o.gradient, o.direction)
 		switch {
-		case !(o.objective <= start+sufficient*step*slope) || !isFinite(slopeThere):
+		case !(o.objective <= start+sufficient*step*slope) || !kernel.IsFinite(slopeThere):
 			long = step
 		case slopeThere < flatter*slope:
 			short = step
@@ -144,31 +154,30 @@ func (o *lbfgs[T]) search(slope float64) (bool, error) {
 			}
 			step *= min(share, 0.5)
 		}
-		if -slope*step < start*float64(byPrecision[T](1e-8, 1e-17)) {
+		if -slope*step < start*float64(kernel.ByPrecision[T](1e-8, 1e-17)) {
 			break // what is left to gain is below rounding
 		}
 	}
 	if short > 0 {
 		return true, try(short)
 	}
-	copyGently(o.params, origin)
-	copyGently(o.gradient, o.spare.y)
+	kernel.Copy(o.point, origin)
+	kernel.Copy(o.gradient, o.spare.y)
 	o.objective, o.loss = start, startLoss
 	return false, nil
 }
 
 // remember adds the step just taken to the history, unless its curvature is unsound.
-func (o *lbfgs[T]) remember() {
+func (o *LBFGS[T]) remember() {
 	c := o.spare
-	o.combine(c.s, 1, o.params, -1, c.s)
-	o.combine(c.y, 1, o.gradient, -1, c.y)
-	c.sy, c.yy = o.dot(c.s, c.y), o.dot(c.y, c.y)
-	if !(c.sy > 0 && c.yy > 0 && isFinite(c.sy/c.yy)) {
+	o.vectors.Combine(c.s, 1, o.point, -1, c.s)
+	o.vectors.Combine(c.y, 1, o.gradient, -1, c.y)
+	c.sy, c.yy = o.vectors.Dot(c.s, c.y), o.vectors.Dot(c.y, c.y)
+	if !(c.sy > 0 && c.yy > 0 && kernel.IsFinite(c.sy/c.yy)) {
 		return
 	}
 	o.spare = curvature[T]{}
-	// A longer history saves iterations, and each entry costs about as much as five rows.
-	if len(o.history) == min(max(len(o.data.rows)/32, 10), mostHistory) {
+	if len(o.history) == o.memory {
 		o.spare = o.history[0]
 		o.history = slices.Delete(o.history, 0, 1)
 	}

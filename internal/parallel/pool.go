@@ -1,25 +1,28 @@
-package backprop
+// Package parallel shares work among goroutines.
+package parallel
 
 import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/span"
 )
 
-// A team runs rounds of tasks on the calling goroutine and some helpers. Rounds may
+// A Pool runs rounds of tasks on the calling goroutine and some helpers. Rounds may
 // be microseconds apart, so idle helpers spin for a while before they sleep.
 //
 // Each worker starts on its own share of a round, which keeps data in its cache,
 // and then takes what is left of the others'. So a round never waits for a helper
 // that has not been given a CPU.
-type team struct {
+type Pool struct {
 	shares  []share // one per worker; the caller's is the first
 	task    func(worker, task int)
 	started int // helpers
 
-	_       [cacheLine]byte
+	_       [CacheLine]byte
 	pending atomic.Int32 // tasks of this round that have not ended
-	_       [cacheLine]byte
+	_       [CacheLine]byte
 
 	sleepers atomic.Int32
 	stopped  atomic.Bool
@@ -32,13 +35,13 @@ type team struct {
 // spinsBeforeSleep is some 200 µs, which is longer than most waits between rounds.
 const spinsBeforeSleep = 1 << 17
 
-// cacheLine keeps apart what different cores write.
-const cacheLine = 128
+// CacheLine keeps apart what different cores write.
+const CacheLine = 128
 
 // A share is a worker's part of a round.
 type share struct {
 	state atomic.Uint64 // from the lowest bit: the next task, the end, the round's workers
-	_     [cacheLine - 8]byte
+	_     [CacheLine - 8]byte
 }
 
 const (
@@ -47,65 +50,66 @@ const (
 	mostWorkers = 1<<(64-2*taskBits) - 1
 )
 
-// newTeam returns a team of at most so many workers; zero means GOMAXPROCS. Helpers
-// start when first needed. The caller must call stop.
-func newTeam(workers int) *team {
+// New returns a pool of at most so many workers; zero means GOMAXPROCS. Helpers
+// start when first needed. The caller must call Stop.
+func New(workers int) *Pool {
 	if most := min(runtime.GOMAXPROCS(0), mostWorkers); workers == 0 || workers > most {
 		workers = most
 	}
-	return &team{shares: make([]share, workers)}
+	return &Pool{shares: make([]share, workers)}
 }
 
-func (t *team) size() int { return len(t.shares) }
+// Size returns the most workers that the pool has.
+func (p *Pool) Size() int { return len(p.shares) }
 
-// workersFor returns how many workers a job keeps busy, given the least work that
+// WorkersFor returns how many workers a job keeps busy, given the least work that
 // pays for one.
-func (t *team) workersFor(work int64, least int64) int {
-	return int(max(1, min(int64(t.size()), work/least)))
+func (p *Pool) WorkersFor(work int64, least int64) int {
+	return int(max(1, min(int64(p.Size()), work/least)))
 }
 
-// run calls task for each of so many tasks, on the first so many workers.
-func (t *team) run(workers, tasks int, task func(worker, task int)) {
+// Run calls task for each of so many tasks, on the first so many workers.
+func (p *Pool) Run(workers, tasks int, task func(worker, task int)) {
 	if workers = min(workers, tasks); workers <= 1 {
 		for i := range tasks {
 			task(0, i)
 		}
 		return
 	}
-	if t.wake == nil {
-		t.wake, t.finished = make(chan struct{}, t.size()), make(chan struct{}, 1)
+	if p.wake == nil {
+		p.wake, p.finished = make(chan struct{}, p.Size()), make(chan struct{}, 1)
 	}
-	t.task = task
-	t.pending.Store(int32(tasks))
+	p.task = task
+	p.pending.Store(int32(tasks))
 	for w := range workers {
-		own := span{0, tasks}.part(w, workers)
-		t.shares[w].state.Store(uint64(workers)<<(2*taskBits) | uint64(own.to)<<taskBits | uint64(own.from))
+		own := span.First(tasks).Part(w, workers)
+		p.shares[w].state.Store(uint64(workers)<<(2*taskBits) | uint64(own.To)<<taskBits | uint64(own.From))
 	}
-	t.rouse(workers - 1)
-	t.work(0)
-	for spins := 0; t.pending.Load() > 0; spins++ {
+	p.wakeHelpers(workers - 1)
+	p.work(0)
+	for spins := 0; p.pending.Load() > 0; spins++ {
 		if spins == spinsBeforeSleep {
-			t.waiting.Store(true)
-			if t.pending.Load() > 0 {
-				<-t.finished
+			p.waiting.Store(true)
+			if p.pending.Load() > 0 {
+				<-p.finished
 			}
-			t.waiting.Store(false)
+			p.waiting.Store(false)
 			spins = 0
 		}
 	}
 }
 
-// rouse makes sure that so many helpers are running.
-func (t *team) rouse(helpers int) {
-	roused := t.started < helpers
-	for ; t.started < helpers; t.started++ {
-		t.helpers.Add(1)
-		go t.help(t.started + 1)
+// wakeHelpers makes sure that so many helpers are running.
+func (p *Pool) wakeHelpers(helpers int) {
+	woken := p.started < helpers
+	for ; p.started < helpers; p.started++ {
+		p.helpers.Add(1)
+		go p.help(p.started + 1)
 	}
-	for range t.sleepers.Load() {
-		roused = nudge(t.wake) || roused
+	for range p.sleepers.Load() {
+		woken = trySend(p.wake) || woken
 	}
-	if roused {
+	if woken {
 		// A goroutine just made ready waits behind this one, and other cores are slow
 		// to take it from there. If this one yields, they take this one at once.
 		runtime.Gosched()
@@ -113,17 +117,17 @@ func (t *team) rouse(helpers int) {
 }
 
 // work does tasks until none is left to start.
-func (t *team) work(worker int) {
+func (p *Pool) work(worker int) {
 	done := int32(0)
-	for i := range t.shares {
-		s := &t.shares[(worker+i)%len(t.shares)]
+	for i := range p.shares {
+		s := &p.shares[(worker+i)%len(p.shares)]
 		for task, ok := s.take(worker, i == 0); ok; task, ok = s.take(worker, i == 0) {
-			t.task(worker, task)
+			p.task(worker, task)
 			done++
 		}
 	}
-	if done > 0 && t.pending.Add(-done) == 0 && t.waiting.Load() {
-		nudge(t.finished)
+	if done > 0 && p.pending.Add(-done) == 0 && p.waiting.Load() {
+		trySend(p.finished)
 	}
 }
 
@@ -149,27 +153,27 @@ func (s *share) take(worker int, owner bool) (task int, ok bool) {
 	}
 }
 
-func (t *team) help(worker int) {
-	defer t.helpers.Done()
-	own := &t.shares[worker]
-	for spins := 0; !t.stopped.Load(); spins++ {
+func (p *Pool) help(worker int) {
+	defer p.helpers.Done()
+	own := &p.shares[worker]
+	for spins := 0; !p.stopped.Load(); spins++ {
 		switch {
 		case !own.isEmpty():
-			t.work(worker)
+			p.work(worker)
 			spins = 0
 		case spins >= spinsBeforeSleep:
-			t.sleepers.Add(1)
+			p.sleepers.Add(1)
 			if own.isEmpty() {
-				<-t.wake
+				<-p.wake
 			}
-			t.sleepers.Add(-1)
+			p.sleepers.Add(-1)
 			spins = 0
 		}
 	}
 }
 
-// nudge sends on a buffered channel unless it is full, and reports whether it did.
-func nudge(c chan<- struct{}) bool {
+// trySend sends on a buffered channel unless it is full, and reports whether it did.
+func trySend(c chan<- struct{}) bool {
 	select {
 	case c <- struct{}{}:
 		return true
@@ -178,11 +182,15 @@ func nudge(c chan<- struct{}) bool {
 	}
 }
 
-// stop ends the helpers and waits for them.
-func (t *team) stop() {
-	if t.started > 0 {
-		t.stopped.Store(true)
-		close(t.wake)
-		t.helpers.Wait()
+// Stop ends the helpers and waits for them.
+func (p *Pool) Stop() {
+	if p.started > 0 {
+		p.stopped.Store(true)
+		close(p.wake)
+		p.helpers.Wait()
 	}
 }
+
+// WorkPerHelper is the least work, in multiply-adds of a vector, that pays for starting a
+// goroutine.
+const WorkPerHelper = 1 << 17

@@ -1,20 +1,21 @@
-package backprop
+package parallel
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
 )
 
-func TestTeamDoesEachTaskOnce(t *testing.T) {
+func TestPoolDoesEachTaskOnce(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	r, crew := seeded(30), newTeam(0)
-	defer crew.stop()
+	r, pool := rand.New(rand.NewPCG(30, 1)), New(0)
+	defer pool.Stop()
 	for round := range 300 {
-		workers, runs := 1+r.IntN(crew.size()), make([]int, r.IntN(40))
+		workers, runs := 1+r.IntN(pool.Size()), make([]int, r.IntN(40))
 		busy := make([]atomic.Bool, workers)
-		crew.run(workers, len(runs), func(worker, task int) {
+		pool.Run(workers, len(runs), func(worker, task int) {
 			if busy[worker].Swap(true) {
 				t.Errorf("worker %d has two tasks at once", worker)
 			}

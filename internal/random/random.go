@@ -1,29 +1,39 @@
-package backprop
+// Package random derives the library's random choices from a seed.
+package random
 
-import "math/bits"
+import (
+	"math/bits"
+	"math/rand/v2"
+)
 
 // goldenStep is 2⁶⁴ divided by the golden ratio: the step of SplitMix64.
 const goldenStep = 0x9e3779b97f4a7c15
 
-// Each use of a seed has a stream of its own.
+// A Stream keeps one use of a seed apart from the others.
+type Stream uint64
+
+// The streams.
 const (
-	streamWeights = goldenStep * (iota + 1) % (1 << 64)
-	streamFit
+	Weights Stream = goldenStep * (iota + 1) % (1 << 64)
+	Training
 )
 
-// mix scrambles x with the finaliser of SplitMix64.
-func mix(x uint64) uint64 {
+// New returns the stream's generator for a seed.
+func (s Stream) New(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(s))) }
+
+// Mix scrambles x with the finaliser of SplitMix64.
+func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
 
-// shuffle is the Fisher–Yates shuffle, on SplitMix64. For a tiny network, the one in
+// Shuffle is the Fisher–Yates shuffle, on SplitMix64. For a tiny network, the one in
 // math/rand would take a tenth of the epoch.
-func shuffle(order []int, seed uint64) {
+func Shuffle(order []int, seed uint64) {
 	for i := len(order) - 1; i > 0; i-- {
 		seed += goldenStep
-		j, _ := bits.Mul64(mix(seed), uint64(i+1))
+		j, _ := bits.Mul64(Mix(seed), uint64(i+1))
 		order[i], order[j] = order[j], order[i]
 	}
 }

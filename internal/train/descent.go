@@ -1,121 +1,88 @@
-package backprop
+package train
 
 import (
-	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/optimize"
+	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
-// descent runs SGD or Adam.
-type descent[T float] struct {
+// descent runs SGD or Adam over batches of rows.
+type descent[T kernel.Float] struct {
 	*trainer[T]
-	settings
-	data  *samples
-	order []int
-
-	steps              int64
-	plannedSteps       float64
-	meanDecay, sqDecay float64 // Adam's β₁ and β₂ to the power of steps
-	scalars            []T     // for the step's kernel
-	first, second      []T     // its state, laid out like params
+	state        *optimize.Descent[T]
+	order        []int
+	batchSize    int
+	plannedSteps float64
 
 	// A batch goes through one of these.
-	small *stepper[T]
-	large *sweeper[T]
+	small *engine.Stepper[T]
+	large *engine.Objective[T]
 
-	gradient []T        // of a large batch
-	update   program[T] // applies it
+	gradient []T               // of a large batch
+	update   kernel.Program[T] // applies it
 }
 
-func (t *trainer[T]) newDescent(s settings, data *samples, epochs int) *descent[T] {
-	s.batchSize = min(s.batchSize, len(data.rows))
-	d := &descent[T]{trainer: t, settings: s, data: data, order: slices.Clone(data.rows),
-		plannedSteps: float64(epochs) * float64(ceilDiv(len(data.rows), s.batchSize)),
-		meanDecay:    1, sqDecay: 1, scalars: aligned[T](stepScalars), first: aligned[T](len(t.params))}
-	d.scalars[stepDecay], d.scalars[stepInertia], d.scalars[stepMemory] = T(s.l2/data.weight), T(s.momentum), adamBeta2
-	if d.second = d.first; s.method == methodAdam {
-		d.second = aligned[T](len(t.params))
-	}
-	const mostRows, mostValues = 300, 1 << 22
-	if s.batchSize == 1 || s.batchSize <= min(mostRows, mostValues/t.units()) {
-		d.small = t.newStepper(t.crew, purpose{rows: s.batchSize, scores: true, learns: true, dropout: s.dropout}, d.stepOp)
+func (t *trainer[T]) startDescent() *descent[T] {
+	rows := t.Train.Rows
+	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.params, t.Momentum, t.decay()),
+		order: slices.Clone(rows), batchSize: min(t.BatchSize, len(rows))}
+	d.plannedSteps = float64(t.Epochs) * float64(span.CeilDiv(len(rows), d.batchSize))
+	if t.net.SuitsStepper(d.batchSize) {
+		d.small = t.net.NewStepper(t.pool, d.batchSize, t.Dropout, d.state.Update)
 		return d
 	}
-	d.large, d.gradient = t.newSweeper(t.ctx, t.crew, true, s.dropout), aligned[T](len(t.params))
-	for part := range (span{0, len(t.params)}).pieces(valuesPerOp) {
-		d.update.eachElement(d.stepOp(part, d.gradient[part.from:]))
-	}
+	d.large, d.gradient = t.net.NewObjective(t.ctx, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.params))
+	d.state.Update(&d.update, span.First(len(t.params)), d.gradient)
 	return d
 }
 
-const adamBeta2, adamEpsilon = 0.999, 1e-8
-
-// stepOp returns the op that updates a part of params.
-func (d *descent[T]) stepOp(part span, gradient []T) op[T] {
-	o := op[T]{kind: opSGD, n: part.len(), a: gradient, b: d.first[part.from:], c: d.params[part.from:], d: d.second[part.from:], s: d.scalars}
-	if d.method == methodAdam {
-		o.kind = opAdam
-	}
-	return o
-}
-
-// advance runs one epoch, and returns the mean of the losses that it met on the way.
-func (d *descent[T]) advance() (loss float64, stop StopReason, err error) {
-	if !d.inOrder {
-		shuffle(d.order, d.random.Uint64())
+// runEpoch returns the mean of the losses that it met on the way.
+func (d *descent[T]) runEpoch() (loss float64, stop Stop, err error) {
+	if !d.InOrder {
+		random.Shuffle(d.order, d.random.Uint64())
 	}
 	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
-	rowsPerCheck, unchecked := workPerCheck/d.rowWork(), 0
-	for part := range (span{0, len(d.order)}).pieces(d.batchSize) {
-		batch := d.order[part.from:part.to]
-		if unchecked += len(batch); unchecked > rowsPerCheck {
+	rowsPerCheck, unchecked := workPerCheck/d.net.RowWork(), 0
+	for part := range span.First(len(d.order)).Pieces(d.batchSize) {
+		if unchecked += part.Len(); unchecked > rowsPerCheck {
 			if stop, err := d.interruption(); stop != 0 || err != nil {
 				return 0, stop, err
 			}
 			unchecked = 0
 		}
-		batchLoss, err := d.step(batch)
-		if loss += batchLoss; err != nil || !isFinite(loss) {
+		batchLoss, err := d.step(d.order[part.From:part.To], d.order[part.To:])
+		if loss += batchLoss; err != nil || !kernel.IsFinite(loss) {
 			return loss, 0, err
 		}
 	}
-	return d.data.lessEntropy(loss), 0, nil
+	return d.Train.LessEntropy(loss), 0, nil
 }
 
-func (d *descent[T]) step(batch []int) (float64, error) {
-	rate := d.rate
-	if d.schedule != nil {
-		factor := d.schedule(float64(d.steps) / d.plannedSteps)
-		if err := checkNonNegative("the Schedule's factor", factor); err != nil {
-			return 0, err
+func (d *descent[T]) step(batch, next []int) (float64, error) {
+	rate := d.Rate
+	if d.Schedule != nil {
+		factor := d.Schedule(float64(d.state.Steps()) / d.plannedSteps)
+		if factor < 0 || !kernel.IsFinite(factor) {
+			return 0, ScheduleError(factor)
 		}
 		rate *= factor
 	}
-	// State that decays would end up subnormal, and slow. From tiny, that takes longer
-	// than so many steps.
-	const stepsPerFlush = 128
-	if d.steps++; d.steps%stepsPerFlush == 0 {
-		for _, values := range [][]T{d.params, d.first, d.second} {
-			d.flush(values)
-		}
-	}
-	if d.method == methodAdam {
-		d.meanDecay, d.sqDecay = flush(d.meanDecay*d.momentum), flush(d.sqDecay*adamBeta2)
-		root := math.Sqrt(1 - d.sqDecay)
-		rate *= root / (1 - d.meanDecay)
-		d.scalars[stepEpsilon] = T(adamEpsilon * root)
-	}
-	d.scalars[stepRate] = T(rate)
+	d.state.Begin(rate)
 
 	var noise uint64
-	if d.dropout > 0 {
+	if d.Dropout > 0 {
 		noise = d.random.Uint64()
 	}
 	if d.small != nil {
-		return d.small.step(d.data, batch, noise)
+		return d.small.Step(d.Train, batch, next, noise)
 	}
-	loss, err := d.large.sweep(d.data, batch, noise, d.gradient)
+	loss, err := d.large.Batch(d.Train, batch, noise, d.gradient)
 	if err == nil {
-		d.update.run(nil, nil)
+		d.update.Run(nil, nil)
 	}
 	return loss, err
 }

@@ -1,4 +1,4 @@
-package backprop
+package train
 
 import (
 	"cmp"
@@ -6,195 +6,192 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"time"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/optimize"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/random"
 )
 
-// A trainer carries out one Fit on an engine that nobody else can see.
-type trainer[T float] struct {
-	*engine[T]
-	vectors[T]
+// A trainer carries out one plan.
+type trainer[T kernel.Float] struct {
+	Plan
+	net             *engine.Engine[T]
+	params          []T
 	ctx             context.Context
-	deadline        time.Time
-	crew            *team
+	pool            *parallel.Pool
 	random          *rand.Rand
-	scorer, learner *sweeper[T] // without and with the gradient
+	scorer, learner *engine.Objective[T] // without and with the gradient
 }
 
-// A course is one run of one optimiser.
-type course struct {
-	settings
-	train, validation *samples
-	epochs, patience  int
-	targetLoss        float64
-	progress          func(Epoch) bool
+// An epochFunc runs an epoch and returns its loss, which is not finite if it diverged. If
+// it gives a reason to stop, the epoch does not count.
+type epochFunc func() (loss float64, stop Stop, err error)
+
+func newTrainer[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *engine.Engine[T], plan Plan) *trainer[T] {
+	// A weight joins the seed, so that a second fit shuffles anew.
+	seed := plan.Seed + math.Float64bits(net.LastWeight())
+	return &trainer[T]{Plan: plan, net: net, params: net.Params(), ctx: ctx, pool: pool, random: random.Training.New(seed),
+		scorer: net.NewObjective(ctx, pool, false, 0), learner: net.NewObjective(ctx, pool, true, 0)}
 }
 
-// A method is an optimiser under way.
-type method interface {
-	// advance runs an epoch and returns its loss, which is not finite if it diverged.
-	// If it gives a reason to stop, the epoch does not count.
-	advance() (loss float64, stop StopReason, err error)
-}
-
-// fit carries out a job that names its optimiser.
-func (e *engine[T]) fit(ctx context.Context, crew *team, job *fitJob) (Report, error) {
-	return e.newTrainer(ctx, job.deadline, crew).bestOf(course{
-		settings: job.Optimizer.settings(&e.cfg), train: job.train, validation: job.validation,
-		epochs: cmp.Or(job.Epochs, defaultEpochs), patience: job.Patience, targetLoss: job.TargetLoss, progress: job.Progress,
-	}, job.Restarts)
-}
-
-func (e *engine[T]) newTrainer(ctx context.Context, deadline time.Time, crew *team) *trainer[T] {
-	// A weight joins the seed, so that a second Fit shuffles anew.
-	seed := e.cfg.Seed + math.Float64bits(float64(e.params[e.layers[len(e.layers)-1].at(0, 1)]))
-	return &trainer[T]{engine: e, ctx: ctx, deadline: deadline, crew: crew, random: rand.New(rand.NewPCG(seed, streamFit)),
-		scorer: e.newSweeper(ctx, crew, false, 0), learner: e.newSweeper(ctx, crew, true, 0)}
-}
-
-// bestOf runs c from the present weights and from so many random ones, and keeps the
-// best. It fails with ErrDiverged only if every start does.
-func (t *trainer[T]) bestOf(c course, restarts int) (Report, error) {
-	if restarts == 0 {
-		return t.complete(c)
+// bestStart runs the plan from the present weights and from Restarts random ones, and keeps
+// the best. It fails with a Divergence only if every start does.
+func (t *trainer[T]) bestStart() (Result, error) {
+	if t.Restarts == 0 {
+		return t.runStart()
 	}
-	var best Report
+	var best Result
 	var bestParams []T
 	var failure error
-	var cutShort StopReason
+	var cutShort Stop
 	bestScore := math.Inf(1)
-	for start := 0; start <= restarts && cutShort == 0; start++ {
+	for start := 0; start <= t.Restarts && cutShort == 0; start++ {
 		if start > 0 {
-			t.randomize(t.random.Uint64())
+			t.net.Randomize(t.random.Uint64())
 		}
-		report, err := t.complete(c)
+		result, err := t.runStart()
 		switch {
-		case errors.Is(err, ErrDiverged):
+		case errors.As(err, new(Divergence)):
 			failure = err
 		case err != nil:
-			return Report{}, err
+			return Result{}, err
 		default:
-			if score := t.rank(c, report); bestParams == nil || score < bestScore || report.Stop == TargetReached {
-				best, bestScore, bestParams = report, score, cloneGently(bestParams, t.params)
+			if score := t.rank(result); bestParams == nil || score < bestScore || result.Stop == TargetReached {
+				best, bestScore, bestParams = result, score, kernel.Clone(bestParams, t.params)
 			}
 		}
-		if report.Stop == TargetReached && err == nil || report.Stop == Stopped {
-			cutShort = report.Stop
-		} else if report.Stop == TimeUp || start < restarts && isPast(t.deadline) {
+		if result.Stop == TargetReached && err == nil || result.Stop == Stopped {
+			cutShort = result.Stop
+		} else if result.Stop == TimeUp || start < t.Restarts && IsPast(t.Deadline) {
 			cutShort = TimeUp
 		}
 	}
 	if bestParams == nil {
-		return Report{}, failure
+		return Result{}, failure
 	}
 	best.Stop = cmp.Or(cutShort, best.Stop)
-	copyGently(t.params, bestParams)
+	kernel.Copy(t.params, bestParams)
 	return best, nil
 }
 
-// rank returns the score by which the start just completed competes with the others.
-func (t *trainer[T]) rank(c course, report Report) float64 {
+// rank returns the score by which the start just run competes with the others.
+func (t *trainer[T]) rank(result Result) float64 {
 	switch {
-	case c.validation != nil:
-		return report.ValidationLoss
-	case c.l2 > 0:
-		return report.Loss + c.l2/c.train.weight/2*t.dot(t.params, t.params)
+	case t.Validation != nil:
+		return result.ValidationLoss
+	case t.L2 > 0:
+		return result.Loss + t.decay()/2*new(kernel.Vectors[T]).Dot(t.params, t.params)
 	}
-	return report.Loss
+	return result.Loss
 }
 
-// complete runs c, then scores the result and makes sure that it is sound. If it is
-// not, the report still tells why the run ended.
-func (t *trainer[T]) complete(c course) (Report, error) {
-	start := cloneGently(nil, t.params)
-	report, err := t.follow(c)
+// decay returns the penalty on the objective divided by the total row weight, which is
+// what the optimisers lower.
+func (t *trainer[T]) decay() float64 { return t.L2 / t.Train.Weight }
+
+// runStart runs the epochs, then scores the result and makes sure that it is sound. If it
+// is not, the result still tells why the run ended.
+func (t *trainer[T]) runStart() (Result, error) {
+	start := kernel.Clone(nil, t.params)
+	result, err := t.runEpochs()
 	if err != nil {
-		return Report{}, err
+		return Result{}, err
 	}
-	if report.Loss, err = t.scorer.meanLoss(c.train, nil); err != nil {
-		return Report{}, err
+	if result.Loss, err = t.scorer.MeanLoss(t.Train, nil); err != nil {
+		return Result{}, err
 	}
-	if ruined, err := t.isRuined(c, start, report.Loss); err != nil || ruined {
-		return report, cmp.Or(err, c.diverged(report.Epochs))
+	if diverged, err := t.hasDiverged(start, result.Loss); err != nil || diverged {
+		return result, cmp.Or[error](err, Divergence{Epoch: result.Epochs})
 	}
-	report.ValidationLoss, err = t.validate(c)
-	return report, err
+	result.ValidationLoss, err = t.validate()
+	return result, err
 }
 
-// follow runs the epochs of c.
-func (t *trainer[T]) follow(c course) (report Report, err error) {
-	var m method
-	if c.method == methodLBFGS {
-		m, err = t.newLBFGS(c.l2, c.train)
+func (t *trainer[T]) runEpochs() (result Result, err error) {
+	var runEpoch epochFunc
+	if t.Method == optimize.MethodLBFGS {
+		runEpoch, err = t.startLBFGS()
 	} else {
-		m = t.newDescent(c.settings, c.train, c.epochs)
+		runEpoch = t.startDescent().runEpoch
 	}
-	report.Recipe = c.settings.String()
 	var best Epoch // by validation loss
 	var bestParams []T
-	for err == nil && report.Stop == 0 {
-		epoch := Epoch{Number: report.Epochs + 1, Of: c.epochs}
-		if epoch.Loss, report.Stop, err = m.advance(); err != nil || report.Stop != 0 {
+	for err == nil && result.Stop == 0 {
+		epoch := Epoch{Number: result.Epochs + 1, Of: t.Epochs}
+		if epoch.Loss, result.Stop, err = runEpoch(); err != nil || result.Stop != 0 {
 			break
 		}
-		if !isFinite(epoch.Loss) {
-			return Report{}, c.diverged(epoch.Number)
+		if !kernel.IsFinite(epoch.Loss) {
+			return Result{}, Divergence{Epoch: epoch.Number}
 		}
-		if epoch.ValidationLoss, err = t.validate(c); err != nil {
+		if epoch.ValidationLoss, err = t.validate(); err != nil {
 			break
 		}
-		if c.patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
-			best, bestParams = epoch, cloneGently(bestParams, t.params)
+		if t.Patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
+			best, bestParams = epoch, kernel.Clone(bestParams, t.params)
 		}
-		report.record(epoch)
-		report.Stop, err = t.afterEpoch(c, epoch, best)
+		result.record(epoch)
+		result.Stop, err = t.afterEpoch(epoch, best)
 	}
-	copyGently(t.params, bestParams)
-	return report, err
+	kernel.Copy(t.params, bestParams)
+	return result, err
+}
+
+func (t *trainer[T]) startLBFGS() (epochFunc, error) {
+	// A longer history saves iterations, and each entry costs about as much as five rows.
+	memory := max(len(t.Train.Rows)/32, 10)
+	o, err := optimize.NewLBFGS(t.params, func(gradient []T) (float64, error) { return t.learner.MeanLoss(t.Train, gradient) }, t.decay(), memory)
+	return func() (float64, Stop, error) {
+		loss, converged, err := o.Step()
+		if converged {
+			return loss, Converged, err
+		}
+		return loss, 0, err
+	}, err
 }
 
 // afterEpoch returns the reason to stop, if there is one.
-func (t *trainer[T]) afterEpoch(c course, epoch, best Epoch) (StopReason, error) {
-	goOn := c.progress == nil || c.progress(epoch)
+func (t *trainer[T]) afterEpoch(epoch, best Epoch) (Stop, error) {
+	goOn := t.Progress == nil || t.Progress(epoch)
 	late, err := t.interruption()
 	if err != nil {
 		return 0, err
 	}
-	if c.targetLoss > 0 && epoch.Loss <= c.targetLoss {
+	if t.TargetLoss > 0 && epoch.Loss <= t.TargetLoss {
 		// The loss that SGD or Adam met on the way is only an estimate.
-		if loss, err := t.scorer.meanLoss(c.train, nil); err != nil || loss <= c.targetLoss {
+		if loss, err := t.scorer.MeanLoss(t.Train, nil); err != nil || loss <= t.TargetLoss {
 			return TargetReached, err
 		}
 	}
 	switch {
 	case !goOn:
 		return Stopped, nil
-	case c.patience > 0 && epoch.Number-best.Number >= c.patience:
+	case t.Patience > 0 && epoch.Number-best.Number >= t.Patience:
 		return NoImprovement, nil
-	case epoch.Number == c.epochs:
+	case epoch.Number == t.Epochs:
 		return EpochsDone, nil
 	}
 	return late, nil
 }
 
 // interruption returns TimeUp, the context's error, or neither.
-func (t *trainer[T]) interruption() (StopReason, error) {
-	if isPast(t.deadline) {
+func (t *trainer[T]) interruption() (Stop, error) {
+	if IsPast(t.Deadline) {
 		return TimeUp, t.ctx.Err()
 	}
 	return 0, t.ctx.Err()
 }
 
 // validate returns the loss on the validation rows, or zero if there are none.
-func (t *trainer[T]) validate(c course) (float64, error) {
-	if c.validation == nil {
+func (t *trainer[T]) validate() (float64, error) {
+	if t.Validation == nil {
 		return 0, nil
 	}
-	loss, err := t.scorer.meanLoss(c.validation, nil)
-	switch {
-	case errors.Is(err, ErrValue):
-		return 0, inValidation(err)
-	case err == nil && !isFinite(loss):
-		return 0, inValidation(errorf(ErrDiverged, "the loss overflowed; lower the rate, or look for huge values"))
+	loss, err := t.scorer.MeanLoss(t.Validation, nil)
+	if err == nil && !kernel.IsFinite(loss) {
+		return 0, Divergence{Validation: true}
 	}
 	return loss, err
 }

@@ -1,0 +1,84 @@
+// Package engine holds a network's weights, and takes rows forward and back through them:
+// one row, a block of queries, a mini-batch, or all rows. It is written once for both
+// precisions.
+//
+// It does no arithmetic of its own, but writes programs for package kernel. The kernels
+// find bad values at no extra pass; the engine reports only that a row was bad, and leaves
+// it to the caller to say why.
+package engine
+
+import (
+	"context"
+	"math"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
+)
+
+// A Loss is what training lowers.
+type Loss uint8
+
+// The losses. SplitError hands errors back without the slopes, and scores as SquaredError.
+const (
+	SquaredError Loss = iota + 1
+	CrossEntropy
+	SplitError
+)
+
+// A Spec describes a network. Nothing changes its slices.
+type Spec struct {
+	Layers          []int             // units, inputs first
+	Functions       []kernel.Function // of each layer that has weights
+	Leak            float64           // LeakyReLU's slope below zero
+	Loss            Loss
+	NoBias, Float32 bool
+
+	InputScale, TargetScale prepare.Scale
+	TargetLo, TargetHi      float64 // the scaled targets that are accepted
+}
+
+func (s *Spec) inputs() int  { return s.Layers[0] }
+func (s *Spec) outputs() int { return s.Layers[len(s.Layers)-1] }
+
+// Output returns the function of the last layer.
+func (s *Spec) Output() kernel.Function { return s.Functions[len(s.Functions)-1] }
+
+// LargestValue returns the largest number of a precision.
+func LargestValue(float32s bool) float64 {
+	if float32s {
+		return math.MaxFloat32
+	}
+	return math.MaxFloat64
+}
+
+// A Network is an [Engine] of either precision. Any number of goroutines may use one while
+// none changes its weights.
+type Network interface {
+	// Weights and SetWeights go layer by layer and unit by unit, each unit's bias first.
+	Weights() []float64
+	SetWeights([]float64)
+	Randomize(seed uint64)
+
+	// CloneAs returns a copy for a spec of the same layers and precision.
+	CloneAs(Spec) Network
+
+	// QueryBatch writes the answers for the given rows of inputs, or for all if rows is
+	// nil. If a row has no finite answer, it returns the first such.
+	QueryBatch(dst []float64, inputs prepare.Table, rows []int) (badRow int, ok bool)
+
+	// MeanLoss returns the weighted mean loss, which may be NaN or infinite.
+	MeanLoss(context.Context, *parallel.Pool, *Samples) (float64, error)
+
+	initScratch(*Scratch)
+}
+
+// New returns a network whose weights are all zero.
+//
+//go:noinline // or every importer would compile both engines again
+func New(spec Spec) Network {
+	if spec.Float32 {
+		return newEngine[float32](spec)
+	}
+	return newEngine[float64](spec)
+}

@@ -1,0 +1,77 @@
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/backprop/backprop/internal/span"
+)
+
+// An extent is how many values of each operand a kernel may touch.
+type extent struct{ a, b, c, d, s, table int }
+
+// extent returns what the vector kernel of o touches, which is at least what its twin does.
+func (o *op[T]) extent() extent {
+	width := span.RoundUp(o.n, Lanes[T]())
+	rows := func(count, stride, width int) int { return (count-1)*stride + width }
+	switch kind := o.kind; {
+	case kind <= opTile1x3:
+		width = tileVectors(kind) * Lanes[T]()
+		return extent{a: rows(o.m, o.aRow, rows(o.k, o.aCol, 1)), b: rows(o.k, o.bRow, width), c: rows(o.m, o.cRow, width), d: rows(o.m, o.dRow, width)}
+	case kind <= opRow8:
+		panels := span.CeilDiv(o.n, o.bRow)
+		return extent{a: o.k, b: rows(panels, o.bPanel, o.k*o.bRow), c: panels * o.bRow, d: rows(panels, o.dPanel, o.bRow)}
+	case kind <= opOuter3:
+		return extent{a: o.m, b: o.cRow, c: o.m * o.cRow}
+	case kind == opDots:
+		return extent{a: width, b: rows(o.m, o.bRow, width), c: o.m, d: o.m}
+	case kind == opTranspose:
+		return extent{b: rows(o.panels, o.bPanel, o.m*o.bRow), c: rows(o.panels*o.bRow, o.cRow, o.m)}
+	}
+	block := rows(o.m, o.cRow, width)
+	switch o.kind {
+	case opSigmoid, opTanh, opExp:
+		return extent{a: block, c: block}
+	case opLeaky:
+		return extent{a: block, c: block, s: 1}
+	case opShift:
+		return extent{b: width, c: block}
+	case opNormalize:
+		return extent{c: block, s: o.m}
+	case opResidual:
+		return extent{a: block, b: block, c: block, s: o.m}
+	case opSigmoidSlope, opTanhSlope:
+		return extent{a: block, b: block, c: block}
+	case opLeakySlope:
+		return extent{a: block, b: block, c: block, s: 1}
+	case opLoad:
+		return extent{c: rows(o.m, o.cRow, o.n), table: 2*o.n + 2}
+	case opStore:
+		return extent{a: rows(o.m, o.cRow, o.n), table: 2 * o.n}
+	case opDot:
+		return extent{a: width, b: width, c: 1}
+	case opBound:
+		return extent{a: span.RoundUp(o.n, 4*Lanes[T]()), s: 1}
+	case opCombine:
+		return extent{a: width, b: width, c: width, s: 2}
+	case opMoments:
+		return extent{a: width, c: rows(MomentRows, o.cRow, width), s: 1}
+	case opFlush:
+		return extent{c: width}
+	case opSGD:
+		return extent{a: width, b: width, c: width, s: StepScalars}
+	case opAdam:
+		return extent{a: width, b: width, c: width, d: width, s: StepScalars}
+	}
+	return extent{}
+}
+
+// checkBounds panics if the kernel of o would go beyond an operand. That is a fault in
+// this library, which would otherwise show as damaged memory.
+func (o *op[T]) checkBounds() {
+	e := o.extent()
+	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table ||
+		o.kind == opLoad && max(len(o.order), 1) < o.m || o.ahead != nil && len(o.ahead) < o.m {
+		panic(fmt.Sprintf("backprop: kernel %d on %d×%d values needs %+v, but has %+v", o.kind, o.m, o.n, e,
+			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table)}))
+	}
+}

@@ -1,0 +1,105 @@
+package kernel
+
+import "github.com/backprop/backprop/internal/span"
+
+// A Function is an activation that has kernels.
+type Function int
+
+// The functions. Softmax has a method of its own, as it is not element-wise.
+const (
+	Identity Function = iota
+	Sigmoid
+	Tanh
+	ReLU
+	LeakyReLU
+	Softmax
+)
+
+// noKernel stands for a kernel that a function does not need.
+const noKernel = opGo
+
+// functions gives each function's kernels, and the products that can end with it.
+var functions = [...]struct {
+	value, slope    opKind
+	inTiles, inRows bool
+}{
+	Identity:  {noKernel, opLeakySlope, true, true},
+	Sigmoid:   {opSigmoid, opSigmoidSlope, false, true},
+	Tanh:      {opTanh, opTanhSlope, false, true},
+	ReLU:      {noKernel, opLeakySlope, true, true},
+	LeakyReLU: {opLeaky, opLeakySlope, false, false},
+	Softmax:   {noKernel, noKernel, false, false},
+}
+
+// Fuses reports whether a product can end with f: that of MultiplyRow if oneRow, and
+// otherwise that of Multiply.
+func (f Function) Fuses(oneRow bool) bool {
+	return functions[f].inTiles || oneRow && functions[f].inRows
+}
+
+// Activate sets values = f(sums), for a function that Multiply cannot end with. leak is
+// LeakyReLU's slope below zero.
+func (p *Program[T]) Activate(f Function, leak T, b Block, values, sums []T) {
+	if kind := functions[f].value; kind != noKernel {
+		p.eachPiece(b, op[T]{kind: kind, a: sums, b: sums, c: values, s: []T{leak}})
+	}
+}
+
+// Slope sets deltas = errors·f′, where f gave the values.
+func (p *Program[T]) Slope(f Function, leak T, b Block, deltas, errors, values []T) {
+	switch f {
+	case ReLU:
+		leak = 0
+	case Identity:
+		if leak = 1; &deltas[0] == &errors[0] {
+			return
+		}
+	}
+	p.eachPiece(b, op[T]{kind: functions[f].slope, a: errors, b: values, c: deltas, s: []T{leak}})
+}
+
+// eachPiece appends o for each piece of a block, which its a, b and c all have.
+func (p *Program[T]) eachPiece(b Block, o op[T]) {
+	for rows := range b.bands {
+		for columns := range span.First(b.Columns).Pieces(valuesPerOp) {
+			piece, at := o, rows.From*b.Stride+columns.From
+			piece.m, piece.n, piece.cRow = rows.Len(), columns.Len(), b.Stride
+			piece.a, piece.b, piece.c = o.a[at:], o.b[at:], o.c[at:]
+			p.eachElement(piece)
+		}
+	}
+}
+
+// Softmax sets each row of values to the softmax of that of sums. It leaves the sums less
+// their row's largest, and each row's denominator in totals. padding is a row of 0 for
+// each column and then −Inf.
+func (p *Program[T]) Softmax(b Block, values, sums, totals, padding []T) {
+	for rows := range b.bands {
+		o, at := op[T]{m: rows.Len(), n: b.Columns, cRow: b.Stride}, rows.From*b.Stride
+		o.kind, o.b, o.c = opShift, padding, sums[at:]
+		p.eachElement(o)
+		o.kind, o.a, o.c = opExp, sums[at:], values[at:]
+		p.eachElement(o)
+		o.kind, o.s = opNormalize, totals[rows.From:]
+		p.eachElement(o)
+	}
+}
+
+// A ResidualForm says what Residual makes of outputs y and targets t.
+type ResidualForm int
+
+// The forms.
+const (
+	PlainResidual   ResidualForm = iota // t − y
+	SoftmaxResidual                     // t − y·Σt, for targets that need not sum to 1
+	SigmoidResidual                     // (t − y)·y·(1 − y), which saves a Slope
+)
+
+// Residual sets each row of errors to its factor times the residuals.
+func (p *Program[T]) Residual(form ResidualForm, b Block, errors, outputs, targets, rowFactors []T) {
+	for rows := range b.bands {
+		at := rows.From * b.Stride
+		p.eachElement(op[T]{kind: opResidual, form: form, m: rows.Len(), n: b.Columns, cRow: b.Stride,
+			a: outputs[at:], b: targets[at:], c: errors[at:], s: rowFactors[rows.From:]})
+	}
+}

@@ -1,0 +1,78 @@
+// Package optimize holds the optimisers: the state of SGD and Adam, and L-BFGS. They see a
+// point, a loss and a gradient, and nothing of networks or rows.
+package optimize
+
+import (
+	"math"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/span"
+)
+
+// A Method names an optimiser.
+type Method string
+
+// The methods.
+const (
+	MethodSGD   Method = "SGD"
+	MethodAdam  Method = "Adam"
+	MethodLBFGS Method = "LBFGS"
+)
+const adamBeta2, adamEpsilon = 0.999, 1e-8
+
+// A Descent is the state of SGD or Adam. It lowers loss + ½·decay·Σ point².
+type Descent[T kernel.Float] struct {
+	vectors  kernel.Vectors[T]
+	method   Method
+	momentum float64 // or Adam's β₁
+
+	point, first, second []T // second is Adam's alone
+	scalars              []T // for the kernel
+
+	steps                  int64
+	beta1Power, beta2Power float64
+}
+
+// NewDescent returns the state for moving point, which is of whole vectors.
+func NewDescent[T kernel.Float](method Method, point []T, momentum, decay float64) *Descent[T] {
+	d := &Descent[T]{method: method, momentum: momentum, point: point, beta1Power: 1, beta2Power: 1,
+		scalars: kernel.Aligned[T](kernel.StepScalars), first: kernel.Aligned[T](len(point))}
+	d.scalars[kernel.StepDecay], d.scalars[kernel.StepMomentum], d.scalars[kernel.StepBeta2] = T(decay), T(momentum), adamBeta2
+	if method == MethodAdam {
+		d.second = kernel.Aligned[T](len(point))
+	}
+	return d
+}
+
+// Steps returns how many steps have begun.
+func (d *Descent[T]) Steps() int64 { return d.steps }
+
+// Update appends the step on a part of the point, given that part's gradient. A step is
+// Begin, and then a run of the updates of all parts.
+func (d *Descent[T]) Update(plan *kernel.Program[T], part span.Range, gradient []T) {
+	if point := d.point[part.From:part.To]; d.method == MethodAdam {
+		plan.StepAdam(point, gradient, d.first[part.From:], d.second[part.From:], d.scalars)
+	} else {
+		plan.StepSGD(point, gradient, d.first[part.From:], d.scalars)
+	}
+}
+
+// Begin starts a step at the given rate.
+func (d *Descent[T]) Begin(rate float64) {
+	// State that decays would end up subnormal, and slow. From tiny, that takes longer
+	// than so many steps.
+	const stepsPerFlush = 128
+	if d.steps++; d.steps%stepsPerFlush == 0 {
+		for _, values := range [][]T{d.point, d.first, d.second} {
+			d.vectors.Flush(values)
+		}
+	}
+	if d.method == MethodAdam {
+		// The bias corrections go into the rate and ε, which spares the kernel two products.
+		d.beta1Power, d.beta2Power = kernel.Flush(d.beta1Power*d.momentum), kernel.Flush(d.beta2Power*adamBeta2)
+		root := math.Sqrt(1 - d.beta2Power)
+		rate *= root / (1 - d.beta1Power)
+		d.scalars[kernel.StepEpsilon] = T(adamEpsilon * root)
+	}
+	d.scalars[kernel.StepRate] = T(rate)
+}

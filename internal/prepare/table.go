@@ -1,0 +1,31 @@
+package prepare
+
+// A Table is a row-major matrix of raw values, as a network should see it.
+type Table struct {
+	Values       []float64
+	Rows, Stride int // of Values
+	Columns      int // of a row as Row gives it
+
+	// Arrange turns a stored row into the network's columns. Nil means that they agree.
+	Arrange func(dst, stored []float64)
+}
+
+// NewTable returns the table of some rows as they are stored.
+func NewTable(values []float64, rows, columns int) Table {
+	return Table{Values: values, Rows: rows, Stride: columns, Columns: columns}
+}
+
+// Stored returns row i as it is stored.
+func (t *Table) Stored(i int) []float64 {
+	end := (i + 1) * t.Stride
+	return t.Values[end-t.Stride : end : end]
+}
+
+// Row returns row i in the network's columns, using buffer if it must.
+func (t *Table) Row(i int, buffer []float64) []float64 {
+	if t.Arrange == nil {
+		return t.Stored(i)
+	}
+	t.Arrange(buffer, t.Stored(i))
+	return buffer
+}
