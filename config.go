@@ -68,6 +68,10 @@ type Config struct {
 	// gives the probability of. Fit takes missing names from its data.
 	Features, Classes []string
 
+	// Columns says which inputs hold categories or may have gaps. It has an entry
+	// for each input, or none. Fit takes missing Columns from its data.
+	Columns []Column
+
 	// Codes, if not empty, gives each class the outputs that stand for it, such as
 	// several bits or those of [OneHot]. Fit then trains each row towards the code
 	// of its class, and the answer is the class with the nearest code. Classes
@@ -233,7 +237,8 @@ func (c *Config) checkNames() error {
 	if n := len(c.Classes); n != 0 && n != c.outputs() && len(c.Codes) == 0 && !(n == 2 && c.isBinary()) {
 		return errorf(ErrShape, "Config.Classes has %d names for %d outputs", n, c.outputs())
 	}
-	return cmp.Or(checkNames("Config.Features", c.Features), checkNames("Config.Classes", c.Classes))
+	return cmp.Or(checkNames("Config.Features", c.Features), checkNames("Config.Classes", c.Classes),
+		checkColumns("Config.Columns", c.Columns, c.inputs()))
 }
 
 func (c *Config) checkCodes() error {
@@ -268,6 +273,7 @@ func (c *Config) checkCodes() error {
 func (c Config) clone() Config {
 	c.Layers, c.PerLayer = slices.Clone(c.Layers), slices.Clone(c.PerLayer)
 	c.Features, c.Classes = slices.Clone(c.Features), slices.Clone(c.Classes)
+	c.Columns = cloneColumns(c.Columns)
 	c.Codes = maps.Clone(c.Codes)
 	for class, code := range c.Codes {
 		c.Codes[class] = slices.Clone(code)

@@ -24,6 +24,10 @@ type Dataset struct {
 	// targets included. Where the network has names too, columns are matched by
 	// name; otherwise by position.
 	Features, Classes []string
+
+	// Columns says which inputs hold categories or may have gaps. It has an entry
+	// for each input, or none if all are plain numbers.
+	Columns []Column
 }
 
 // check verifies the shapes, the names and the row weights. It leaves the values
@@ -51,7 +55,8 @@ func (d Dataset) check() error {
 	if total := d.totalWeight(); !isFinite(total) || !isFinite(float64(rows)/total) {
 		return errorf(ErrValue, "Dataset.RowWeights sum to %v; the sum must be finite and above zero", total)
 	}
-	return cmp.Or(checkNames("Dataset.Features", d.Features), checkNames("Dataset.Classes", d.Classes))
+	return cmp.Or(checkNames("Dataset.Features", d.Features), checkNames("Dataset.Classes", d.Classes),
+		checkColumns("Dataset.Columns", d.Columns, d.Inputs.cols))
 }
 
 // sharesOneColumn reports whether d names two classes in one target column.
@@ -90,15 +95,23 @@ func (d Dataset) totalWeight() float64 {
 func checkNames(field string, names []string) error {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
-		switch {
-		case len(name) > maxNameBytes:
-			return errorf(ErrValue, "%s holds a name of %d bytes, %.20q…; the limit is %d", field, len(name), name, maxNameBytes)
-		case !utf8.ValidString(name):
-			return errorf(ErrValue, "%s holds %q, which is not UTF-8", field, name)
-		case seen[name]:
+		if err := checkName(field, name); err != nil {
+			return err
+		}
+		if seen[name] {
 			return errorf(ErrValue, "%s holds %q twice; names must differ", field, name)
 		}
 		seen[name] = true
+	}
+	return nil
+}
+
+func checkName(field, name string) error {
+	switch {
+	case len(name) > maxNameBytes:
+		return errorf(ErrValue, "%s holds a name of %d bytes, %.20q…; the limit is %d", field, len(name), name, maxNameBytes)
+	case !utf8.ValidString(name):
+		return errorf(ErrValue, "%s holds %q, which is not UTF-8", field, name)
 	}
 	return nil
 }
@@ -164,12 +177,17 @@ func (d Dataset) Balanced() (Dataset, error) {
 	return balanced, nil
 }
 
-// checkWithValues is check, and also refuses NaN and Inf.
+// checkWithValues is check, and also refuses cells that their columns do not accept.
 func (d Dataset) checkWithValues() error {
 	if err := d.check(); err != nil {
 		return err
 	}
-	return cmp.Or(d.Inputs.checkFinite("input"), d.Targets.checkFinite("target"))
+	for i := range d.Inputs.rows {
+		if err := checkCells(d.Inputs.Row(i), d.Columns, d.Features); err != nil {
+			return inRow(err, i)
+		}
+	}
+	return d.Targets.checkFinite("target")
 }
 
 // rowsWhere returns the indexes of the flags that have the given value.
@@ -191,13 +209,32 @@ func (d Dataset) strata() strata.Targets {
 // folds deals the rows of d, which has passed check, into k stratified folds.
 func (d Dataset) folds(k int, seed uint64) [][]int { return d.strata().Folds(k, seed) }
 
-// subset returns a copy of the given rows, with their weights and the names.
+// Subset returns a copy of the given rows in the given order, with their weights, the
+// names and the Columns. A row may be given more than once. No rows, or one that is
+// out of range, give [ErrShape].
+func (d Dataset) Subset(rows []int) (Dataset, error) {
+	if err := d.check(); err != nil {
+		return Dataset{}, err
+	}
+	if len(rows) == 0 {
+		return Dataset{}, errorf(ErrShape, "a subset needs at least one row")
+	}
+	for _, row := range rows {
+		if row < 0 || row >= d.Inputs.rows {
+			return Dataset{}, errorf(ErrShape, "the subset asks for row %d, but the data has rows 0 to %d", row, d.Inputs.rows-1)
+		}
+	}
+	return d.subset(rows), nil
+}
+
+// subset is Subset for rows that are known to exist.
 func (d Dataset) subset(rows []int) Dataset {
 	part := Dataset{
 		Inputs:   NewMatrix(len(rows), d.Inputs.cols, nil),
 		Targets:  NewMatrix(len(rows), d.Targets.cols, nil),
 		Features: slices.Clone(d.Features),
 		Classes:  slices.Clone(d.Classes),
+		Columns:  cloneColumns(d.Columns),
 	}
 	if len(d.RowWeights) != 0 {
 		part.RowWeights = make([]float64, len(rows))

@@ -1,4 +1,3 @@
-// Package category handles the names of categories and classes.
 package category
 
 import (

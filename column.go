@@ -1,0 +1,110 @@
+package backprop
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/backprop/backprop/internal/category"
+)
+
+// A Column says what an input holds, where that is more than plain numbers.
+type Column struct {
+	// Categories, if not empty, makes this a column of categories and lists its
+	// values. A cell holds [Category] of a value, which need not be in the list.
+	Categories []string
+
+	// Optional lets NaN stand for a missing value, which is otherwise an error.
+	Optional bool
+}
+
+// Category returns the number that stands for value in a column of categories. It
+// depends only on the text, and is the same in every file, process and release: 2⁵²
+// plus the low 52 bits of the 64-bit FNV-1a hash of the bytes. So it needs all the
+// digits of a float64, and no small code such as 0, 1 or 2 is a category.
+//
+// Case and spaces count here. [Network.Row] also knows stray spellings.
+func Category(value string) float64 { return category.Number(value) }
+
+func (c Column) isCategorical() bool { return len(c.Categories) > 0 }
+
+// accepts reports whether a cell of the column may hold v.
+func (c Column) accepts(v float64) bool {
+	switch {
+	case math.IsNaN(v):
+		return c.Optional
+	case c.isCategorical():
+		return category.IsCategory(v)
+	}
+	return isFinite(v)
+}
+
+// columnAt returns column j of a list that may be empty.
+func columnAt(columns []Column, j int) Column {
+	if len(columns) == 0 {
+		return Column{}
+	}
+	return columns[j]
+}
+
+// checkCells names the first input that its column does not accept. The columns and
+// the features may each be empty.
+func checkCells(row []float64, columns []Column, features []string) error {
+	for j, v := range row {
+		column := columnAt(columns, j)
+		if column.accepts(v) {
+			continue
+		}
+		advice := "it must be finite"
+		switch {
+		case math.IsNaN(v):
+			advice += ", unless its Column is Optional"
+		case column.isCategorical():
+			advice = fmt.Sprintf("the column holds categories, so give Category(%.40q) or the like", column.Categories[0])
+		}
+		return errorf(ErrValue, "%s is %v; %s", describeInput(j, features), v, advice)
+	}
+	return nil
+}
+
+// describeInput names input j in a message.
+func describeInput(j int, features []string) string {
+	if j < len(features) {
+		return fmt.Sprintf("input %d (%.60q)", j, features[j])
+	}
+	return fmt.Sprint("input ", j)
+}
+
+// checkColumns refuses a list that does not suit so many inputs, and categories that
+// could not be told apart or saved.
+func checkColumns(field string, columns []Column, inputs int) error {
+	if len(columns) != 0 && len(columns) != inputs {
+		return errorf(ErrShape, "%s has %d entries for %d inputs; give one for each, or none", field, len(columns), inputs)
+	}
+	for j, column := range columns {
+		if !column.isCategorical() {
+			continue
+		}
+		list := fmt.Sprintf("%s[%d].Categories", field, j)
+		places := make(map[float64]int, len(column.Categories))
+		for place, name := range column.Categories {
+			if err := checkName(list, name); err != nil {
+				return err
+			}
+			number := Category(name)
+			if earlier, taken := places[number]; taken {
+				return errorf(ErrValue, "%s holds %.60q and %.60q, which have the same number; drop or rename one", list, column.Categories[earlier], name)
+			}
+			places[number] = place
+		}
+	}
+	return nil
+}
+
+func cloneColumns(columns []Column) []Column {
+	columns = slices.Clone(columns)
+	for j := range columns {
+		columns[j].Categories = slices.Clone(columns[j].Categories)
+	}
+	return columns
+}

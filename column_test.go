@@ -1,0 +1,93 @@
+package backprop
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+)
+
+// mixedRows returns synthetic rows of an age with gaps, a region with gaps, and a count.
+func mixedRows() Dataset {
+	gap, north, south := math.NaN(), Category("north"), Category("south")
+	return Dataset{
+		Inputs: NewMatrix(6, 3, []float64{
+			30, north, 1,
+			gap, south, 2,
+			41, gap, 3,
+			30, north, 1,
+			gap, south, 2,
+			30, south, 1,
+		}),
+		Targets:  NewMatrix(6, 1, []float64{0, 1, 1, 0, 1, 0}),
+		Features: []string{"age", "region", "count"},
+		Classes:  []string{"no", "yes"},
+		Columns:  []Column{{Optional: true}, {Categories: []string{"north", "south"}, Optional: true}, {}},
+	}
+}
+
+func TestCategoryNeverChanges(t *testing.T) {
+	// The hashes are test vectors of FNV-1a.
+	for value, hash := range map[string]uint64{"": 0xcbf29ce484222325, "a": 0xaf63dc4c8601ec8c, "foobar": 0x85944171f73967e8} {
+		if got, want := Category(value), float64(1<<52+hash%(1<<52)); got != want {
+			t.Errorf("Category(%q) is %f, want %f", value, got, want)
+		}
+	}
+}
+
+func TestDatasetChecksItsColumns(t *testing.T) {
+	for _, c := range []struct {
+		damage func(*Dataset)
+		kind   error
+		text   string
+	}{
+		{func(d *Dataset) { d.Inputs.Set(2, 1, Category("west")) }, nil, ""},
+		{func(d *Dataset) { d.Columns = d.Columns[:2] }, ErrShape, "2 entries for 3 inputs"},
+		{func(d *Dataset) { d.Inputs.Set(4, 2, math.NaN()) }, ErrValue, `"count") is NaN; it must be finite, unless its Column is Optional (in row 4)`},
+		{func(d *Dataset) { d.Inputs.Set(4, 0, math.Inf(1)) }, ErrValue, `"age"`},
+		{func(d *Dataset) { d.Inputs.Set(4, 1, 2) }, ErrValue, `Category("north")`},
+		{func(d *Dataset) { d.Targets.Set(4, 0, math.NaN()) }, ErrValue, "target"},
+		{func(d *Dataset) { d.Columns[1].Categories[1] = "north" }, ErrValue, "same number"},
+		{func(d *Dataset) { d.Columns[1].Categories[1] = "\xff" }, ErrValue, "UTF-8"},
+		{func(d *Dataset) { d.Columns[1].Categories[1] = strings.Repeat("a", maxNameBytes+1) }, ErrValue, "limit"},
+	} {
+		d := mixedRows()
+		c.damage(&d)
+		if _, err := d.Balanced(); !errors.Is(err, c.kind) || !strings.Contains(fmt.Sprint(err), c.text) {
+			t.Errorf("got %v, want %v with %q", err, c.kind, c.text)
+		}
+	}
+}
+
+func TestSubset(t *testing.T) {
+	d := mixedRows()
+	d.RowWeights = []float64{1, 2, 3, 4, 5, 6}
+	got := must(d.Subset([]int{2, 1, 2}))
+	if fmt.Sprint(got.Inputs.Transpose().Row(0), got.Targets.data, got.RowWeights) != "[41 NaN 41] [1 1 1] [3 2 3]" {
+		t.Errorf("got %v", got)
+	}
+	for _, rows := range [][]int{nil, {-1}, {0, 6}} {
+		if _, err := d.Subset(rows); !errors.Is(err, ErrShape) {
+			t.Errorf("rows %v: got %v", rows, err)
+		}
+	}
+}
+
+func TestCopiesCarryColumnsAndShareNothing(t *testing.T) {
+	d := mixedRows()
+	train, test, err := d.Split(0.5, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, part := range []Dataset{train, test, must(d.Balanced()), must(d.Subset([]int{0}))} {
+		if fmt.Sprint(part.Columns) != fmt.Sprint(d.Columns) {
+			t.Errorf("copy %d has the columns %v", i, part.Columns)
+		}
+		part.Columns[0].Optional, part.Columns[1].Categories[0], part.Features[0], part.Classes[0] = false, "", "", ""
+		part.Inputs.data[0], part.Targets.data[0] = -1, -1
+		if fmt.Sprint(d) != fmt.Sprint(mixedRows()) {
+			t.Fatalf("changing copy %d changed the original", i)
+		}
+	}
+}
