@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/csvtable"
 )
 
@@ -15,14 +16,18 @@ import (
 // the file: "#1" is the first.
 type CSVOptions struct {
 	// Label is the column of classes, and Targets are columns of numbers to
-	// predict. Set at most one of them. With neither, the last column that is not
-	// ignored is the target: as classes if it is mostly text or Classes is set,
-	// and otherwise as a number.
+	// predict. Set at most one of them. With neither, the target is the column
+	// called label or target, or else the last that is not ignored: as classes if it
+	// is mostly text or Classes is set, and otherwise as a number.
 	Label   string
 	Targets []string
 
 	// Ignore lists columns to leave out. All other columns are inputs.
 	Ignore []string
+
+	// Categorical lists inputs whose cells are categories although they look like
+	// numbers or dates, as postcodes do. Columns of words need not be listed.
+	Categorical []string
 
 	// Classes fixes the classes and their order, and may hold some that the file
 	// lacks. A label that is not in the list takes the one class that differs from
@@ -44,8 +49,11 @@ type CSVOptions struct {
 	// need it only if they look like a header or like data.
 	SkipLines int
 
-	// DropMissing leaves out each row that lacks a value, which is otherwise an
-	// error. Ignored columns do not count.
+	// DropLines lists lines to leave out, counted from 1 as in the errors.
+	DropLines []int
+
+	// DropMissing leaves out each row that lacks a value. Otherwise a missing input
+	// is NaN, and a missing target is an error. Ignored columns do not count.
 	DropMissing bool
 }
 
@@ -73,37 +81,48 @@ func (h *Header) UnmarshalText(text []byte) error { return headerChoices.unmarsh
 // it. It finds the separator, the decimal mark and the header, and passes over
 // titles, comments, footnotes, empty rows and columns, and a row index.
 //
+// An input of words becomes categories, in which a rare spelling such as "Yes" joins
+// the common "yes". A missing input becomes NaN. Dataset.Columns tells of both, and is
+// nil if there is neither. True and false become 1 and 0, and a date such as
+// 2024-12-31 or 2024-12-31T23:59:00Z its seconds since 1970. A column with a name
+// such as id, whose rows all differ, is left out, since it could give the target away.
+//
 // Classes become one-hot Targets, a column for each, and are sorted: by value if
 // all are numbers. For numeric targets, Classes holds their columns' names. A
 // file with no header gives no names of columns.
 //
-// A cell that is missing or not a number, and a file that can be read in two
-// ways, give [ErrFormat] with the line, the column and the option that settles
+// A missing target, a stray word among numbers, and a file that can be read in two
+// ways give [ErrFormat] with the line, the column and the option that settles
 // it. So do a line above 8 MiB, more than 262,144 columns, more than 10,000
 // classes, and one-hot Targets above 1 GiB. A bad option gives [ErrValue], and a
 // file with no rows [ErrShape].
 func ReadCSV(r io.Reader, options CSVOptions) (Dataset, error) {
-	if r == nil {
-		return Dataset{}, errorf(ErrValue, "ReadCSV needs a reader, not nil")
-	}
-	if err := options.check(); err != nil {
+	table, err := options.read(r, nil)
+	if err != nil {
 		return Dataset{}, err
 	}
+	return newDataset(table.Table), nil
+}
+
+// read reads a table, for a network if model is not nil.
+func (o CSVOptions) read(r io.Reader, model *csvtable.Model) (csvtable.Table, error) {
+	if r == nil {
+		return csvtable.Table{}, errorf(ErrValue, "ReadCSV needs a reader, not nil")
+	}
+	if err := o.check(); err != nil {
+		return csvtable.Table{}, err
+	}
 	table, err := csvtable.Read(r, csvtable.Options{
-		Label: options.Label, Targets: options.Targets, Ignore: options.Ignore, Classes: options.Classes,
-		Separator: byte(options.Separator), Decimal: byte(options.Decimal),
-		HasHeader: options.Header == HasHeader, NoHeader: options.Header == NoHeader,
-		SkipLines: options.SkipLines, DropMissing: options.DropMissing,
+		Label: o.Label, Targets: o.Targets, Ignore: o.Ignore, Categorical: o.Categorical, Classes: o.Classes,
+		Separator: byte(o.Separator), Decimal: byte(o.Decimal),
+		HasHeader: o.Header == HasHeader, NoHeader: o.Header == NoHeader,
+		SkipLines: o.SkipLines, DropLines: o.DropLines, DropMissing: o.DropMissing,
+		Model: model,
 	})
 	if err != nil {
-		return Dataset{}, csvError(err)
+		return table, csvError(err)
 	}
-	return Dataset{
-		Inputs:   NewMatrix(table.Rows, len(table.Inputs)/table.Rows, table.Inputs),
-		Targets:  NewMatrix(table.Rows, len(table.Targets)/table.Rows, table.Targets),
-		Features: table.Features,
-		Classes:  table.Classes,
-	}, nil
+	return table, nil
 }
 
 // csvError gives an error of csvtable its kind. Any other is the reader's own.
@@ -127,8 +146,10 @@ func (o CSVOptions) check() error {
 		return errorf(ErrValue, "CSVOptions.Decimal is %q; it must be '.' or ','", o.Decimal)
 	case !headerChoices.has(o.Header):
 		return headerChoices.unknown(o.Header.String())
-	case len(o.Classes) > csvtable.MaxClasses:
-		return errorf(ErrValue, "CSVOptions.Classes holds %d classes; the limit is %d", len(o.Classes), csvtable.MaxClasses)
+	case len(o.Classes) > celltext.MaxClasses:
+		return errorf(ErrValue, "CSVOptions.Classes holds %d classes; the limit is %d", len(o.Classes), celltext.MaxClasses)
+	case len(o.DropLines) > 0 && slices.Min(o.DropLines) < 1:
+		return errorf(ErrValue, "CSVOptions.DropLines holds %d; lines count from 1", slices.Min(o.DropLines))
 	case slices.Contains(o.Classes, ""):
 		return errorf(ErrValue, "CSVOptions.Classes holds an empty name; an empty label is a missing value")
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/strata"
 )
 
@@ -28,6 +29,20 @@ type Dataset struct {
 	// Columns says which inputs hold categories or may have gaps. It has an entry
 	// for each input, or none if all are plain numbers.
 	Columns []Column
+}
+
+// newDataset adopts a table that was read from text or records.
+func newDataset(t celltext.Table) Dataset {
+	d := Dataset{Inputs: NewMatrix(t.Rows, len(t.Columns), t.Inputs), Features: t.Features, Classes: t.Classes}
+	if len(t.Targets) > 0 {
+		d.Targets = NewMatrix(t.Rows, len(t.Targets)/t.Rows, t.Targets)
+	}
+	if slices.ContainsFunc(t.Columns, func(c celltext.Column) bool { return c.Optional || len(c.Categories) > 0 }) {
+		for _, column := range t.Columns {
+			d.Columns = append(d.Columns, Column(column))
+		}
+	}
+	return d
 }
 
 // check verifies the shapes, the names and the row weights. It leaves the values

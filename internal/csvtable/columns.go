@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // A columnRole says what becomes of a column's cells.
@@ -15,66 +17,130 @@ const (
 	targetColumn
 	labelColumn
 	ignoredColumn
+	spareColumn // one that a Model has no use for
 	emptyColumn // has no name, and must hold nothing
 )
 
 // columnPlan gives each column of a file its role.
 type columnPlan struct {
-	roles           []columnRole
-	names           []string // by column; nil if there is no header
-	inputs, targets []int    // the columns of numbers, in the order of the result
-	label           int      // or -1
-	guessed         bool     // the options did not say what kind the target is
-	width           int      // the cells that a row must have
+	roles         []columnRole
+	names         []string         // by column; nil if there is no header
+	byName, byKey map[string][]int // the columns with a name, and with a nameKey
+	longestName   int
+	headerLine    int
+	heads         []celltext.Tally // by column, the texts in the head of the file
+
+	inputs, targets []int // in the order of the result; targets are numbers
+	categorical     []int // the inputs that the options say hold categories
+	label           int   // or -1
+	guessed         bool  // the options did not say what kind the target is
+	forModel        bool
+
+	width      int // the cells that a row must have
+	firstEmpty int // the first column that must hold nothing
 }
 
 // assignColumns applies the options to the columns that the sample shows.
 func assignColumns(s *sample, top tableTop, o Options) (*columnPlan, error) {
-	c := &columnPlan{roles: make([]columnRole, max(len(s.filled), len(top.names))), names: top.names, label: -1}
+	c := newColumnPlan(s, top)
+	c.forModel = o.Model != nil
+	if err := c.applyOptions(o); err != nil {
+		return nil, err
+	}
+	if err := c.checkNotShifted(); err != nil {
+		return nil, err
+	}
+	if err := c.chooseInputs(o); err != nil {
+		return nil, err
+	}
+	for j, role := range c.roles {
+		if role != emptyColumn && (j < s.width || cellAt(c.names, j) != "" || role != ignoredColumn) {
+			c.width = j + 1
+		}
+	}
+	c.firstEmpty = slices.Index(append(slices.Clip(c.roles), emptyColumn), emptyColumn)
+	return c, nil
+}
+
+// newColumnPlan makes an input of every column but the empty ones and a row index.
+func newColumnPlan(s *sample, top tableTop) *columnPlan {
+	count := max(len(s.filled), len(top.names))
+	c := &columnPlan{
+		roles: make([]columnRole, count), heads: make([]celltext.Tally, count), label: -1,
+		names: top.names, headerLine: top.header.line, byName: map[string][]int{}, byKey: map[string][]int{},
+	}
+	for j, name := range c.names {
+		key := nameKey(name)
+		c.byName[name], c.byKey[key], c.longestName = append(c.byName[name], j), append(c.byKey[key], j), max(c.longestName, len(name))
+	}
+	for _, row := range s.rows {
+		isSparse := row.numbers == 0 && 2*countCells(row.cells, isFilled) <= s.used // as a footnote is
+		if row.line < top.dataLine || len(row.cells) < s.width || isSparse || slices.Equal(row.cells, top.header.cells) {
+			continue
+		}
+		for j, cell := range row.cells[:min(len(row.cells), count)] {
+			if cell != "" {
+				c.heads[j].Add(cell, celltext.Place{})
+			}
+		}
+	}
 	leading := true
 	for j := range c.roles {
-		filled := 0
-		if j < len(s.filled) {
-			filled = s.filled[j]
-		}
 		switch {
 		case !isUnnamed(cellAt(c.names, j)):
 			leading = false
-		case filled == 0 || j >= s.width:
+		case j >= s.width || s.filled[j] == 0:
 			c.roles[j] = emptyColumn
 		case leading && c.names != nil: // a row index
 			c.roles[j] = ignoredColumn
 		}
 	}
-	if err := c.applyOptions(o); err != nil {
-		return nil, err
+	return c
+}
+
+func (c *columnPlan) withRole(role columnRole) (columns []int) {
+	for j := range c.roles {
+		if c.roles[j] == role {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// checkNotShifted refuses a file whose first name has no values and whose last values
+// have no name.
+func (c *columnPlan) checkNotShifted() error {
+	free := c.withRole(inputColumn)
+	last := len(c.roles) - 1
+	for last > 0 && c.roles[last] == emptyColumn {
+		last--
+	}
+	if c.names == nil || len(free) == 0 || len(c.heads[free[0]].Texts) > 0 || cellAt(c.names, last) != "" || c.roles[last] == ignoredColumn {
+		return nil
+	}
+	return c.errorAt(c.headerLine, free[0], "it has no values, and column #%d has no name, so the names seem shifted; correct the header, or put the column in CSVOptions.Ignore", last+1)
+}
+
+func (c *columnPlan) chooseInputs(o Options) error {
+	if o.Model != nil {
+		return c.takeFor(o.Model)
 	}
 	if c.label < 0 && c.targets == nil {
-		c.takeLastAsTarget(s, top, len(o.Classes) != 0)
-	}
-	for j, role := range c.roles {
-		if role == inputColumn {
-			c.inputs = append(c.inputs, j)
-		}
-		if role != emptyColumn && (j < s.width || cellAt(c.names, j) != "" || role != ignoredColumn) {
-			c.width = j + 1
+		if err := c.guessTarget(len(o.Classes) != 0); err != nil {
+			return err
 		}
 	}
-	if len(c.inputs) == 0 {
-		return nil, errorf(NoData, "no column is left for the inputs; check CSVOptions.Ignore, Targets and Separator")
+	if c.inputs = c.withRole(inputColumn); len(c.inputs) == 0 {
+		return errorf(NoData, "no column is left for the inputs; check CSVOptions.Ignore, Targets and Separator")
 	}
-	return c, c.checkNames(top.header.line)
+	return c.checkNames()
 }
 
 func (c *columnPlan) applyOptions(o Options) error {
-	places := make(map[string][]int, len(c.names))
-	for j, name := range c.names {
-		places[name] = append(places[name], j)
-	}
 	given := map[int]columnRole{}
 	assign := func(option string, role columnRole, names ...string) (assigned []int, err error) {
 		for _, name := range names {
-			found, err := c.find(option, name, places)
+			found, err := c.find(option, name)
 			if err != nil {
 				return nil, err
 			}
@@ -102,74 +168,58 @@ func (c *columnPlan) applyOptions(o Options) error {
 	if c.targets, err = assign("Targets", targetColumn, o.Targets...); err != nil {
 		return err
 	}
+	if c.categorical, err = assign("Categorical", inputColumn, o.Categorical...); err != nil {
+		return err
+	}
 	_, err = assign("Ignore", ignoredColumn, o.Ignore...)
 	return err
 }
 
-// find returns the columns that a name or a "#place" in an option stands for.
-func (c *columnPlan) find(option, name string, places map[string][]int) ([]int, error) {
-	if found := places[strings.TrimSpace(name)]; found != nil {
-		return found, nil
+// lookUp returns the columns that a name or a "#place" stands for. Case counts only
+// where it tells columns apart.
+func (c *columnPlan) lookUp(name string) []int {
+	if found := c.byName[strings.TrimSpace(name)]; found != nil {
+		return found
 	}
 	if digits, ok := strings.CutPrefix(name, "#"); ok {
-		if place, err := strconv.Atoi(digits); err == nil && place >= 1 && place <= len(c.roles) {
-			return []int{place - 1}, nil
+		if place, err := strconv.Atoi(digits); err == nil {
+			if place < 1 || place > len(c.roles) {
+				return nil
+			}
+			return []int{place - 1}
 		}
+	}
+	return c.byKey[nameKey(name)]
+}
+
+// namesShown is how many of the header's names a message lists.
+const namesShown = 30
+
+// find is lookUp for a name in an option.
+func (c *columnPlan) find(option, name string) ([]int, error) {
+	if found := c.lookUp(name); found != nil {
+		return found, nil
 	}
 	known := "the file has no header, unless CSVOptions.Header says so; use"
 	if c.names != nil {
-		const most = 30
-		known = fmt.Sprintf("use a name from the header, which starts %.40q, or", c.names[:min(len(c.names), most)])
+		known = fmt.Sprintf("use a name from the header, which starts %.40q, or", c.names[:min(len(c.names), namesShown)])
 	}
 	return nil, errorf(BadOption, `CSVOptions.%s gives %.40q, which is no column; %s "#1" to "#%d"`, option, name, known, len(c.roles))
 }
 
-func (c *columnPlan) takeLastAsTarget(s *sample, top tableTop, asClasses bool) {
-	last := len(c.roles) - 1
-	for last >= 0 && c.roles[last] != inputColumn {
-		last--
-	}
-	if last < 0 {
-		return
-	}
-	c.guessed = !asClasses
-	lead := 0 // of text over numbers
-	for _, row := range s.body {
-		if row.line >= top.dataLine {
-			lead += textVote(cellAt(row.cells, last))
-		}
-	}
-	if asClasses || lead > 0 {
-		c.roles[last], c.label = labelColumn, last
-	} else {
-		c.roles[last], c.targets = targetColumn, []int{last}
-	}
-}
-
-// textVote returns 1 if cell speaks for classes, -1 if for numbers, or else 0.
-func textVote(cell string) int {
-	switch {
-	case isMissingLabel(cell):
-		return 0
-	case isQuantity(cell):
-		return -1
-	}
-	return 1
-}
-
 // checkNames refuses a header whose names could not be matched to a network's.
-func (c *columnPlan) checkNames(line int) error {
+func (c *columnPlan) checkNames() error {
 	if c.names == nil {
 		return nil
 	}
 	places := map[string]int{}
 	for _, j := range slices.Concat(c.inputs, c.targets) {
 		name := c.name(j)
-		if len(name) > MaxNameBytes {
-			return errorf(BadFile, "line %d, column #%d: the name has %d bytes; the limit is %d", line, j+1, len(name), MaxNameBytes)
+		if len(name) > celltext.MaxNameBytes {
+			return errorf(BadFile, "line %d, column #%d: the name has %d bytes; the limit is %d", c.headerLine, j+1, len(name), celltext.MaxNameBytes)
 		}
 		if earlier, seen := places[name]; seen {
-			return errorf(BadFile, `line %d names columns #%d and #%d both %.40q; rename one, or put "#%[3]d" in CSVOptions.Ignore`, line, earlier+1, j+1, name)
+			return errorf(BadFile, `line %d names columns #%d and #%d both %.40q; rename one, or put "#%[3]d" in CSVOptions.Ignore`, c.headerLine, earlier+1, j+1, name)
 		}
 		places[name] = j
 	}
@@ -186,12 +236,12 @@ func (c *columnPlan) name(j int) string {
 
 // namesOf returns nil if the file has no header.
 func (c *columnPlan) namesOf(columns []int) []string {
-	if c.names == nil {
+	if c.names == nil || columns == nil {
 		return nil
 	}
 	names := make([]string, len(columns))
 	for i, j := range columns {
-		names[i] = c.name(j)
+		names[i] = strings.Clone(c.name(j))
 	}
 	return names
 }

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // A tableTop says how a table starts.
@@ -19,13 +20,16 @@ type tableTop struct {
 // findTop tells the titles, the header and the data apart. Whatever it cannot
 // account for it leaves to the data, where it causes an error.
 func (s *sample) findTop(o Options) (tableTop, error) {
-	start := slices.IndexFunc(s.rows, func(row sampleRow) bool { return !s.isRemark(row.cells) })
-	if start < 0 {
+	start := 0
+	for start < len(s.rows) && s.isTitle(start) {
+		start++
+	}
+	if start == len(s.rows) {
 		return tableTop{}, errNoRows()
 	}
 	var top tableTop
+	var err error
 	if !o.NoHeader {
-		var err error
 		if top.header, err = s.findHeader(start, o); err != nil {
 			return top, err
 		}
@@ -34,9 +38,8 @@ func (s *sample) findTop(o Options) (tableTop, error) {
 		if top.header.fault != nil {
 			return top, top.header.fault
 		}
-		top.names = top.header.cells
-		if len(top.names) == s.width-1 {
-			top.names = slices.Concat([]string{""}, top.names)
+		if top.names, err = s.alignNames(top.header, o); err != nil {
+			return top, err
 		}
 		start = slices.IndexFunc(s.rows, func(row sampleRow) bool {
 			return row.line > top.header.line && !s.isUnits(row)
@@ -48,7 +51,7 @@ func (s *sample) findTop(o Options) (tableTop, error) {
 	top.above, top.dataLine = slices.Concat(s.titles, s.rows[:start]), s.rows[start].line
 	// A row that starts with # may yet prove to be data.
 	for _, comment := range slices.Backward(s.comments) {
-		if comment.line < top.dataLine && comment.line > top.header.line && comment.numbers > 0 {
+		if comment.line < top.dataLine && comment.line > top.header.line && (comment.numbers > 0 || s.textual) {
 			top.dataLine = comment.line
 		}
 	}
@@ -62,8 +65,17 @@ func (s *sample) findHeader(start int, o Options) (sampleRow, error) {
 	if data < 0 {
 		data = start
 	}
-	if len(s.body) == 0 {
+	if s.textual {
+		data = slices.IndexFunc(s.rows, func(row sampleRow) bool { return row.line == s.body[0].line })
+	}
+	if i := slices.IndexFunc(s.rows[:data+1], func(row sampleRow) bool { return o.Model.namedIn(row.cells) }); i >= 0 {
+		return s.rows[i], nil
+	}
+	switch {
+	case len(s.body) == 0:
 		return s.rows[start], nil
+	case s.textual:
+		return s.findTextHeader(o)
 	}
 	var candidates []int
 	for i, row := range s.rows[:data+1] {
@@ -74,25 +86,41 @@ func (s *sample) findHeader(start int, o Options) (sampleRow, error) {
 	if len(candidates) > 0 {
 		return s.chooseHeader(candidates, o)
 	}
-	if header, ok := s.commentedHeader(s.rows[start].line); ok {
+	if header, ok := s.commentAbove(s.rows[start].line); ok && s.isNames(header.cells) {
 		return header, nil
 	}
 	for _, i := range []int{start, start - 1} {
 		if i >= 0 && i < data && s.isMisfitHeader(i, o) {
-			return s.rows[i], s.checkRowNames(s.rows[i], s.rows[data], o)
+			return s.rows[i], s.checkWidth(s.rows[i])
 		}
 	}
 	first := s.rows[start]
-	if o.HasHeader && len(first.cells) < s.width {
-		return first, s.checkRowNames(first, s.body[0], o)
-	}
-	if o.HasHeader || first.cells[0] == "" && countsFromZero(first.cells[1:]) && s.hasRowNames() {
+	// pandas leaves the corner above its index empty, and numbers the columns that have no name.
+	cornerIsEmpty := first.cells[0] == "" && len(first.cells) > 1 && s.filled[0] == len(s.body)-1 && s.firstColumnIsDistinct()
+	if o.HasHeader || cornerIsEmpty && countsFrom(0, first.cells[1:min(len(first.cells), 3)]) {
 		return first, nil
 	}
-	if s.couldBeNumberedHeader(first) {
-		return first, errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", first.line)
+	if s.couldBeNumberedHeader(first) || cornerIsEmpty && len(s.body) > 2 && s.firstColumnCounts() {
+		return first, errHeaderOrData(first)
 	}
 	return sampleRow{}, nil
+}
+
+// checkWidth refuses a header with more names than the rows have cells.
+func (s *sample) checkWidth(header sampleRow) error {
+	if header.width() > len(s.filled) {
+		return errMisfit(header, s.body[0], "")
+	}
+	return nil
+}
+
+func errHeaderOrData(row sampleRow) error {
+	return errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", row.line)
+}
+
+func errTwoHeaders(upper, lower sampleRow) error {
+	return errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else put it in DropLines if it is no data, or set Header to HasHeader if it is",
+		upper.line, lower.line, lower.line-1)
 }
 
 // fits reports whether row has a cell for each column, and fills most of them.
@@ -103,7 +131,7 @@ func (s *sample) fits(row sampleRow) bool {
 // isNames reports whether cells hold words, and no numbers, where numbers belong.
 func (s *sample) isNames(cells []string) bool {
 	inNumeric, _ := s.byKind(cells)
-	if slices.ContainsFunc(inNumeric, isSpelledNumber) {
+	if slices.ContainsFunc(inNumeric, celltext.IsNumber) {
 		return false
 	}
 	words := slices.Compact(slices.DeleteFunc(inNumeric, func(cell string) bool { return !isWord(cell) }))
@@ -118,9 +146,9 @@ func (s *sample) holdsKnownName(row sampleRow, o Options) bool {
 }
 
 func (o Options) namesCellOf(row sampleRow) bool {
-	names := slices.Concat([]string{o.Label}, o.Targets, o.Ignore)
+	names := slices.Concat([]string{o.Label}, o.Targets, o.Ignore, o.Categorical)
 	return slices.ContainsFunc(names, func(name string) bool {
-		return name != "" && name[0] != '#' && !isSpelledNumber(name) && slices.Contains(row.cells, name)
+		return name != "" && name[0] != '#' && !celltext.IsNumber(name) && slices.Contains(row.cells, name)
 	})
 }
 
@@ -130,9 +158,9 @@ func (s *sample) isUnits(row sampleRow) bool {
 		return true
 	}
 	inNumeric, _ := s.byKind(row.cells)
-	units := countCells(inNumeric, unitPattern.MatchString)
+	units := countCells(inNumeric, celltext.IsUnit)
 	return units > 0 && 2*units >= countCells(inNumeric, isWord) &&
-		!slices.ContainsFunc(row.cells, isQuantity) && !s.sharesWords(row.cells)
+		!slices.ContainsFunc(row.cells, isValue) && !s.sharesWords(row.cells)
 }
 
 // chooseHeader picks among rows that could each be the header.
@@ -151,26 +179,33 @@ func (s *sample) chooseHeader(candidates []int, o Options) (sampleRow, error) {
 		countCells(upper.cells, isFilled) < countCells(lower.cells, isFilled):
 		return lower, nil
 	}
-	return lower, errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else start it with #",
-		upper.line, lower.line, lower.line-1)
+	return lower, errTwoHeaders(upper, lower)
 }
 
-// commentedHeader returns the last comment above the given line if, less its #,
-// it names the columns. NumPy writes headers so.
-func (s *sample) commentedHeader(line int) (sampleRow, bool) {
+// commentAbove returns the last comment above the given line, less its #, and whether
+// it has the shape of a header. NumPy writes headers so.
+func (s *sample) commentAbove(line int) (sampleRow, bool) {
 	for _, row := range slices.Backward(s.comments) {
 		if row.line > line {
 			continue
 		}
 		row.cells = slices.Clone(row.cells)
-		row.cells[0] = strings.Trim(row.cells[0], `# "`)
+		if !hashIsPartOfName(row) {
+			row.cells[0] = strings.Trim(row.cells[0], `# "`)
+		}
 		if row.cells[0] == "" && s.separator <= anyGap && len(row.cells) > s.width {
 			row.cells = row.cells[1:]
 		}
 		isSentence := s.separator == anyGap && s.isProse(row) || strings.Contains(row.text, ": ")
-		return row, s.fits(row) && s.isNames(row.cells) && !isSentence
+		return row, s.fits(row) && !isSentence
 	}
 	return sampleRow{}, false
+}
+
+// hashIsPartOfName reports whether the # that opens a header means "number", as in
+// "# of rooms", or stands inside quotes, where NumPy never puts it.
+func hashIsPartOfName(row sampleRow) bool {
+	return strings.HasPrefix(row.text, `"#`) || strings.HasPrefix(strings.ToLower(strings.TrimLeft(row.cells[0], "# ")), "of ")
 }
 
 // isMisfitHeader reports whether row i, which is just above the data and has
@@ -179,39 +214,6 @@ func (s *sample) isMisfitHeader(i int, o Options) bool {
 	row := s.rows[i]
 	return row.numbers == 0 && row.width() != s.width && countCells(row.cells, isWord) >= max(2, s.used/2) &&
 		!s.sharesWords(row.cells) && (o.HasHeader || !s.standsApart(i) && !s.isProse(row))
-}
-
-// checkRowNames accepts a header that is one cell short if the first column names
-// the rows, as it does in R.
-func (s *sample) checkRowNames(header, data sampleRow, o Options) error {
-	hint := ""
-	if len(header.cells) == s.width-1 {
-		if s.hasRowNames() || slices.Contains(o.Ignore, "#1") {
-			return nil
-		}
-		hint = `, or Ignore to "#1" if the first column names the rows`
-	}
-	return errorf(BadFile, "line %d has %d cells, not %d as line %d has; name each column once, or set CSVOptions.Header to NoHeader if line %[4]d is a title%[5]s",
-		data.line, data.width(), header.width(), header.line, hint)
-}
-
-// hasRowNames reports whether the first column has a different cell in each row:
-// words, or whole numbers that rise or are the only ones in quotes.
-func (s *sample) hasRowNames() bool {
-	seen, previous := map[string]bool{}, -1
-	for _, row := range s.body {
-		name := row.cells[0]
-		if name == "" {
-			continue
-		}
-		index, err := strconv.Atoi(name)
-		quotedAlone := strings.HasPrefix(row.text, `"`) && strings.Count(row.text, `"`) < 2*len(row.cells)
-		if seen[name] || s.numeric[0] && !quotedAlone && (err != nil || index <= previous) {
-			return false
-		}
-		seen[name], previous = true, index
-	}
-	return true
 }
 
 // couldBeNumberedHeader reports whether first, which reads as data, is also like
@@ -224,7 +226,9 @@ func (s *sample) couldBeNumberedHeader(first sampleRow) bool {
 	next, _ := s.byKind(s.body[1].cells)
 	nextIsWhole := !slices.ContainsFunc(next, func(cell string) bool { return strings.ContainsAny(cell, ".,") })
 	switch {
-	case countsFromZero(numbers):
+	case len(words) > 0 && len(numbers) > 1 && areYears(numbers) && !areYears(next):
+		return true
+	case countsFrom(0, numbers):
 		return len(numbers) > 2 || len(numbers) == 2 && !nextIsWhole
 	case len(words) > 0 && len(s.body) >= 20 && len(s.body) >= 5*len(s.words):
 		// In so many rows of so few classes, a true label would most likely recur.
@@ -233,25 +237,16 @@ func (s *sample) couldBeNumberedHeader(first sampleRow) bool {
 	return len(numbers) > 2 && risesEvenly(numbers) && !risesEvenly(next) && (len(numbers) > 5 || !nextIsWhole && len(words) > 0)
 }
 
-func countsFromZero(cells []string) bool {
-	for j, cell := range cells {
-		if cell != strconv.Itoa(j) {
-			return false
-		}
-	}
-	return len(cells) > 0
+// areYears reports whether cells hold years that rise.
+func areYears(cells []string) bool {
+	return slices.IsSorted(cells) && !slices.ContainsFunc(cells, func(cell string) bool { return len(cell) != 4 || cell < "1900" || cell > "2100" })
 }
 
-func compareCells(a, b string) int { return cmp.Compare(cellValue(a), cellValue(b)) }
-
-func cellValue(cell string) float64 {
-	n, _ := parseSpelledNumber(cell)
-	return n.value
-}
+func compareCells(a, b string) int { return cmp.Compare(celltext.Number(a), celltext.Number(b)) }
 
 func risesEvenly(cells []string) bool {
 	for j := 2; j < len(cells); j++ {
-		a, b, c := cellValue(cells[j-2]), cellValue(cells[j-1]), cellValue(cells[j])
+		a, b, c := celltext.Number(cells[j-2]), celltext.Number(cells[j-1]), celltext.Number(cells[j])
 		if !(math.Abs((c-b)-(b-a)) < 1e-6*(b-a)) {
 			return false
 		}

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 )
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	enoughRows    = 1000 // to show the layout
+)
 
 // A lineReader reads lines of UTF-8 that end in LF, CRLF or CR. It can go over
 // the head of the file again.
@@ -18,13 +22,14 @@ type lineReader struct {
 	head    [][]byte       // the lines that were kept
 	skipped int            // the lines before head
 	number  int            // of the last line read, from 1
+	dropped []int          // the lines yet to come that read as empty, in order
 }
 
-func newLineReader(r io.Reader) *lineReader {
+func newLineReader(r io.Reader, dropped []int) *lineReader {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 1<<16), maxLineBytes+len("\r\n"))
 	scanner.Split(scanAnyLine)
-	return &lineReader{scanner: scanner}
+	return &lineReader{scanner: scanner, dropped: slices.Compact(slices.Sorted(slices.Values(dropped)))}
 }
 
 // next returns a line that is valid until the next call, or io.EOF.
@@ -49,6 +54,10 @@ func (l *lineReader) next() ([]byte, error) {
 		return nil, io.EOF
 	}
 	l.number++
+	if len(l.dropped) > 0 && l.dropped[0] == l.number {
+		l.dropped = l.dropped[1:]
+		return nil, nil
+	}
 	line := l.scanner.Bytes()
 	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 		return nil, notText(line, l.number)
@@ -61,9 +70,9 @@ func (l *lineReader) next() ([]byte, error) {
 // file's layout.
 func (l *lineReader) readHead(skip int) error {
 	const (
-		enoughRows, enoughBytes = 1000, 1 << 18
-		fewestRows              = 16
-		mostLines               = 1 << 16
+		enoughBytes = 1 << 18
+		fewestRows  = 16
+		mostLines   = 1 << 16
 	)
 	rows, size := 0, 0
 	for rows < enoughRows && (rows < fewestRows || size < enoughBytes) && size < 2*maxLineBytes && len(l.head) < mostLines {
@@ -79,7 +88,7 @@ func (l *lineReader) readHead(skip int) error {
 		}
 		l.head = append(l.head, bytes.Clone(line))
 		size += len(line)
-		if bytes.ContainsAny(line, "0123456789") && !bytes.HasPrefix(line, []byte("# ")) {
+		if len(line) > 0 && !bytes.HasPrefix(line, []byte("# ")) {
 			rows++
 		}
 	}

@@ -6,37 +6,39 @@ package csvtable
 import (
 	"fmt"
 	"io"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // The limits on a data file, far above real use. docs/data.md states them.
 const (
-	maxLineBytes   = 1 << 23 // one line, or the lines that a quoted cell joins
-	maxColumns     = 1 << 18
-	MaxClasses     = 10_000
-	MaxNameBytes   = 1 << 12
-	maxOneHotCells = 1 << 27 // rows times classes
+	maxLineBytes = 1 << 23 // one line, or the lines that a quoted cell joins
+	maxColumns   = 1 << 18
 )
 
 // Options has the meanings of backprop.CSVOptions. The caller checks the values.
 type Options struct {
-	Label                    string
-	Targets, Ignore, Classes []string
-	Separator, Decimal       byte
-	HasHeader, NoHeader      bool
-	SkipLines                int
-	DropMissing              bool
+	Label                                 string
+	Targets, Ignore, Categorical, Classes []string
+	DropLines                             []int
+	Separator, Decimal                    byte
+	HasHeader, NoHeader                   bool
+	SkipLines                             int
+	DropMissing                           bool
+
+	Model *Model // if not nil, it chooses the columns and says what they hold
 }
 
-// A Table holds at least one row of a file.
+// A Table holds the rows of a file. For a [Model] it has no Features and no Categories,
+// and may have no Targets.
 type Table struct {
-	Rows              int
-	Inputs, Targets   []float64 // row after row; classes are one-hot
-	Features, Classes []string  // the names of their columns, if the file gives them
+	celltext.Table
+	FirstGaps []int // for a Model, the first line on which each input has a gap, or 0
 }
 
 // Read reads a table. Its error is an [*Error], or wraps that of r.
 func Read(r io.Reader, options Options) (Table, error) {
-	lines := newLineReader(r)
+	lines := newLineReader(r, options.DropLines)
 	sample, err := readSample(lines, options)
 	if err != nil {
 		return Table{}, err
@@ -50,7 +52,7 @@ func Read(r io.Reader, options Options) (Table, error) {
 		return Table{}, err
 	}
 	lines.rewindTo(top.dataLine)
-	return table.read(newRecordReader(lines, sample.separator))
+	return table.read(newRecordReader(lines, sample.separator), options.Model)
 }
 
 // An Error says why a file was refused, and what settles it.

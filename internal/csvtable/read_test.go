@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // describe returns what Read makes of text, on one line.
@@ -17,7 +21,7 @@ func describe(text string, o Options) (string, error) {
 	}
 	out := fmt.Sprint(d.Features, d.Classes)
 	for i := range d.Rows {
-		out += fmt.Sprint(" ", d.row(d.Inputs, i), d.row(d.Targets, i))
+		out += fmt.Sprint(" ", d.texts(i), d.row(d.Targets, i))
 	}
 	return strings.ReplaceAll(out, "] [", "]["), nil
 }
@@ -248,11 +252,11 @@ func TestReadLimits(t *testing.T) {
 		{"x,k\n1,\"" + strings.Repeat(long+"\n", 17), "line 2|quote|limit"},
 		{strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
 		{"\"a,b\"," + strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
-		{"x,k\n1," + long[:MaxNameBytes+1], "line 2|limit"},
-		{long[:MaxNameBytes+1] + ",k\n1,a", "line 1|limit"},
+		{"x,k\n1," + long[:celltext.MaxNameBytes+1], "line 2|limit"},
+		{long[:celltext.MaxNameBytes+1] + ",k\n1,a", "line 1|limit"},
 		{strings.Repeat("\n", 70_000) + "1,2", "limit|SkipLines"},
 		{ids(50, 50), "50 different labels|Ignore"},
-		{ids(MaxClasses+1, MaxClasses+1), "more classes than the limit"},
+		{ids(celltext.MaxClasses+1, celltext.MaxClasses+1), "more classes than the limit"},
 		{ids(20_000, 9000), "one-hot"},
 	} {
 		checkRefuses(t, c[0], Options{}, BadFile, c[1])
@@ -271,6 +275,19 @@ func TestReadReportsReadErrors(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "line 3") {
 		t.Errorf("a byte at a time: got %v", err)
 	}
+}
+
+// texts returns the inputs of row i, with each category as its name in quotes.
+func (t Table) texts(i int) (cells []any) {
+	for j, v := range t.row(t.Inputs, i) {
+		names := t.Columns[j].Categories
+		if place := slices.IndexFunc(names, func(name string) bool { return category.Number(name) == v }); place >= 0 {
+			cells = append(cells, "'"+names[place]+"'")
+		} else {
+			cells = append(cells, v)
+		}
+	}
+	return cells
 }
 
 func isKind(err error, kind Kind) bool {

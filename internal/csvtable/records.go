@@ -5,8 +5,8 @@ import (
 	"encoding/csv"
 	"io"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // Two separators stand for runs of spaces and tabs.
@@ -14,6 +14,9 @@ const (
 	anyGap  = ' '
 	wideGap = 1 // as in aligned tables, whose cells may hold single spaces
 )
+
+// noSeparator is for a file of one column. It is ASCII's unit separator.
+const noSeparator = 0x1f
 
 func splitsAtGaps(separator byte) bool { return separator == anyGap || separator == wideGap }
 
@@ -52,8 +55,12 @@ func (r *recordReader) next() error {
 	}
 	r.line, r.text, r.fault = source.lines.number, text, nil
 	err = r.parse(text)
-	if _, misplaced := err.(*csv.ParseError); misplaced {
-		r.fault = errorf(BadFile, `line %d has a quote that is out of place or never closed; put quotes around a whole cell, and write one inside it as ""`, r.line)
+	if isQuoteError(err) && source.verbatim {
+		source.untidy = true
+		err = r.parse(text)
+	}
+	if isQuoteError(err) {
+		r.fault = errorf(BadFile, `line %d has a quote that is out of place or never closed; put quotes around a whole cell, and write one inside it as "", or %s`, r.line, dropHint)
 		if source.lines.number != r.line || source.ended {
 			return r.fault
 		}
@@ -70,9 +77,14 @@ func (r *recordReader) next() error {
 		if source.masked {
 			cell = strings.ReplaceAll(cell, plainQuote, `"`)
 		}
-		r.cells[j] = unpad(cell)
+		r.cells[j] = celltext.Trim(cell)
 	}
 	return nil
+}
+
+func isQuoteError(err error) bool {
+	_, is := err.(*csv.ParseError)
+	return is
 }
 
 func (r *recordReader) parse(line []byte) (err error) {
@@ -83,18 +95,6 @@ func (r *recordReader) parse(line []byte) (err error) {
 	}
 	r.cells, err = r.parser.Read()
 	return err
-}
-
-func unpad(cell string) string {
-	const visible = utf8.RuneSelf - '!'
-	if n := len(cell); n > 0 && cell[0]-'!' < visible && cell[n-1]-'!' < visible {
-		return cell
-	}
-	return trimInvisible(cell)
-}
-
-func trimInvisible(cell string) string {
-	return strings.TrimFunc(cell, func(c rune) bool { return unicode.IsSpace(c) || c == '\uFEFF' || c == '\u200B' })
 }
 
 // A strictSource gives encoding/csv one record, a line at a time as it asks for more,
@@ -108,6 +108,8 @@ type strictSource struct {
 
 	firstLine, size, commas int
 	inQuotes                bool
+	verbatim                bool // the line was passed on as it is
+	untidy                  bool // that has failed, so lines with quotes no longer are
 	masked                  bool // the record holds a plainQuote
 	isComment               bool // so a quote joins no further lines to it
 	ended                   bool // the file ended inside quotes
@@ -140,10 +142,13 @@ func (s *strictSource) Read(p []byte) (int, error) {
 
 // load makes line the next to be read.
 func (s *strictSource) load(line []byte) {
-	if s.inQuotes || s.comma != s.separator || len(line) >= maxColumns || bytes.IndexByte(line, '"') >= 0 {
-		s.buffer = s.appendStrict(s.buffer[:0], line)
-	} else {
+	// With its quotes paired, a line either is a strict record or fails within itself.
+	quotes := bytes.Count(line, []byte(`"`))
+	s.verbatim = !s.inQuotes && s.comma == s.separator && len(line) < maxColumns && (quotes == 0 || quotes%2 == 0 && !s.untidy)
+	if s.verbatim {
 		s.buffer = append(s.buffer[:0], line...)
+	} else {
+		s.buffer = s.appendStrict(s.buffer[:0], line)
 	}
 	s.buffer = append(s.buffer, '\n')
 	s.size += len(line) + 1

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // A sample is the head of a file, split into cells, and the shape of the table
@@ -16,12 +18,22 @@ type sample struct {
 	titles, comments []sampleRow
 	err              error // why the sample ended early, if it did
 
-	width   int             // of most rows that hold numbers, less their empty end
-	body    []sampleRow     // the rows that hold numbers and have room for that width
-	filled  []int           // by column, the cells of body that are not empty
-	used    int             // the columns within width that hold anything
-	numeric []bool          // by column, whether most cells are like numbers
-	words   map[string]bool // the other columns' cells, below the first row of body
+	width   int         // of most rows, less their empty end
+	textual bool        // few rows hold numbers, so those cannot show where the table is
+	body    []sampleRow // the rows with room for that width that hold numbers or, if textual, fill it
+	filled  []int       // by column, the cells of body that are not empty
+	used    int         // the columns within width that hold anything
+	numeric []bool      // by column, whether most cells are like numbers
+
+	// The cells of the other columns, below the first row of body.
+	words       map[string]bool
+	columnWords map[columnWord]bool
+	wordCounts  []int // by column, the most words in a cell of a full row
+}
+
+type columnWord struct {
+	column int
+	word   string
 }
 
 type sampleRow struct {
@@ -49,7 +61,19 @@ func readSample(lines *lineReader, o Options) (*sample, error) {
 	if err := lines.readHead(o.SkipLines); err != nil {
 		return nil, err
 	}
-	separator := o.Separator
+	if o.Separator == 0 {
+		if err := checkFormat(lines.head); err != nil {
+			return nil, err
+		}
+	}
+	separator, fewest := o.Separator, 2
+	if m := o.Model; m != nil && (len(m.Known) == 1 || countFalse(m.Optional) <= 1) {
+		fewest = 1
+		isName := func(line []byte) bool { return m.namedIn([]string{strings.Trim(string(line), `"`)}) }
+		if slices.ContainsFunc(lines.head, isName) {
+			separator = cmp.Or(separator, noSeparator)
+		}
+	}
 	if len(lines.head) > 0 { // Excel's hint, perhaps saved again with quotes or empty cells
 		hint, ok := bytes.CutPrefix(bytes.ToLower(bytes.Trim(lines.head[0], `"`)), []byte("sep="))
 		if ok && len(hint) > 0 && bytes.ContainsAny(hint[:1], ",;\t|: ") {
@@ -65,11 +89,15 @@ func readSample(lines *lineReader, o Options) (*sample, error) {
 		return nil, s.err
 	case len(s.rows) == 0:
 		return nil, errNoRows()
-	case s.width < 2:
+	case s.width < fewest:
 		return nil, errorf(BadFile, "line %d has only one column, and inputs and a target need two; if there are more, set CSVOptions.Separator", s.rows[0].line)
 	}
 	s.tallyColumns()
 	return s, nil
+}
+
+func countFalse(flags []bool) int {
+	return len(slices.DeleteFunc(slices.Clone(flags), func(flag bool) bool { return flag }))
 }
 
 func errNoRows() error { return errorf(NoData, "the file has no rows of data") }
@@ -89,7 +117,7 @@ func splitSample(lines *lineReader, separator byte) *sample {
 		cells := slices.Clone(records.cells)
 		empty := isEmptyRow(cells)
 		if !empty {
-			all = append(all, sampleRow{records.line, string(records.text), cells, countCells(cells, isNumberLike), afterBlank, records.fault})
+			all = append(all, sampleRow{records.line, string(records.text), cells, countCells(cells, celltext.IsNumberLike), afterBlank, records.fault})
 		}
 		afterBlank = empty
 	}
@@ -133,31 +161,42 @@ func (s *sample) isProse(row sampleRow) bool {
 	})
 }
 
-// couldBeTag reports whether a cell that starts with # could be data, as #12 is.
-func couldBeTag(cell string) bool { return len(cell) > 1 && cell[1] != ' ' && cell[1] != '#' }
-
 // findBody sets width by a vote in which rows of many numbers count most, so that a long
 // list of settings above a short table does not win. The header votes too.
 func (s *sample) findBody() {
-	anyNumbers := slices.ContainsFunc(s.rows, func(row sampleRow) bool { return row.numbers > 0 })
 	votes := map[int]int{}
+	s.width = 1
 	for i, row := range s.rows {
 		w := row.width()
 		switch {
-		case row.numbers > 0 || !anyNumbers:
+		case row.numbers > 0:
 			votes[w] += 2 * min(w, 2*row.numbers+1)
 		case i+1 < len(s.rows) && s.rows[i+1].numbers > 0 && s.rows[i+1].width() == w:
-			votes[w] += min(w, 2*s.rows[i+1].numbers+1)
+			votes[w] += max(min(w, 2*s.rows[i+1].numbers+1), min(w, 2))
+		case w > 1:
+			votes[w] += 2
 		}
 		if votes[w] > votes[s.width] {
 			s.width = w
 		}
 	}
-	for _, row := range s.rows {
+	var full []sampleRow
+	for i, row := range s.rows {
+		if len(row.cells) < s.width {
+			continue
+		}
 		isWideTitle := len(s.body) == 0 && row.width() > s.width && isWord(row.cells[0]) && 2*row.numbers < row.width()
-		if row.numbers > 0 && len(row.cells) >= s.width && !isWideTitle {
+		if row.numbers > 0 && !isWideTitle {
 			s.body = append(s.body, row)
 		}
+		isTitle := len(full) == 0 && i+2 < len(s.rows) && (s.standsApart(i) || s.isProse(row))
+		if 2*countCells(row.cells, isFilled) > s.width && !isTitle {
+			full = append(full, row)
+		}
+	}
+	// Titles, a header and units make up to three such rows in any table.
+	if len(full) > 0 && len(s.body) == 0 || len(full) > 2*len(s.body)+3 {
+		s.textual, s.body = true, full
 	}
 }
 
@@ -167,15 +206,16 @@ func (s *sample) tallyColumns() {
 		columns = max(columns, len(row.cells))
 	}
 	s.filled, s.numeric, s.words = make([]int, columns), make([]bool, columns), map[string]bool{}
+	s.columnWords, s.wordCounts = map[columnWord]bool{}, make([]int, columns)
 	lead := make([]int, columns) // of numbers over words
 	for _, row := range s.body {
 		for j, cell := range row.cells {
 			switch {
 			case cell == "":
 				continue
-			case isNumberLike(cell):
+			case celltext.IsNumberLike(cell):
 				lead[j]++
-			case !isMissingNumber(cell):
+			case !celltext.IsMissingNumber(cell):
 				lead[j]--
 			}
 			s.filled[j]++
@@ -191,9 +231,11 @@ func (s *sample) tallyColumns() {
 		if slices.Equal(row.cells, s.body[0].cells) {
 			continue
 		}
+		isFull := 2*countCells(row.cells, isFilled) > s.used
 		for j, cell := range row.cells {
-			if !s.numeric[j] && cell != "" {
-				s.words[cell] = true
+			if !s.numeric[j] && cell != "" && isFull {
+				s.words[cell], s.columnWords[columnWord{j, cell}] = true, true
+				s.wordCounts[j] = max(s.wordCounts[j], strings.Count(cell, " ")+1)
 			}
 		}
 	}
@@ -212,29 +254,31 @@ func (s *sample) byKind(cells []string) (inNumeric, inText []string) {
 	return inNumeric, inText
 }
 
-// isWord reports whether cell is text that does not stand for a number.
-func isWord(cell string) bool { return !isNumberLike(cell) && !isMissingNumber(cell) }
-
 // isData reports whether row is plainly a row of the table.
 func (s *sample) isData(row sampleRow) bool {
 	inNumeric, _ := s.byKind(row.cells)
 	return row.numbers > 0 && row.width() >= s.width && !slices.ContainsFunc(inNumeric, isWord)
 }
 
-// sharesWords reports whether cells hold a label that rows of data have too.
+// sharesWords reports whether cells hold a word that rows of data have in its column.
 func (s *sample) sharesWords(cells []string) bool {
-	_, inText := s.byKind(cells)
-	return slices.ContainsFunc(inText, func(cell string) bool { return s.words[cell] })
+	for j, cell := range cells {
+		if s.columnWords[columnWord{j, cell}] {
+			return true
+		}
+	}
+	return false
 }
 
-// isRemark reports whether cells are a title or a footnote, and could not be a
-// row of data, even a damaged one.
-func (s *sample) isRemark(cells []string) bool {
-	cells = withoutEmptyEnd(cells)
+// isTitle reports whether row i could not be a row of data, even a damaged one.
+func (s *sample) isTitle(i int) bool {
+	row := s.rows[i]
+	cells := withoutEmptyEnd(row.cells)
 	first := slices.IndexFunc(cells, isFilled)
-	if first < 0 || len(cells) == s.width || !isWord(cells[first]) || slices.ContainsFunc(cells, func(cell string) bool { return s.words[cell] }) {
+	if len(cells) == s.width || !isWord(cells[first]) || slices.ContainsFunc(cells, func(cell string) bool { return s.words[cell] }) {
 		return false
 	}
-	numbers := countCells(cells, isSpelledNumber)
-	return numbers == 0 || first < len(s.numeric) && s.numeric[first] && 2*numbers < max(s.used, len(cells))
+	numbers := countCells(cells, celltext.IsNumber)
+	return numbers == 0 || first < len(s.numeric) && s.numeric[first] && 2*numbers < max(s.used, len(cells)) &&
+		(strings.ContainsAny(cells[first], " :") || s.isProse(row) || slices.ContainsFunc(s.rows[i+1:min(i+50, len(s.rows))], func(row sampleRow) bool { return row.afterBlank }))
 }

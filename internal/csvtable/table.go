@@ -6,19 +6,22 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/backprop/backprop/internal/celltext"
 )
 
-// A tableReader turns the records below the header into a data set.
+// A tableReader turns the records below the header into a table.
 type tableReader struct {
 	*columnPlan
 	sample      *sample
 	dropMissing bool
-	style       numberStyle
-	repeatable  map[string]bool // the rows above the data, by rowKey
-	mixedHeader []string        // the header, if it would also pass for data
+	style       celltext.Style
+	header      []string
+	above       map[string]bool // the rows above the data, by rowKey
+	afterBlank  bool            // the last record was empty
 
-	row                       []float64 // the inputs, then the numeric targets
-	numberColumns             []int     // where those come from
+	fields                    []field   // the inputs, then the numeric targets
+	row                       []float64 // their cells in the last record
 	inputValues, targetValues chunkList[float64]
 	labels                    labelReader
 	lastLine                  int // of the last row kept
@@ -26,8 +29,18 @@ type tableReader struct {
 
 	// Errors that later rows may confirm or lift.
 	firstMissing error // returned if no row is left
-	doubt        error // returned if no cell shows the decimal mark
 	footnote     error // returned if data follows
+	title        error // returned unless the header follows
+}
+
+// A field is a column that becomes one number in each row.
+type field struct {
+	column      int // or −1 if the file lacks it
+	kind        celltext.Kind
+	known       *celltext.Known // the network's categories
+	tally       *celltext.Tally // or the texts so far, whose places the rows hold until the end
+	categorical bool
+	firstGap    int // a line
 }
 
 func newTableReader(s *sample, top tableTop, o Options) (*tableReader, error) {
@@ -36,46 +49,66 @@ func newTableReader(s *sample, top tableTop, o Options) (*tableReader, error) {
 		return nil, err
 	}
 	t := &tableReader{
-		columnPlan:    columns,
-		sample:        s,
-		dropMissing:   o.DropMissing,
-		style:         numberStyle{mark: o.Decimal, grouped: o.Decimal != 0, pointIsSafe: s.separator != ';'},
-		repeatable:    map[string]bool{},
-		numberColumns: slices.Concat(columns.inputs, columns.targets),
-		labels:        labelReader{columns: columns, fixed: o.Classes, places: map[string]int32{}},
+		columnPlan:  columns,
+		sample:      s,
+		dropMissing: o.DropMissing,
+		style:       celltext.Style{Mark: o.Decimal, Grouped: o.Decimal != 0, CommaLikely: s.separator == ';'},
+		header:      withoutEmptyEnd(top.header.cells),
+		above:       map[string]bool{},
+		labels:      labelReader{columns: columns, fixed: o.Classes, source: "in CSVOptions.Classes; add it there, or correct it"},
 	}
-	t.row = make([]float64, len(t.numberColumns))
+	if o.Model != nil && o.Model.Classifies && len(o.Classes) == 0 {
+		t.labels.fixed, t.labels.source = o.Model.Names, "one of the network's classes; correct it, or put the column in CSVOptions.Ignore"
+	}
+	t.labels.list = celltext.NewClassList(t.labels.fixed)
 	for _, row := range top.above {
-		t.repeatable[rowKey(row.cells)] = true
+		t.above[rowKey(row.cells)] = true
 	}
-	if top.header.numbers > 0 && slices.ContainsFunc(top.names, isWord) {
-		t.mixedHeader = withoutEmptyEnd(top.names)
+	for i, j := range slices.Concat(columns.inputs, columns.targets) {
+		t.fields = append(t.fields, t.newField(i, j, o.Model))
 	}
-	for _, row := range s.body {
-		for j, cell := range row.cells {
-			if role := t.roles[j]; role != inputColumn && role != targetColumn || row.line < top.dataLine {
-				continue
-			}
-			if n, ok := parseSpelledNumber(cell); ok {
-				t.style.learn(n)
+	t.row, t.heads = make([]float64, len(t.fields)), nil
+	return t, nil
+}
+
+// newField lets the head of the file say how column j is read.
+func (t *tableReader) newField(i, j int, m *Model) field {
+	f := field{column: j, categorical: slices.Contains(t.categorical, j)}
+	if j < 0 {
+		return f
+	}
+	isInput := i < len(t.inputs)
+	switch f.kind = t.heads[j].Kind(); {
+	case isInput && m != nil && m.Known[i] != nil:
+		f.kind, f.known = celltext.Words, m.Known[i]
+	case isInput && m == nil && f.categorical:
+		f.kind, f.tally = celltext.Words, new(celltext.Tally)
+	case isInput && m == nil && (f.kind == celltext.Words || f.kind == celltext.Unknown):
+		f.tally = new(celltext.Tally)
+	case f.kind == celltext.Words:
+		f.kind = celltext.Numbers
+	case f.kind == celltext.Numbers:
+		for _, text := range t.heads[j].Texts {
+			if t.style.Mark == 0 || strings.IndexByte(text.Text, '.'+','-t.style.Mark) >= 0 {
+				t.style.Learn(text.Text)
 			}
 		}
 	}
-	return t, nil
+	return f
 }
 
 func rowKey(cells []string) string { return strings.Join(withoutEmptyEnd(cells), "\x00") }
 
-func (t *tableReader) read(records *recordReader) (Table, error) {
+func (t *tableReader) read(records *recordReader, m *Model) (Table, error) {
 	for {
 		err := records.next()
 		if err == io.EOF {
-			return t.table()
+			return t.table(m)
 		}
 		if err != nil {
 			return Table{}, err
 		}
-		isData := t.parsePlainRow(records)
+		isData := t.isPlain(records) && t.parsePlainRow(records.cells)
 		if !isData {
 			isData, err = t.parseOddRow(records)
 		}
@@ -88,30 +121,66 @@ func (t *tableReader) read(records *recordReader) (Table, error) {
 	}
 }
 
-// parsePlainRow fills t.row from a record that has nothing unusual about it.
-func (t *tableReader) parsePlainRow(r *recordReader) bool {
+// isPlain reports whether a record could be nothing but a row of data.
+func (t *tableReader) isPlain(r *recordReader) bool {
 	cells := r.cells
-	if len(cells) < t.width || r.fault != nil || len(cells[0]) > 0 && cells[0][0] == '#' || t.strayCell(cells) >= 0 {
+	if len(cells) < t.width || r.fault != nil || t.strayCell(cells) >= 0 || 2*countCells(cells, isFilled) <= t.sample.used+1 {
 		return false
 	}
-	for i, j := range t.numberColumns {
-		v, ok := parsePlainNumber(cells[j], t.style.mark)
-		if !ok {
-			return false
-		}
-		t.row[i] = v
+	first := cells[0]
+	if first != "" && (first[0] == '#' || first[0] == '-' && isEmptyRow(cells)) {
+		return false
 	}
-	isHeader := t.mixedHeader != nil && slices.Equal(cells[:min(len(cells), len(t.mixedHeader))], t.mixedHeader)
-	return !isHeader && (t.label < 0 || !t.labels.isMissing(cells[t.label]))
+	return !t.sample.textual && (len(t.header) == 0 || !slices.Equal(cells[:min(len(cells), len(t.header))], t.header)) ||
+		t.sample.textual && !t.holdsNames(cells) && !isEmptyRow(cells)
+}
+
+// parsePlainRow fills t.row if no cell needs thought.
+func (t *tableReader) parsePlainRow(cells []string) bool {
+	for i := range t.fields {
+		f := &t.fields[i]
+		if f.tally != nil {
+			continue
+		}
+		var ok bool
+		switch {
+		case f.column < 0:
+			t.row[i] = math.NaN()
+		case f.known != nil:
+			t.row[i], _ = f.known.Read(cells[f.column])
+		default:
+			if t.row[i], ok = t.style.ReadPlain(cells[f.column], f.kind); !ok {
+				return false
+			}
+		}
+	}
+	return t.missingColumn(cells) < 0
+}
+
+// missingColumn returns the first column whose gap keeps t.row from being used, or −1.
+func (t *tableReader) missingColumn(cells []string) int {
+	from := len(t.inputs)
+	if t.dropMissing {
+		from = 0
+	}
+	for i := from; i < len(t.fields); i++ {
+		switch f := &t.fields[i]; {
+		case f.tally == nil && f.column >= 0 && math.IsNaN(t.row[i]),
+			f.tally != nil && celltext.IsMissing(cells[f.column]),
+			f.tally != nil && f.kind == celltext.Unknown && celltext.IsMissingNumber(cells[f.column]):
+			return f.column
+		}
+	}
+	if t.label >= 0 && t.labels.isMissing(cells[t.label]) {
+		return t.label
+	}
+	return -1
 }
 
 // strayCell returns the first cell that holds something outside the table, or -1.
 func (t *tableReader) strayCell(cells []string) int {
-	if len(cells) <= len(t.numberColumns)+min(t.label+1, 1) {
-		return -1
-	}
-	for j, cell := range cells {
-		if len(cell) > 0 && (j >= len(t.roles) || t.roles[j] == emptyColumn) {
+	for j := t.firstEmpty; j < len(cells); j++ {
+		if cells[j] != "" && (j >= len(t.roles) || t.roles[j] == emptyColumn) {
 			return j
 		}
 	}
@@ -120,186 +189,123 @@ func (t *tableReader) strayCell(cells []string) int {
 
 // parseOddRow fills t.row from any record that is data, and passes over the rest.
 func (t *tableReader) parseOddRow(r *recordReader) (isData bool, err error) {
-	cells := r.cells
-	if isEmptyRow(cells) || t.isComment(cells) || len(t.repeatable) > 0 && t.repeatable[rowKey(cells)] {
+	cells, afterBlank := r.cells, t.afterBlank
+	if t.afterBlank = isEmptyRow(cells); t.afterBlank || t.isComment(r) {
 		return false, nil
 	}
-	missing, err := t.parseCells(r, cells)
-	if err == nil && missing < 0 {
-		return true, nil
+	if len(t.above) > 0 && t.above[rowKey(cells)] {
+		if slices.Equal(withoutEmptyEnd(cells), t.header) {
+			t.footnote, t.title = nil, nil
+		}
+		return false, nil
 	}
-	if err == nil {
-		err = t.errorAt(r.line, missing, "a missing value (%.20q); fill it in, or set CSVOptions.DropMissing, or put the column in Ignore", cells[missing])
-		if t.dropMissing {
-			t.firstMissing = cmp.Or(t.firstMissing, err)
-			return false, t.footnote
+	missing, err := t.parseCells(r)
+	if err == nil && missing >= 0 {
+		err = t.errorAt(r.line, missing, "a missing value (%.20q); fill it in, or set CSVOptions.DropMissing", cells[missing])
+	}
+	if t.inputValues.size > 0 {
+		switch t.judgeRemark(cells, afterBlank || t.footnote != nil, err == nil) {
+		case footnote:
+			t.footnote = cmp.Or(t.footnote, err, errRemark(r.line))
+			return false, nil
+		case title:
+			if missing < 0 || !t.dropMissing {
+				t.title = cmp.Or(t.title, err, errRemark(r.line))
+				return false, nil
+			}
 		}
 	}
-	if t.inputValues.size > 0 && t.isFootnote(cells) {
-		t.footnote = cmp.Or(t.footnote, err)
-		return false, nil
+	if missing >= 0 && t.dropMissing {
+		t.firstMissing = cmp.Or(t.firstMissing, err)
+		return false, cmp.Or(t.title, t.footnote)
 	}
-	return false, cmp.Or(t.footnote, err)
+	if err != nil {
+		return false, cmp.Or(t.title, t.footnote, err)
+	}
+	return true, nil
 }
 
-// isComment tells a comment from a row whose first cell is text such as #12.
-func (t *tableReader) isComment(cells []string) bool {
-	if len(cells) == 0 || !isComment(cells[0]) {
-		return false
-	}
-	return t.sample.numeric[0] || !couldBeTag(cells[0]) || len(cells) < t.width || !slices.ContainsFunc(cells[1:], isSpelledNumber)
-}
+const dropHint = "put the line in CSVOptions.DropLines"
 
-// isFootnote reports whether cells, which are not all empty, could be a remark or a summary below the data.
-func (t *tableReader) isFootnote(cells []string) bool {
-	if _, isLabel := t.labels.places[cellAt(cells, max(t.label, 0))]; isLabel {
-		return false
-	}
-	first := slices.IndexFunc(cells, isFilled)
-	return t.sample.isRemark(cells) || first < t.sample.width && t.sample.numeric[first] && namesSummary(cells[first])
-}
-
-// parseCells fills t.row, and returns the first column that lacks a value, or -1.
-func (t *tableReader) parseCells(r *recordReader, cells []string) (missing int, err error) {
-	stray := t.strayCell(r.cells)
+// parseCells fills t.row, and returns its missingColumn.
+func (t *tableReader) parseCells(r *recordReader) (missing int, err error) {
+	cells := r.cells
+	stray := t.strayCell(cells)
 	switch {
 	case r.fault != nil:
 		return -1, r.fault
-	case len(cells) < t.width || stray >= len(t.roles) || stray >= t.width && len(cells) == stray+1:
+	case len(cells) < t.width || stray >= len(t.roles) || stray >= t.width && len(cells) == stray+1 && len(cells) > len(t.names):
 		separator := t.sample.separator
 		if splitsAtGaps(separator) {
 			separator = ' '
 		}
-		return -1, errorf(BadFile, `line %d has %d cells, not %d; correct it, or start it with # if it is no data, or set CSVOptions.Separator if that is not %q`,
-			r.line, len(cells), t.width, separator)
+		return -1, errorf(BadFile, `line %d has %d cells, not %d; correct it, or %s, or set Separator if that is not %q`,
+			r.line, len(cells), t.width, dropHint, separator)
 	case stray >= 0:
 		return -1, t.errorAt(r.line, stray, "%.40q stands in a column that has no name and is mostly empty; clear it, or put the column in CSVOptions.Ignore", cells[stray])
+	case t.sample.textual && t.holdsNames(cells):
+		return -1, errorf(BadFile, "line %d names the columns again, but differently; make the headers agree, or %s", r.line, dropHint)
 	}
-	missing = -1
-	for i, j := range t.numberColumns {
-		var ok bool
-		if t.row[i], ok = parsePlainNumber(r.cells[j], t.style.mark); ok {
-			continue
-		}
-		if !isMissingNumber(cells[j]) {
-			if t.row[i], err = t.parseOddNumber(cells[j], r.line, j); err != nil {
-				return -1, err
+	for i, f := range t.fields {
+		switch {
+		case f.column < 0:
+			t.row[i] = math.NaN()
+		case f.known != nil:
+			t.row[i], _ = f.known.Read(cells[f.column])
+		case f.tally == nil:
+			var err *celltext.Error
+			if t.row[i], err = t.style.Read(cells[f.column], f.kind, celltext.Place{Row: r.line, Column: f.column}); err != nil {
+				return -1, t.explain(err)
 			}
-		} else if missing < 0 {
-			missing = j
 		}
 	}
-	if missing < 0 && t.label >= 0 && t.labels.isMissing(r.cells[t.label]) {
-		missing = t.label
-	}
-	return missing, nil
+	return t.missingColumn(cells), nil
 }
 
-func (t *tableReader) parseOddNumber(cell string, line, j int) (float64, error) {
-	n, ok := parseSpelledNumber(cell)
-	if !ok {
-		return 0, t.errorAt(line, j, "%.40q is not a finite number; %s", cell, t.adviceOnText(j))
-	}
-	v, ok := t.style.value(n)
-	if ok && (t.doubt != nil || !t.style.inDoubt()) {
-		return v, nil
-	}
-	err := t.errorAt(line, j, "%.40q %s", cell, n.markProblem())
-	if !ok {
-		return 0, cmp.Or(t.unsettledDoubt(), err)
-	}
-	t.doubt = err
-	return v, nil
-}
-
-func (t *tableReader) unsettledDoubt() error {
-	if t.style.inDoubt() {
-		return t.doubt
-	}
-	return nil
-}
-
-func (t *tableReader) adviceOnText(j int) string {
-	advice := "correct it, or put the column in CSVOptions.Ignore"
-	if t.roles[j] == inputColumn && j < len(t.sample.numeric) && !t.sample.numeric[j] || t.roles[j] == targetColumn {
-		advice += ", or in Label if it holds the classes"
+// explain adds the place and the advice to an error about a cell.
+func (t *tableReader) explain(err *celltext.Error) error {
+	advice := "correct it, or " + dropHint
+	switch {
+	case err.Cause == celltext.DoubtfulMark:
+		advice = "set CSVOptions.Decimal to '.' or ','"
+	case err.Cause == celltext.OtherMark:
+		advice = "use one mark throughout, that of CSVOptions.Decimal if it is set, or put the line in DropLines"
+	case t.roles[err.Column] == targetColumn:
+		advice += ", or the column in Ignore, or in Label if it holds the classes"
+	case t.forModel:
+	case err.Cause == celltext.BadName:
+		advice += ", or the column in Ignore"
+	default:
+		advice += ", or the column in Ignore, or in Categorical if it holds categories"
 	}
 	if t.names == nil && t.inputValues.size == 0 {
-		advice += "; if the line is a header set Header to HasHeader, and if a title set SkipLines"
+		advice += "; if the line is a header set Header to HasHeader"
 	}
-	return advice
+	return t.errorAt(err.Row, err.Column, "%v; %s", err, advice)
 }
 
-// keep appends t.row and the record's label.
+// keep appends t.row and the record's texts.
 func (t *tableReader) keep(r *recordReader) error {
-	if t.footnote != nil {
-		return t.footnote
+	if t.title != nil || t.footnote != nil {
+		return cmp.Or(t.title, t.footnote)
+	}
+	for i := range t.inputs {
+		if f := &t.fields[i]; f.tally != nil {
+			t.row[i] = float64(f.tally.Add(r.cells[f.column], celltext.Place{Row: r.line, Column: f.column}))
+		} else if math.IsNaN(t.row[i]) && f.firstGap == 0 {
+			f.firstGap = r.line
+		}
 	}
 	t.inputValues.add(t.row[:len(t.inputs)]...)
-	t.lastLine = r.line
-	if t.roles[0] == ignoredColumn && t.summaryLine == 0 && namesSummary(r.cells[0]) {
+	t.lastLine, t.afterBlank = r.line, false
+	if t.summaryLine == 0 && !t.sample.numeric[0] && namesSummary(r.cells[0]) && t.label != 0 && !slices.Contains(t.categorical, 0) {
 		t.summaryLine = r.line
 	}
-	if t.label < 0 {
+	switch {
+	case t.label >= 0:
+		return t.labels.add(r.cells[t.label], r.line)
+	case t.targets != nil:
 		t.targetValues.add(t.row[len(t.inputs):]...)
-		return nil
 	}
-	return t.labels.add(r.cells[t.label], r.line)
-}
-
-func (t *tableReader) table() (Table, error) {
-	if t.inputValues.size == 0 {
-		if t.firstMissing != nil {
-			return Table{}, errorf(NoData, "every row lacks a value, so Options.DropMissing leaves none (%v)", t.firstMissing)
-		}
-		return Table{}, errNoRows()
-	}
-	if err := t.unsettledDoubt(); err != nil {
-		return Table{}, err
-	}
-	rows := t.inputValues.size / len(t.inputs)
-	d := Table{Rows: rows, Inputs: t.inputValues.drain(), Features: t.namesOf(t.inputs)}
-	if t.endsInSummary(d.Inputs, rows) {
-		return Table{}, errorf(BadFile, "line %d seems to hold the totals or means of the rows above; delete it, or start it with #, or move it up if it is data", t.lastLine)
-	}
-	if t.label < 0 {
-		d.Targets, d.Classes = t.targetValues.drain(), t.namesOf(t.targets)
-		return d, nil
-	}
-	var err error
-	if d.Targets, d.Classes, err = t.labels.oneHot(); err != nil {
-		return Table{}, err
-	}
-	return d, nil
-}
-
-// endsInSummary reports whether the last row sums up the others: its name or its
-// label says so and no other row's does, or its inputs are their sums.
-func (t *tableReader) endsInSummary(inputs []float64, rows int) bool {
-	const fewestTerms, rounding = 4, 1e-6
-	if n := len(t.labels.labels); n > 0 && len(t.labels.fixed) == 0 && rows > fewestTerms {
-		if last := t.labels.labels[n-1]; last.line == t.lastLine && namesSummary(last.text) {
-			return true
-		}
-	}
-	if t.summaryLine == t.lastLine && rows > fewestTerms {
-		return true
-	}
-	evidence := 0
-	for j, total := range inputs[(rows-1)*len(t.inputs):] {
-		sum, terms := 0.0, 0
-		for i := range rows - 1 {
-			if v := inputs[i*len(t.inputs)+j]; v != 0 {
-				sum, terms = sum+v, terms+1
-			}
-		}
-		if !(math.Abs(sum-total) <= rounding*math.Abs(total)) {
-			return false
-		}
-		if total != 0 && terms >= fewestTerms {
-			evidence++
-		}
-	}
-	// One column may add up by chance, as -2, -1, 1, 2, 3, 3 does.
-	return evidence > 1
+	return nil
 }

@@ -1,16 +1,16 @@
-package csvtable
+package celltext
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
-// parsePlainNumber parses a finite decimal number with no grouping, whose decimal
+// ParsePlain parses a finite decimal number with no grouping, whose decimal
 // mark, if it has one, is the given one. It rounds as [strconv.ParseFloat] does.
-func parsePlainNumber(cell string, mark byte) (float64, bool) {
+func ParsePlain(cell string, mark byte) (float64, bool) {
 	// Up to 15 digits and their power of ten are exact, so one division rounds
 	// rightly (Clinger, "How to Read Floating Point Numbers Accurately", 1990).
 	const exactDigits = 15
@@ -70,18 +70,21 @@ type spelledNumber struct {
 var groupedPattern = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:,\d\d)*(?:([.,'’ \x{A0}\x{2009}\x{202F}])\d{3})+(?:([.,])\d+)?$`)
 
 func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
-	if !isNumberLike(cell) {
+	if !IsNumberLike(cell) {
 		return n, false
 	}
 	cell = strings.ReplaceAll(cell, "−", "-")
+	if strings.ContainsFunc(cell, func(c rune) bool { return c|0x20 != 'e' && unicode.IsLetter(c) }) {
+		return n, false
+	}
 	for _, mark := range []byte{'.', ','} {
-		if n.value, ok = parsePlainNumber(cell, mark); !ok {
+		if n.value, ok = ParsePlain(cell, mark); !ok {
 			continue
 		}
 		if before, after, marked := strings.Cut(cell, string(mark)); marked {
 			n.mark = mark
 			if len(after) == 3 && groupedPattern.MatchString(cell) {
-				n.ifGrouped, n.ambiguous = parsePlainNumber(before+after, 0)
+				n.ifGrouped, n.ambiguous = ParsePlain(before+after, 0)
 			}
 			ok = after != "" || mark == '.' // "1," is a number and a separator
 		}
@@ -98,59 +101,21 @@ func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
 	case decimal != "":
 		n.mark = decimal[0]
 	}
-	n.value, ok = parsePlainNumber(strings.ReplaceAll(cell, group, ""), n.mark)
+	n.value, ok = ParsePlain(strings.ReplaceAll(cell, group, ""), n.mark)
 	return n, ok
 }
 
-func isSpelledNumber(cell string) bool {
+// IsNumber reports whether cell is a number with either decimal mark.
+func IsNumber(cell string) bool {
 	_, ok := parseSpelledNumber(cell)
 	return ok
 }
 
-// A numberStyle holds a file's numbers to one decimal mark.
-type numberStyle struct {
-	mark    byte // 0 while no cell has shown it
-	grouped bool // the other mark is known to group thousands
-
-	// pointIsSafe says that 1.200 means 1.2 unless a cell shows otherwise. It is
-	// false between semicolons, where spreadsheets mostly use decimal commas.
-	pointIsSafe bool
-	assumed     byte // the mark taken for cells such as 1,200 while mark is 0
+// Number returns the value of a cell for which [IsNumber] holds. Where a mark could
+// also group thousands, it is taken as the decimal mark.
+func Number(cell string) float64 {
+	n, _ := parseSpelledNumber(cell)
+	return n.value
 }
 
-// learn takes note of what n shows beyond doubt.
-func (s *numberStyle) learn(n spelledNumber) {
-	if s.mark == 0 && !n.ambiguous && (s.assumed == 0 || s.assumed == n.mark) {
-		s.mark = n.mark
-	}
-	s.grouped = s.grouped || n.grouped && n.mark == s.mark
-}
-
-// value returns n as the file means it, or false if n is at odds with other cells.
-func (s *numberStyle) value(n spelledNumber) (float64, bool) {
-	s.learn(n)
-	switch {
-	case n.mark == 0 || n.mark == s.mark:
-		return n.value, true
-	case !n.ambiguous:
-		return 0, false
-	case s.mark != 0:
-		return n.ifGrouped, s.grouped
-	case s.assumed == 0 && n.mark == '.' && s.pointIsSafe:
-		s.mark = '.'
-	case s.assumed == 0:
-		s.assumed = n.mark
-	}
-	return n.value, s.mark != 0 || s.assumed == n.mark
-}
-
-// inDoubt reports whether a value was given out that no cell has yet confirmed.
-func (s *numberStyle) inDoubt() bool { return s.mark == 0 && s.assumed != 0 }
-
-// markProblem says why the decimal mark of n cannot be trusted.
-func (n spelledNumber) markProblem() string {
-	if n.ambiguous {
-		return fmt.Sprintf("could be %v or %v; set CSVOptions.Decimal to '.' or ','", n.value, n.ifGrouped)
-	}
-	return fmt.Sprintf("has the decimal mark %q, unlike other cells or CSVOptions.Decimal; use one mark throughout", n.mark)
-}
+func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -1,0 +1,77 @@
+package csvtable
+
+import (
+	"slices"
+
+	"github.com/backprop/backprop/internal/celltext"
+)
+
+// table returns the rows that were read, once the file has ended.
+func (t *tableReader) table(m *Model) (Table, error) {
+	switch {
+	case t.title != nil:
+		return Table{}, t.title
+	case t.inputValues.size > 0:
+	case t.firstMissing != nil:
+		return Table{}, errorf(NoData, "every row lacks a value, so CSVOptions.DropMissing leaves none (%v)", t.firstMissing)
+	default:
+		return Table{}, errNoRows()
+	}
+	table := Table{Table: celltext.Table{Rows: t.inputValues.size / len(t.inputs), Classes: t.namesOf(t.targets)}}
+	table.Inputs, table.Targets = t.inputValues.drain(), t.targetValues.drain()
+	if err := t.resolveTexts(&table); err != nil {
+		return Table{}, err
+	}
+	if err := t.style.Doubt(); err != nil {
+		return Table{}, t.explain(err)
+	}
+	if t.endsInSummary(table) {
+		return Table{}, errorf(BadFile, "line %d seems to hold the totals or means of the rows above; %s, or move it up if it is data", t.lastLine, dropHint)
+	}
+	if t.label >= 0 {
+		var err error
+		if table.Targets, table.Classes, err = t.labels.oneHot(); err != nil {
+			return Table{}, err
+		}
+	}
+	if m != nil {
+		return table, nil
+	}
+	if t.guessed {
+		if err := t.checkGuess(table); err != nil {
+			return Table{}, err
+		}
+	}
+	table.Features = t.namesOf(t.inputs)
+	kept := func(i int) bool { return t.fields[i].categorical }
+	if table.DropIdentifiers(kept); len(table.Columns) == 0 {
+		return Table{}, errorf(NoData, "the only input, %s, tells the rows apart and nothing more; rename it if it is to be learned from", t.describe(t.inputs[0]))
+	}
+	return table, nil
+}
+
+// resolveTexts describes the inputs, and replaces each place in a tally by its cell.
+func (t *tableReader) resolveTexts(table *Table) error {
+	table.Columns, table.FirstGaps = make([]celltext.Column, len(t.inputs)), make([]int, len(t.inputs))
+	cells := make([][]float64, len(t.inputs))
+	for i, f := range t.fields[:len(t.inputs)] {
+		table.Columns[i].Optional, table.FirstGaps[i] = f.firstGap > 0, f.firstGap
+		if f.tally != nil {
+			var err *celltext.Error
+			if cells[i], table.Columns[i], err = f.tally.Cells(&t.style, f.categorical); err != nil {
+				return t.explain(err)
+			}
+		}
+	}
+	if !slices.ContainsFunc(t.fields, func(f field) bool { return f.tally != nil }) {
+		return nil
+	}
+	for row := range slices.Chunk(table.Inputs, len(cells)) {
+		for i, byPlace := range cells {
+			if byPlace != nil {
+				row[i] = byPlace[int(row[i])]
+			}
+		}
+	}
+	return nil
+}
