@@ -141,3 +141,27 @@ func OneHot(labels []int32, classOf []int, classes int) []float64 {
 	}
 	return targets
 }
+
+// HoldsClasses reports whether the texts of a target speak for classes.
+func (t *Tally) HoldsClasses() bool {
+	switch t.Kind() {
+	case Words, Booleans:
+		return true
+	case Unknown:
+		return slices.ContainsFunc(t.Texts, func(text Text) bool { return !IsMissing(text.Text) })
+	}
+	return false
+}
+
+// MostlyDiffers reports whether there are many labels and nearly all have one row, as
+// identifiers do. It takes fewer if it is only a guess that they are classes.
+func (t *Tally) MostlyDiffers(guessed bool) bool {
+	plausible, rows := 1000, 0
+	if guessed {
+		plausible = 20
+	}
+	for _, text := range t.Texts {
+		rows += text.Rows
+	}
+	return len(t.Texts) > plausible && len(t.Texts) > rows-rows/10
+}

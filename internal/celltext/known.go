@@ -1,16 +1,26 @@
 package celltext
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/backprop/backprop/internal/category"
 )
 
+// An Input is a column as a network knows it.
+type Input struct {
+	Name     string // empty if the network has no names
+	Known    *Known // nil for numbers
+	Optional bool
+}
+
 // Known reads the cells of a column whose categories a network already has. It never
 // changes, so goroutines may share it.
 type Known struct {
-	exact, folded map[string]float64 // folded holds 0 for a key that several share
-	Codes         bool               // some category is a number
+	Example string // one of the categories
+
+	exact, folded   map[string]float64 // folded holds 0 for a key that several share
+	codes, booleans bool               // some category is a number; is true or false
 }
 
 // NewKnown returns the reader for the given categories, or nil if there are none.
@@ -18,33 +28,43 @@ func NewKnown(categories []string) *Known {
 	if len(categories) == 0 {
 		return nil
 	}
-	k := &Known{exact: make(map[string]float64, len(categories)), folded: make(map[string]float64, len(categories))}
+	k := &Known{Example: categories[0], exact: make(map[string]float64, len(categories)), folded: make(map[string]float64, len(categories))}
 	for _, name := range categories {
 		number, key := category.Number(name), fold(name)
-		k.exact[name], k.Codes = number, k.Codes || IsNumber(name)
+		k.exact[name] = number
 		if _, shared := k.folded[key]; shared {
 			number = 0
 		}
 		k.folded[key] = number
+		// An empty name only marks a column of which no category was kept.
+		k.codes, k.booleans = k.codes || name == "" || IsNumber(name), k.booleans || key == "true" || key == "false"
 	}
 	return k
 }
 
+// Takes reports whether Numbers or Booleans could be among the categories.
+func (k *Known) Takes(kind Kind) bool { return kind == Numbers && k.codes || kind == Booleans && k.booleans }
+
 // Read returns the number of the known category that text spells, or NaN for a gap,
 // or else the number of a new category. The text may have padding.
-func (k *Known) Read(text string) (v float64, known bool) {
-	if v, ok := k.exact[text]; ok {
-		return v, true
+func (k *Known) Read(text string) float64 {
+	if v, ok := k.exact[text]; ok && text != "" {
+		return v
 	}
-	if text = Trim(text); IsMissing(text) {
-		return math.NaN(), false
+	if text = Trim(text); IsMissing(text) && (text == "" || k.exact[text] == 0) {
+		return math.NaN()
 	}
 	text = wholeNumberName(text)
-	if v, ok := k.exact[text]; ok {
-		return v, true
+	return cmp.Or(k.exact[text], k.folded[fold(text)], category.Number(text))
+}
+
+// ReadAlone returns the value of a number, boolean or date that no other cell sheds
+// light on, or NaN for a gap. The text may have padding.
+func ReadAlone(text string) (float64, *Error) {
+	if v, ok := ParsePlain(text, '.'); ok {
+		return v, nil
 	}
-	if v := k.folded[fold(text)]; v != 0 {
-		return v, true
-	}
-	return category.Number(text), false
+	var style Style
+	v, err := style.Read(Trim(text), Unknown, Place{})
+	return v, cmp.Or(err, style.Doubt())
 }

@@ -77,15 +77,11 @@ func (l *labelReader) ownClasses() (classes []string, classOf []int, err error) 
 // checkAreClasses refuses a column of numbers or of names for single rows.
 func (l *labelReader) checkAreClasses() error {
 	labels := l.tally.Texts
-	plausible := 1000 // classes that nearly all have one row
-	if l.columns.guessed {
-		plausible = 20
-		if !holdsClasses(&l.tally) {
-			odd := labels[max(slices.IndexFunc(labels, func(label celltext.Text) bool { return !isValue(label.Text) }), 0)]
-			return l.errorAt(odd.First.Row, "%.40q is not a number, as most of the column is; if it holds classes, set CSVOptions.Label", odd.Text)
-		}
+	if l.columns.guessed && !l.tally.HoldsClasses() {
+		odd := labels[max(slices.IndexFunc(labels, func(label celltext.Text) bool { return !isValue(label.Text) }), 0)]
+		return l.errorAt(odd.First.Row, "%.40q is not a number, as most of the column is; if it holds classes, set CSVOptions.Label", odd.Text)
 	}
-	if len(labels) > plausible && 10*len(labels) > 9*l.rows.size {
+	if l.tally.MostlyDiffers(l.columns.guessed) {
 		return l.errorAt(labels[0].First.Row, "%d rows have %d different labels; %s, and otherwise list them in Classes", l.rows.size, len(labels), notClassesHint)
 	}
 	return nil

@@ -9,9 +9,8 @@ import (
 
 // A Model says which columns a network wants of a file.
 type Model struct {
-	Features []string          // nil takes the inputs by position
-	Known    []*celltext.Known // for each input; nil for one of numbers
-	Optional []bool            // for each input, whether the file may lack it
+	Inputs []celltext.Input
+Named bool // otherwise the inputs are taken by position
 
 	Outputs    int
 	Names      []string // of the classes or the numeric targets, or nil
@@ -20,21 +19,31 @@ type Model struct {
 
 // namedIn reports whether cells name all the inputs that a file must have.
 func (m *Model) namedIn(cells []string) bool {
-	if m == nil || m.Features == nil {
+	if m == nil || !m.Named {
 		return false
 	}
 	names, found := make(map[string]bool, len(cells)), false
 	for _, cell := range cells {
 		names[nameKey(cell)] = true
 	}
-	for i, feature := range m.Features {
-		if names[nameKey(feature)] {
+	for _, input := range m.Inputs {
+		if names[nameKey(input.Name)] {
 			found = true
-		} else if !m.Optional[i] {
+		} else if !input.Optional {
 			return false
 		}
 	}
 	return found
+}
+
+// required counts the inputs that a file must have.
+func (m *Model) required() (count int) {
+	for _, input := range m.Inputs {
+		if !input.Optional {
+			count++
+		}
+	}
+	return count
 }
 
 // nameKey is the same for names that differ in case, or by the # of a comment.
@@ -46,24 +55,24 @@ func nameKey(name string) string {
 // lacks is column −1.
 func (c *columnPlan) takeFor(m *Model) error {
 	free := c.withRole(inputColumn)
-	byName := m.Features != nil && c.names != nil
+	byName := m.Named && c.names != nil
 	if byName {
-		for i, feature := range m.Features {
-			j, err := c.findOnly(feature)
+		for _, input := range m.Inputs {
+			j, err := c.findOnly(input.Name)
 			if err != nil {
 				return err
 			}
-			if j < 0 && !m.Optional[i] {
+			if j < 0 && !input.Optional {
 				return errorf(NoData, "the network has the feature %.60q, but the file has no such column, or CSVOptions gives it another use; the header starts %.40q",
-					feature, c.names[:min(len(c.names), namesShown)])
+					input.Name, c.names[:min(len(c.names), namesShown)])
 			}
 			c.inputs = append(c.inputs, j)
 		}
 		if slices.Max(c.inputs) < 0 {
-			return errorf(NoData, "the file has none of the network's features, such as %.60q", m.Features[0])
+			return errorf(NoData, "the file has none of the network's features, such as %.60q", m.Inputs[0].Name)
 		}
 	} else {
-		c.inputs = free[:min(len(free), len(m.Known))]
+		c.inputs = free[:min(len(free), len(m.Inputs))]
 	}
 	for _, j := range free {
 		c.roles[j] = spareColumn
@@ -78,9 +87,9 @@ func (c *columnPlan) takeFor(m *Model) error {
 			return err
 		}
 	}
-	if !byName && (len(c.inputs) < len(m.Known) || slices.Contains(c.roles, spareColumn)) {
+	if !byName && (len(c.inputs) < len(m.Inputs) || slices.Contains(c.roles, spareColumn)) {
 		return errorf(NoData, "the file has %d columns for the network's %d inputs, and names cannot match them; put any others in CSVOptions.Ignore, Label or Targets",
-			len(free), len(m.Known))
+			len(free), len(m.Inputs))
 	}
 	return nil
 }

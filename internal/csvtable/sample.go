@@ -67,7 +67,7 @@ func readSample(lines *lineReader, o Options) (*sample, error) {
 		}
 	}
 	separator, fewest := o.Separator, 2
-	if m := o.Model; m != nil && (len(m.Known) == 1 || countFalse(m.Optional) <= 1) {
+	if m := o.Model; m != nil && m.required() <= 1 {
 		fewest = 1
 		isName := func(line []byte) bool { return m.namedIn([]string{strings.Trim(string(line), `"`)}) }
 		if slices.ContainsFunc(lines.head, isName) {
@@ -94,10 +94,6 @@ func readSample(lines *lineReader, o Options) (*sample, error) {
 	}
 	s.tallyColumns()
 	return s, nil
-}
-
-func countFalse(flags []bool) int {
-	return len(slices.DeleteFunc(slices.Clone(flags), func(flag bool) bool { return flag }))
 }
 
 func errNoRows() error { return errorf(NoData, "the file has no rows of data") }

@@ -79,8 +79,8 @@ func (t *tableReader) newField(i, j int, m *Model) field {
 	}
 	isInput := i < len(t.inputs)
 	switch f.kind = t.heads[j].Kind(); {
-	case isInput && m != nil && m.Known[i] != nil:
-		f.kind, f.known = celltext.Words, m.Known[i]
+	case isInput && m != nil && m.Inputs[i].Known != nil:
+		f.kind, f.known = celltext.Words, m.Inputs[i].Known
 	case isInput && m == nil && f.categorical:
 		f.kind, f.tally = celltext.Words, new(celltext.Tally)
 	case isInput && m == nil && (f.kind == celltext.Words || f.kind == celltext.Unknown):
@@ -147,7 +147,7 @@ func (t *tableReader) parsePlainRow(cells []string) bool {
 		case f.column < 0:
 			t.row[i] = math.NaN()
 		case f.known != nil:
-			t.row[i], _ = f.known.Read(cells[f.column])
+			t.row[i] = f.known.Read(cells[f.column])
 		default:
 			if t.row[i], ok = t.style.ReadPlain(cells[f.column], f.kind); !ok {
 				return false
@@ -251,7 +251,7 @@ func (t *tableReader) parseCells(r *recordReader) (missing int, err error) {
 		case f.column < 0:
 			t.row[i] = math.NaN()
 		case f.known != nil:
-			t.row[i], _ = f.known.Read(cells[f.column])
+			t.row[i] = f.known.Read(cells[f.column])
 		case f.tally == nil:
 			var err *celltext.Error
 			if t.row[i], err = t.style.Read(cells[f.column], f.kind, celltext.Place{Row: r.line, Column: f.column}); err != nil {

@@ -30,7 +30,7 @@ func (c *columnPlan) guessTarget(asClasses bool) error {
 	}
 	c.guessed = !asClasses && !slices.Contains(c.categorical, target)
 	switch kind := c.heads[target].Kind(); {
-	case asClasses || slices.Contains(c.categorical, target) || holdsClasses(&c.heads[target]):
+	case asClasses || slices.Contains(c.categorical, target) || c.heads[target].HoldsClasses():
 		c.roles[target], c.label = labelColumn, target
 	case kind == celltext.Dates:
 		return errorf(BadFile, "the last column, %s, holds dates; %s", c.describe(target), targetHint)
@@ -42,17 +42,6 @@ func (c *columnPlan) guessTarget(asClasses bool) error {
 
 func (c *columnPlan) errTwoTargets(a, b int) error {
 	return errorf(BadFile, "the columns %s and %s could each be the target; %s", c.describe(a), c.describe(b), targetHint)
-}
-
-// holdsClasses reports whether a target that no option describes is one of classes.
-func holdsClasses(column *celltext.Tally) bool {
-	switch column.Kind() {
-	case celltext.Words, celltext.Booleans:
-		return true
-	case celltext.Unknown:
-		return slices.ContainsFunc(column.Texts, func(text celltext.Text) bool { return !celltext.IsMissing(text.Text) })
-	}
-	return false
 }
 
 // checkGuess refuses a target that was taken for its place alone and never varies.
