@@ -1,6 +1,9 @@
 package backprop
 
 import (
+	"bytes"
+	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -56,6 +59,57 @@ func TestDatasetChecksItsColumns(t *testing.T) {
 		c.damage(&d)
 		if _, err := d.Balanced(); !errors.Is(err, c.kind) || !strings.Contains(fmt.Sprint(err), c.text) {
 			t.Errorf("got %v, want %v with %q", err, c.kind, c.text)
+		}
+	}
+}
+
+func TestGapsAndCategoriesSurviveJSONAndGob(t *testing.T) {
+	d := mixedRows()
+	var fromJSON, fromGob Dataset
+	var buffer bytes.Buffer
+	text := must(json.Marshal(d))
+	if err := errors.Join(json.Unmarshal(text, &fromJSON), gob.NewEncoder(&buffer).Encode(d), gob.NewDecoder(&buffer).Decode(&fromGob)); err != nil {
+		t.Fatal(err)
+	}
+	for _, got := range []Dataset{fromJSON, fromGob} {
+		if fmt.Sprint(got, got.Inputs.data) != fmt.Sprint(d, d.Inputs.data) {
+			t.Errorf("got %v", got)
+		}
+	}
+	for _, bad := range []string{strings.ReplaceAll(string(text), "true", "false"), `{"Inputs":[[1],[2,3]]}`, `{"Targets":[[null]]}`, `{"Inputs":[[]]}`} {
+		if err := json.Unmarshal([]byte(bad), &fromJSON); !errors.Is(err, ErrFormat) || fromJSON.checkWithValues() != nil {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+	d.Columns = nil
+	if _, err := json.Marshal(d); !errors.Is(err, ErrValue) {
+		t.Errorf("NaN in a plain column gave %v", err)
+	}
+}
+
+func TestCompactComparesCategoriesAndGapsExactly(t *testing.T) {
+	d := mixedRows()
+	d.Targets = NewMatrix(6, 1, nil)
+	for tolerance, rows := range map[float64][]int{0: {0, 1, 2, 5}, 1: {0, 1, 2, 5}} {
+		got := must(d.Compact(tolerance))
+		if want := d.subset(rows); fmt.Sprint(got, got.Inputs.data) != fmt.Sprint(want, want.Inputs.data) {
+			t.Errorf("tolerance %v: got\n%v", tolerance, got.Inputs)
+		}
+	}
+	// A gap must not widen the range of its column.
+	d = Dataset{Inputs: NewMatrix(4, 1, []float64{1000, math.NaN(), 1001, 1000.05}), Targets: NewMatrix(4, 1, nil), Columns: []Column{{Optional: true}}}
+	if got := must(d.Compact(0.1)); fmt.Sprint(got.Inputs.data) != "[1000 NaN 1001]" {
+		t.Errorf("got\n%v", got.Inputs)
+	}
+}
+
+func TestCorrelationsOfCategoriesAndGaps(t *testing.T) {
+	got := must(mixedRows().Correlations())
+	// Age and count share four rows, region and count five, and age and region three of one age.
+	want := []float64{1, 0, 1, 0, 1, 2.0 / 3, 1, 2.0 / 3, 1}
+	for i, v := range got.data {
+		if !(math.Abs(v-want[i]) < 1e-12) {
+			t.Fatalf("got\n%v", got)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -102,6 +103,51 @@ func ReadCSV(r io.Reader, options CSVOptions) (Dataset, error) {
 		return Dataset{}, err
 	}
 	return newDataset(table.Table), nil
+}
+
+// ReadCSV reads a file to predict for, or to score the network on. Its Inputs have the
+// columns that the network names, in the network's order; the file may have them in any
+// order, may have others, and may lack an Optional one. If the file or the network has
+// no names, the columns go by position. Cells are read as by [Network.Row], so a gap is
+// no error even where training had none.
+//
+// Targets is nil unless the file has them: columns with the names of the network's
+// outputs, or one that holds its classes, or those that the options give. The options
+// and the errors are those of the function [ReadCSV], and a column that the file lacks
+// gives [ErrShape].
+func (n *Network) ReadCSV(r io.Reader, options CSVOptions) (Dataset, error) {
+	m, err := n.pin()
+	if err != nil {
+		return Dataset{}, err
+	}
+	defer m.unpin()
+	cfg := &m.cfg
+	options.Categorical = nil // the network knows which are
+	table, err := options.read(r, &csvtable.Model{
+		Inputs: cfg.textInputs(), Named: len(cfg.Features) > 0,
+		Outputs: cfg.outputs(), Names: cfg.Classes,
+		Classifies: len(cfg.Classes) > 1 && (cfg.Output != Linear || len(cfg.Codes) > 0 || options.Label != ""),
+	})
+	if err != nil {
+		return Dataset{}, err
+	}
+	d := newDataset(table.Table)
+	d.Features, d.Columns = slices.Clone(cfg.Features), cloneColumns(cfg.Columns)
+	for j, line := range table.FirstGaps {
+		if line == 0 {
+			continue
+		}
+		fill, err := m.gap(j)
+		if err != nil {
+			return Dataset{}, fmt.Errorf("%w (in line %d)", err, line)
+		}
+		for i := range d.Inputs.rows {
+			if math.IsNaN(d.Inputs.At(i, j)) {
+				d.Inputs.Set(i, j, fill)
+			}
+		}
+	}
+	return d, nil
 }
 
 // read reads a table, for a network if model is not nil.

@@ -3,6 +3,7 @@ package backprop
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -58,7 +59,6 @@ func TestReadCSVSampleFiles(t *testing.T) {
 	checkCSVReads(t, file("thousands.csv"), CSVOptions{Decimal: '.'}, same)
 	checkCSVReads(t, file("label-case.csv"), CSVOptions{Classes: []string{"high", "low", "mid"}}, same)
 	for name, parts := range map[string]string{
-		"missing.csv":           `line 4, column "width"|missing|DropMissing`,
 		"ragged.csv":            "line 5 has 3 cells, not 4",
 		"thousands.csv":         `line 2, column "mass"|Decimal`,
 		"label-case.csv":        `"low"|"Low"|only in case|Classes`,
@@ -67,6 +67,67 @@ func TestReadCSVSampleFiles(t *testing.T) {
 		"latin1.csv":            "line 3 is not UTF-8",
 	} {
 		checkCSVRefuses(t, file(name), CSVOptions{}, ErrFormat, parts)
+	}
+}
+
+func TestReadCSVRawFiles(t *testing.T) {
+	file := func(name string) string { return string(must(os.ReadFile("testdata/csv/" + name))) }
+	for name, want := range map[string]string{
+		"missing.csv": "[length width mass] [high low mid] 5 rows, from [5.1 -0.25 1200] [0 1 0] [{[] false} {[] true} {[] false}]",
+		"raw/text-and-gaps.csv": fmt.Sprint("[age smoker region] [cost] 5 rows, from ", []float64{30, Category("yes"), Category("north")},
+			" [900] [{[] true} {[no yes] false} {[east north south] true}]"),
+		"raw/booleans.csv":        "[weight member paid] [cost] 3 rows, from [1.5 1 0] [3] []",
+		"raw/dates.csv":           "[day rain] [rides] 4 rows, from [1.6145568e+09 0] [410] []",
+		"raw/id.csv":              "[length] [a b] 6 rows, from [5] [1 0] []",
+		"raw/label-first.csv":     "[px1 px2 px3] [label] 4 rows, from [0 200 0] [7] []",
+		"raw/second-title.csv":    "[heat damp] [dry wet] 4 rows, from [29 57] [1 0] []",
+		"raw/local-error.csv":     "[a b] [y] 4 rows, from [1.5 2] [3] [{[] true} {[] false}]",
+		"raw/pandas-numbered.csv": "[0 1 2] [a b] 4 rows, from [0.12 -0.13 0.64] [1 0] []",
+		"raw/hash-in-name.csv":    "[# of rooms area] [price] 3 rows, from [3 80] [210] []",
+	} {
+		d, err := ReadCSV(strings.NewReader(file(name)), CSVOptions{})
+		if err != nil || d.checkWithValues() != nil {
+			t.Fatalf("%s: %v, %v", name, err, d.checkWithValues())
+		}
+		if got := fmt.Sprint(d.Features, d.Classes, d.Inputs.rows, " rows, from ", d.Inputs.Row(0), d.Targets.Row(0), d.Columns); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
+		}
+	}
+	checkCSVReads(t, file("raw/r-empty-last.csv"), CSVOptions{Targets: []string{"mass"}, Ignore: []string{"note"}},
+		"[length width][mass][5.1 3.5][14][4.9 3][12][4.7 3.2][13]")
+	checkCSVReads(t, file("raw/damaged-last-row.csv"), CSVOptions{DropLines: []int{5}}, "[a b][y][1 2][3][4 5][7][7 8][9]")
+	for name, parts := range map[string]string{
+		"stray-word.csv":       `line 4, column "length"|DropLines|Categorical`,
+		"money.csv":            `column "price"`,
+		"damaged-last-row.csv": "line 5|DropLines",
+	} {
+		checkCSVRefuses(t, file("raw/"+name), CSVOptions{}, ErrFormat, parts)
+	}
+}
+
+func TestNetworkReadCSV(t *testing.T) {
+	d := mixedRows()
+	net := must(New(Config{Layers: []int{3, 1}, Features: d.Features, Classes: d.Classes, Columns: d.Columns}))
+	got := must(net.ReadCSV(strings.NewReader("count,note,Region,age\n1,x,North ,30\n2,y,west,\n"), CSVOptions{}))
+	want := fmt.Sprint([]float64{30, Category("north"), 1, math.NaN(), Category("west"), 2}, d.Features, d.Columns)
+	if fmt.Sprint(got.Inputs.data, got.Features, got.Columns) != want || got.Targets != nil {
+		t.Errorf("got %v", got)
+	}
+	got.Columns[1].Categories[0], got.Features[0] = "", ""
+	if cfg := net.Config(); cfg.Columns[1].Categories[0] == "" || cfg.Features[0] == "" {
+		t.Error("the data set shares its lists with the network")
+	}
+	got = must(net.ReadCSV(strings.NewReader("paid,count\nyes,1\n"), CSVOptions{}))
+	if fmt.Sprint(got.Inputs.data, got.Classes, got.Targets.data) != "[NaN NaN 1] [no yes] [0 1]" {
+		t.Errorf("got %v", got)
+	}
+	for text, kind := range map[string]error{"age,region\n1,north\n": ErrShape, "age,count\n1,many\n": ErrFormat, "age,count\n1,\n": ErrValue} {
+		if _, err := net.ReadCSV(strings.NewReader(text), CSVOptions{}); !errors.Is(err, kind) || !strings.Contains(err.Error(), `"count"`) {
+			t.Errorf("%q: got %v, want %v", text, err, kind)
+		}
+	}
+	if _, err := new(Network).ReadCSV(strings.NewReader("1,2"), CSVOptions{}); !errors.Is(err, ErrValue) {
+		t.Errorf("a zero Network gave %v", err)
 	}
 }
 
@@ -79,6 +140,8 @@ func TestReadCSVRefusesBadOptions(t *testing.T) {
 		"Separator":           {Separator: '"'},
 		"Decimal":             {Decimal: ';'},
 		"Header":              {Header: 9},
+		"DropLines":           {DropLines: []int{0}},
+		`Categorical|"z"`:     {Categorical: []string{"z"}},
 		"SkipLines":           {SkipLines: -1},
 		"Classes|twice":       {Classes: []string{"a", "a"}},
 	} {

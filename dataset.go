@@ -2,6 +2,9 @@ package backprop
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -203,6 +206,75 @@ func (d Dataset) checkWithValues() error {
 		}
 	}
 	return d.Targets.checkFinite("target")
+}
+
+// plainDataset is a Dataset without its methods.
+type plainDataset Dataset
+
+// MarshalJSON returns an object with the fields of d. JSON has no NaN, so a gap in an
+// Optional column is null.
+func (d Dataset) MarshalJSON() ([]byte, error) {
+	if !slices.ContainsFunc(d.Inputs.orEmpty().data, math.IsNaN) {
+		return json.Marshal(plainDataset(d))
+	}
+	rows := make([][]*float64, d.Inputs.rows)
+	for i := range rows {
+		rows[i] = make([]*float64, d.Inputs.cols)
+		for j, v := range d.Inputs.Row(i) {
+			switch {
+			case isFinite(v):
+				rows[i][j] = &d.Inputs.Row(i)[j]
+			case !math.IsNaN(v) || !d.isOptional(j):
+				return nil, errorf(ErrValue, "%s is %v in row %d; JSON takes only finite values, and gaps in an Optional column", describeInput(j, d.Features), v, i)
+			}
+		}
+	}
+	return json.Marshal(struct {
+		Inputs [][]*float64
+		plainDataset
+	}{rows, plainDataset(d)})
+}
+
+// UnmarshalJSON reads what [Dataset.MarshalJSON] returns, or returns [ErrFormat].
+func (d *Dataset) UnmarshalJSON(data []byte) error {
+	var form *struct {
+		Inputs [][]*float64
+		plainDataset
+	}
+	refuse := func(cause string) error { return errorf(ErrFormat, "the JSON is no Dataset: %.200s", cause) }
+	if err := json.Unmarshal(data, &form); err != nil {
+		return refuse(causeOf(err))
+	}
+	if form == nil {
+		return nil
+	}
+	read := Dataset(form.plainDataset)
+	var values []float64
+	for i, row := range form.Inputs {
+		if len(row) == 0 || len(row) != len(form.Inputs[0]) {
+			return refuse(fmt.Sprintf("row %d has %d inputs, and row 0 has %d", i, len(row), len(form.Inputs[0])))
+		}
+		for j, v := range row {
+			switch {
+			case v != nil:
+				values = append(values, *v)
+			case read.isOptional(j):
+				values = append(values, math.NaN())
+			default:
+				return refuse(fmt.Sprintf("%s is null in row %d, but its Column is not Optional", describeInput(j, read.Features), i))
+			}
+		}
+	}
+	if form.Inputs != nil {
+		read.Inputs = NewMatrix(len(form.Inputs), len(values)/max(len(form.Inputs), 1), values)
+	}
+	*d = read
+	return nil
+}
+
+// isOptional does not need d to have passed check.
+func (d Dataset) isOptional(input int) bool {
+	return input < len(d.Columns) && d.Columns[input].Optional
 }
 
 // rowsWhere returns the indexes of the flags that have the given value.

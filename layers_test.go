@@ -11,9 +11,9 @@ import (
 // layers lists the internal packages from the bottom up, as ARCHITECTURE.md does. A package
 // may import only those of earlier layers, and never the root.
 var layers = [][]string{
-	{"span", "random", "category", "modelfile", "render"},
-	{"kernel", "parallel", "strata", "dedupe", "csvtable"},
-	{"matmul", "prepare", "optimize"},
+	{"span", "random", "category", "modelfile", "render", "correlate"},
+	{"kernel", "parallel", "strata", "dedupe", "celltext"},
+	{"matmul", "prepare", "optimize", "csvtable", "record"},
 	{"engine", "onnx"},
 	{"train"},
 }

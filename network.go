@@ -1,6 +1,10 @@
 package backprop
 
-import "github.com/backprop/backprop/internal/kernel"
+import (
+	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/kernel"
+)
 
 // A Network is a feed-forward neural network. Make one with [New], [Load] or
 // [ReadONNX]. The methods of a zero Network return [ErrValue] or nothing.
@@ -12,6 +16,8 @@ type Network struct {
 	mu      shardedLock // guards the fields below; see lock.go
 	model   *model
 	fitting bool
+
+	reader atomic.Pointer[recordReader] // the last that Row used
 }
 
 // New returns a network with random weights, which depend only on cfg. It returns

@@ -90,13 +90,13 @@ func (l ClassList) Find(label string) int {
 	return -1
 }
 
-// labelKey is fold, and also takes off a remark and the punctuation at the end.
+// labelKey is fold, and also takes off a remark and reads either decimal mark.
 func labelKey(label string) string {
 	if n, ok := parseSpelledNumber(label); ok && math.Abs(n.value) <= exactWhole {
 		return FormatNumber(n.value)
 	}
 	label, _, _ = strings.Cut(strings.TrimPrefix(label, "#"), " # ")
-	return strings.TrimRight(fold(label), ".,;")
+	return fold(label)
 }
 
 var accentedPattern = regexp.MustCompile(`\p{Latin}\p{Mn}+|[^\P{Latin}a-zA-Z]`)

@@ -13,6 +13,9 @@ func Seconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosec
 // in UTC, so that the result does not depend on the machine.
 func parseDate(cell string) (float64, bool) {
 	const date = len(time.DateOnly)
+	if len(cell) >= date && cell[4] == '/' { // with the year first, slashes leave no doubt
+		cell = strings.Replace(cell, "/", "-", 2)
+	}
 	if len(cell) < date || cell[4] != '-' || cell[7] != '-' {
 		return 0, false
 	}

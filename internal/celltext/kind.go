@@ -37,8 +37,10 @@ func KindOf(cell string) Kind {
 		return Unknown
 	case isGoNumber(cell):
 		return Numbers
-	case !strings.ContainsAny(cell, "0123456789"):
+	case !strings.ContainsFunc(cell, unicode.IsDigit):
 		return Words
+	case !strings.ContainsAny(cell, "0123456789"):
+		return KindOf(strings.Map(toASCIIDigit, cell))
 	case isDateLike(cell):
 		return Dates
 	case isAmount(cell):
@@ -50,18 +52,29 @@ func KindOf(cell string) Kind {
 	return Words
 }
 
+// toASCIIDigit gives a number in another script the same shape in ASCII.
+func toASCIIDigit(c rune) rune {
+	switch {
+	case unicode.IsDigit(c):
+		return '1'
+	case c == '．' || c == '٫':
+		return '.'
+	}
+	return c
+}
+
 // isGoNumber accepts the forms that ParsePlain leaves out: Inf, 1e999, 0x10 and 1_000.
 func isGoNumber(cell string) bool {
 	if !IsNumberLike(cell) {
 		return false
 	}
+	if strings.Contains(cell, "_") {
+		return IsNumber(strings.ReplaceAll(cell, "_", "'")) // 1_2 is a code
+	}
 	_, floatErr := strconv.ParseFloat(cell, 64)
 	_, intErr := strconv.ParseInt(cell, 0, 64)
-	return floatErr == nil || errors.Is(floatErr, strconv.ErrRange) || intErr == nil && (!strings.Contains(cell, "_") || isGrouped(cell))
+	return floatErr == nil || errors.Is(floatErr, strconv.ErrRange) || intErr == nil
 }
-
-// isGrouped tells 1_000 from a code such as 1_2.
-func isGrouped(cell string) bool { return IsNumber(strings.ReplaceAll(cell, "_", "'")) }
 
 // IsNumberLike reports whether cell starts as a quantity does, as in 12, <0.5, $3,
 // 7 cm or Inf.

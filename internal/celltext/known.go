@@ -43,7 +43,9 @@ func NewKnown(categories []string) *Known {
 }
 
 // Takes reports whether Numbers or Booleans could be among the categories.
-func (k *Known) Takes(kind Kind) bool { return kind == Numbers && k.codes || kind == Booleans && k.booleans }
+func (k *Known) Takes(kind Kind) bool {
+	return kind == Numbers && k.codes || kind == Booleans && k.booleans
+}
 
 // Read returns the number of the known category that text spells, or NaN for a gap,
 // or else the number of a new category. The text may have padding.
@@ -54,7 +56,7 @@ func (k *Known) Read(text string) float64 {
 	if text = Trim(text); IsMissing(text) && (text == "" || k.exact[text] == 0) {
 		return math.NaN()
 	}
-	text = wholeNumberName(text)
+	text = categoryName(text)
 	return cmp.Or(k.exact[text], k.folded[fold(text)], category.Number(text))
 }
 

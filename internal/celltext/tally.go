@@ -107,7 +107,7 @@ func (t *Tally) categories() (cells []float64, categories []string, err *Error) 
 		if err := text.checkName(); err != nil {
 			return nil, nil, err
 		}
-		name := wholeNumberName(t.Texts[common[i]].Text)
+		name := categoryName(t.Texts[common[i]].Text)
 		if cells[i] = category.Number(name); int(common[i]) == i {
 			categories = append(categories, name)
 		}
@@ -136,9 +136,14 @@ func (t *Tally) commonSpellings() []int32 {
 			best[first] = int32(i)
 		}
 	}
-	apart := make([]bool, len(t.Texts))
+	spellings, apart := make([]int32, len(t.Texts)), make([]bool, len(t.Texts))
+	for _, first := range common {
+		spellings[first]++
+	}
 	for i, first := range common {
-		if b := best[first]; int(b) != i && !isStray(t.Texts[i].Rows, t.Texts[b].Rows) {
+		b := best[first]
+		isPair := spellings[first] == 2 && t.Texts[b].Rows == 1 // neither is common
+		if int(b) != i && !isPair && !isStray(t.Texts[i].Rows, t.Texts[b].Rows) {
 			apart[first] = true
 		}
 	}

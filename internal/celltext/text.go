@@ -4,9 +4,7 @@
 package celltext
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -62,42 +60,4 @@ func parseBoolean(cell string) (v float64, ok bool) {
 		return 1, true
 	}
 	return 0, IsAnyOf(cell, "false")
-}
-
-// fold gives the same key to names that differ only in case, spacing or the width of
-// their letters, and to numbers of one value.
-func fold(name string) string {
-	if v, ok := ParsePlain(name, '.'); ok && math.Abs(v) <= exactWhole {
-		return FormatNumber(v)
-	}
-	name = strings.Map(func(c rune) rune {
-		if c >= '！' && c <= '～' { // the full-width forms of ASCII
-			c -= '！' - '!'
-		}
-		return unicode.ToLower(c)
-	}, name)
-	if strings.ContainsFunc(name, unicode.IsSpace) {
-		return strings.Join(strings.Fields(name), " ")
-	}
-	return name
-}
-
-// exactWhole bounds the whole numbers whose digits all survive in a float64.
-const exactWhole = 1e15
-
-// FormatNumber returns the name of a number that serves as a category or class.
-func FormatNumber(v float64) string {
-	if v == 0 {
-		return "0" // also for −0
-	}
-	return strconv.FormatFloat(v, 'f', -1, 64)
-}
-
-// wholeNumberName writes a name such as 1.0 or 1.000e+00 as 1, and leaves any other.
-func wholeNumberName(name string) string {
-	n, ok := parseSpelledNumber(name)
-	if !ok || n.mark == 0 && !strings.Contains(name, "e+") || n.ambiguous && n.mark == ',' || n.value != math.Trunc(n.value) || math.Abs(n.value) > exactWhole {
-		return name
-	}
-	return FormatNumber(n.value)
 }

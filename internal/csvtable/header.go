@@ -38,6 +38,11 @@ func (s *sample) findTop(o Options) (tableTop, error) {
 		if top.header.fault != nil {
 			return top, top.header.fault
 		}
+		for _, row := range s.rows {
+			if row.line < top.header.line && s.fits(row) && s.sharesWords(row.cells) && !s.sharesWords(top.header.cells) {
+				return top, errTwoHeaders(row, top.header)
+			}
+		}
 		if top.names, err = s.alignNames(top.header, o); err != nil {
 			return top, err
 		}

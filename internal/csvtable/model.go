@@ -10,7 +10,7 @@ import (
 // A Model says which columns a network wants of a file.
 type Model struct {
 	Inputs []celltext.Input
-Named bool // otherwise the inputs are taken by position
+	Named  bool // otherwise the inputs are taken by position
 
 	Outputs    int
 	Names      []string // of the classes or the numeric targets, or nil

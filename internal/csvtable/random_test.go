@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/celltext"
 )
 
 // A table saved in any mix of the ordinary ways reads back exactly.
@@ -97,7 +100,8 @@ func TestReadLosesNoDamagedRow(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	paths, _ := filepath.Glob("../../testdata/csv/*.*")
-	for _, path := range paths {
+	raw, _ := filepath.Glob("../../testdata/csv/raw/*.csv")
+	for _, path := range append(paths, raw...) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			f.Fatal(err)
@@ -107,22 +111,39 @@ func FuzzRead(f *testing.F) {
 	for i, text := range slices.Concat(namedFiles, unnamedFiles) {
 		f.Add([]byte(text), uint8(i))
 	}
+	for i, c := range textFiles {
+		f.Add([]byte(c.text), uint8(i))
+	}
+	unnamed := &Model{Inputs: make([]celltext.Input, 2), Outputs: 1}
+	single := &Model{Inputs: []celltext.Input{{Name: "x"}}, Named: true, Outputs: 2, Names: []string{"a", "b"}, Classifies: true}
 	choices := []Options{
 		{}, {Label: "#1"}, {Targets: []string{"#2", "x"}}, {Ignore: []string{"#1"}, DropMissing: true},
 		{HasHeader: true}, {NoHeader: true, Separator: ' '}, {Classes: []string{"a", "b", "1"}, Decimal: ','},
-		{SkipLines: 1, Separator: ',', Ignore: []string{"#4"}},
+		{SkipLines: 1, Separator: ',', Ignore: []string{"#4"}}, {Categorical: []string{"#2"}, DropLines: []int{3}},
+		{Model: shopModel()}, {Model: shopModel(), DropMissing: true}, {Model: unnamed}, {Model: single}, {Model: single, Label: "#2"},
 	}
 	f.Fuzz(func(t *testing.T, text []byte, choice uint8) {
-		d, err := Read(bytes.NewReader(text), choices[int(choice)%len(choices)])
-		if err == nil {
-			sum := slices.Max(d.Inputs)*0 + slices.Min(d.Inputs)*0 + slices.Max(d.Targets)*0 + slices.Min(d.Targets)*0
-			if sum != 0 || len(d.Inputs)%d.Rows != 0 || len(d.Targets)%d.Rows != 0 {
-				t.Fatalf("the result is not a valid table: %+v", d)
+		o := choices[int(choice)%len(choices)]
+		d, err := Read(bytes.NewReader(text), o)
+		if err != nil {
+			if _, ok := err.(*Error); !ok || strings.ContainsAny(err.Error(), "\r\n\x1b") {
+				t.Fatalf("a bad error: %q", err)
 			}
 			return
 		}
-		if _, ok := err.(*Error); !ok || strings.ContainsAny(err.Error(), "\r\n\x1b") {
-			t.Fatalf("a bad error: %q", err)
+		if len(d.Inputs) != d.Rows*len(d.Columns) || len(d.Inputs) == 0 || len(d.Targets)%d.Rows != 0 || len(d.Targets) == 0 && o.Model == nil ||
+			o.Model != nil && len(d.Columns) != len(o.Model.Inputs) || d.Features != nil && len(d.Features) != len(d.Columns) {
+			t.Fatalf("the shapes disagree: %+v", d)
+		}
+		for i, v := range d.Inputs {
+			column := d.Columns[i%len(d.Columns)]
+			isListed := slices.ContainsFunc(column.Categories, func(name string) bool { return category.Number(name) == v })
+			if math.IsInf(v, 0) || math.IsNaN(v) && (!column.Optional || o.DropMissing && o.Model == nil) || !math.IsNaN(v) && column.Categories != nil && !isListed {
+				t.Fatalf("input %d is %v in %+v", i, v, column)
+			}
+		}
+		if slices.ContainsFunc(d.Targets, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			t.Fatalf("the targets are %v", d.Targets)
 		}
 	})
 }
@@ -130,19 +151,35 @@ func FuzzRead(f *testing.F) {
 // BenchmarkRead times Read beside a loop that only parses the same text.
 func BenchmarkRead(b *testing.B) {
 	for _, cols := range []int{4, 500} {
-		for _, target := range []string{"classes", "numbers"} {
+		for _, kind := range []string{"numbers", "words", "quoted", "mixed", "dates", "names"} {
 			r := rand.New(rand.NewPCG(1, 3))
 			var text []byte
-			for len(text) < 10<<20 {
-				for range cols {
-					text = append(strconv.AppendFloat(text, 100*r.NormFloat64(), 'f', 4, 64), ',')
-				}
-				if target == "classes" {
-					text = append(text, "kind"...)
-				}
-				text = append(strconv.AppendInt(text, r.Int64N(5), 10), '\n')
+			for j := range cols {
+				text = fmt.Append(text, "x", j, ",")
 			}
-			b.Run(fmt.Sprintf("%d/%s/Read", cols, target), func(b *testing.B) {
+			text = append(text, "y\n"...)
+			isNumber := func(j int) bool {
+				return kind == "numbers" || kind == "mixed" && j%2 == 0 || (kind == "dates" || kind == "names") && j > 0
+			}
+			for len(text) < 10<<20 {
+				for j := range cols {
+					switch word := []string{"north", "south", "east", "far west", "NA"}[r.IntN(5)]; {
+					case isNumber(j):
+						text = strconv.AppendFloat(text, 100*r.NormFloat64(), 'f', 4, 64)
+					case kind == "quoted":
+						text = strconv.AppendQuote(text, word)
+					case kind == "dates":
+						text = fmt.Appendf(text, "20%d-0%d-%d", 10+r.IntN(20), 1+r.IntN(9), 10+r.IntN(19))
+					case kind == "names":
+						text = fmt.Append(text, "Person ", r.IntN(100_000))
+					default:
+						text = append(text, word...)
+					}
+					text = append(text, ',')
+				}
+				text = fmt.Appendln(text, "abc"[r.IntN(3):])
+			}
+			b.Run(fmt.Sprintf("%d/%s/Read", cols, kind), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
 					if _, err := Read(bytes.NewReader(text), Options{}); err != nil {
@@ -150,13 +187,17 @@ func BenchmarkRead(b *testing.B) {
 					}
 				}
 			})
-			b.Run(fmt.Sprintf("%d/%s/bare", cols, target), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%d/%s/bare", cols, kind), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
 					reader := csv.NewReader(bytes.NewReader(text))
 					reader.ReuseRecord = true
+					reader.Read()
 					for record, err := reader.Read(); err == nil; record, err = reader.Read() {
-						for _, cell := range record[:cols] {
+						for j, cell := range record[:cols] {
+							if !isNumber(j) {
+								continue
+							}
 							if _, err := strconv.ParseFloat(cell, 64); err != nil {
 								b.Fatal(err)
 							}

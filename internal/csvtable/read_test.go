@@ -160,12 +160,9 @@ func TestReadRefusesBadFiles(t *testing.T) {
 		"1.5,tbd,a\n" + more:              `line 1, column "#2"`,
 		"tbd,tbd,a\n" + more:              `line 1, column "#1"`,
 		"5cm,3cm,c\n" + more:              `line 1, column "#1"`,
-		"NA,NA,c\n" + more:                "line 1|missing",
-		"#N/A,1,c\n" + more:               "line 1|missing",
 		"2,a\n" + more:                    "line 1 has 2 cells, not 3",
 		"2;3;a\n" + more:                  "line 1 has 1 cells, not 3",
 		"x,y,k\ntbd,soon,a\n" + more:      `line 2, column "x"`,
-		"x,y,k\n-,-,c\n" + more:           "line 2|missing",
 		"x,y,k\n" + more + "7.":           "line 7 has 1 cells",
 		"x,y,k\n" + more + "p,q,c":        `line 7, column "x"`,
 		"x,y,k\n" + more + "Two\n" + more: "line 7 has 1 cells",
@@ -183,7 +180,6 @@ func TestReadRefusesBadFiles(t *testing.T) {
 		"x,x,k\n" + more:                                `#1 and #2|"x"|Ignore`,
 		"x,y,k\n" + more + "1,200,3,a\n":                "line 7 has 4 cells, not 3",
 		"x,y,k,,\n1,2,a,,\n1,2,a,odd,\n1,2,a,,\n":       `line 3, column "#4"|Ignore`,
-		"k,x,y\na,1,2\n":                                `line 2, column "k"|Label`,
 		"x,y\n1,$5\n2,$6\n":                             `line 2, column "y"`,
 		"x,y\n1,5 kg\n2,6 kg\n":                         `line 2, column "y"`,
 		"x,y\n1,5-\n2,6-\n":                             `line 2, column "y"`,
@@ -192,7 +188,7 @@ func TestReadRefusesBadFiles(t *testing.T) {
 		"x,y\n1_000,1\n":                                "line 2|not a finite number",
 		"x,y\n1,2\n-Inf,1\n":                            "line 3|not a finite number",
 		"x,y\n1e999,1\n":                                "line 2|not a finite number",
-		"x,y\n1.2.3,1\n":                                "line 2|not a finite number",
+		"x,y\n1.2.3,1\n4,5\n":                           "line 2|not a finite number",
 		"x;y\n1.200;3\n":                                "line 2|1.2 or 1200|Decimal",
 		"x\ty\n1,200\t3\n":                              "line 2|1.2 or 1200|Decimal",
 		"x;y\n1,5;3\n2.5;4\n":                           "line 3|decimal mark",
@@ -236,7 +232,7 @@ func TestReadChecksRowsPastTheHead(t *testing.T) {
 	checkRefuses(t, head+"1;a\n", Options{}, BadFile, "line 1502|Label")
 	checkRefuses(t, head+"1;\xe9\n", Options{}, BadFile, "line 1502 is not UTF-8")
 	checkRefuses(t, strings.Repeat("1;a\n", 1500)+strings.Repeat("1;2\n", 1600), Options{}, BadFile, "line 1,|Label")
-	d, err := Read(strings.NewReader(head+"1,200;2\n0,5;2\n"), Options{})
+	d, err := Read(strings.NewReader(head+"1,200;2\n0,5;3\n"), Options{})
 	if err != nil || d.Rows != 1502 || d.Inputs[1500] != 1.2 {
 		t.Errorf("got %d rows, %v", d.Rows, err)
 	}
@@ -249,7 +245,7 @@ func TestReadLimits(t *testing.T) {
 	long := strings.Repeat("a", maxLineBytes/16)
 	for _, c := range [][2]string{
 		{strings.Repeat(long, 17), "line 1 is longer than the limit"},
-		{"x,k\n1,\"" + strings.Repeat(long+"\n", 17), "line 2|quote|limit"},
+		{ids(2000, 2) + "1,\"" + strings.Repeat(long+"\n", 17), "line 2001|quote|limit"},
 		{strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
 		{"\"a,b\"," + strings.Repeat("1,", maxColumns) + "1\n", "line 1|cells|limit"},
 		{"x,k\n1," + long[:celltext.MaxNameBytes+1], "line 2|limit"},

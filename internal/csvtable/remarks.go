@@ -64,7 +64,7 @@ func (t *tableReader) judgeRemark(cells []string, apart, readable bool) remark {
 	switch {
 	case t.label >= 0 && t.labels.tally.Has(cellAt(cells, t.label)):
 		return noRemark
-	case inNumbers && namesSummary(opening) && !readable:
+	case !readable && (inNumbers && namesSummary(opening) || splitsAtGaps(s.separator) && strings.HasSuffix(opening, ":")):
 		return footnote
 	case readable && (s.used < 2 || countCells(cells, isFilled) > 1), len(withoutEmptyEnd(cells)) == s.width,
 		isValue(opening), celltext.IsMissingNumber(opening), slices.ContainsFunc(cells, t.isKnownText):

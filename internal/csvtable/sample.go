@@ -19,8 +19,8 @@ type sample struct {
 	err              error // why the sample ended early, if it did
 
 	width   int         // of most rows, less their empty end
-	textual bool        // few rows hold numbers, so those cannot show where the table is
-	body    []sampleRow // the rows with room for that width that hold numbers or, if textual, fill it
+	textual bool        // no column holds numbers, so those cannot show where the table is
+	body    []sampleRow // the rows with room for that width that hold numbers, or are like those
 	filled  []int       // by column, the cells of body that are not empty
 	used    int         // the columns within width that hold anything
 	numeric []bool      // by column, whether most cells are like numbers
@@ -176,24 +176,53 @@ func (s *sample) findBody() {
 			s.width = w
 		}
 	}
+	holdsNumbers := func(row sampleRow) bool { return row.numbers > 0 && len(row.cells) >= s.width }
+	beside := map[columnWord]bool{} // the words in rows that hold numbers
+	for _, row := range s.rows {
+		for j, cell := range row.cells {
+			if holdsNumbers(row) && row.numbers < len(row.cells) && isWord(cell) {
+				beside[columnWord{j, cell}] = true
+			}
+		}
+	}
 	var full []sampleRow
 	for i, row := range s.rows {
 		if len(row.cells) < s.width {
 			continue
 		}
-		isWideTitle := len(s.body) == 0 && row.width() > s.width && isWord(row.cells[0]) && 2*row.numbers < row.width()
-		if row.numbers > 0 && !isWideTitle {
-			s.body = append(s.body, row)
-		}
 		isTitle := len(full) == 0 && i+2 < len(s.rows) && (s.standsApart(i) || s.isProse(row))
-		if 2*countCells(row.cells, isFilled) > s.width && !isTitle {
+		isFull := 2*countCells(row.cells, isFilled) > s.width && !isTitle && !strings.HasSuffix(row.cells[0], ":")
+		if isFull {
 			full = append(full, row)
 		}
+		isWideTitle := len(s.body) == 0 && row.width() > s.width && isWord(row.cells[0]) && 2*row.numbers < row.width()
+		if holdsNumbers(row) && !isWideTitle || len(s.body) > 0 && isFull && holdsAny(row.cells, beside) {
+			s.body = append(s.body, row)
+		}
 	}
-	// Titles, a header and units make up to three such rows in any table.
-	if len(full) > 0 && len(s.body) == 0 || len(full) > 2*len(s.body)+3 {
+	if len(full) > 0 && !hasNumericColumn(full, s.width) && 2*len(full) >= len(s.body) {
 		s.textual, s.body = true, full
 	}
+}
+
+// hasNumericColumn reports whether numbers outweigh words in a column that is no row index.
+func hasNumericColumn(rows []sampleRow, width int) bool {
+	for j := range width {
+		numbers, words := 0, 0
+		for _, row := range rows {
+			switch cell := row.cells[j]; {
+			case celltext.IsNumberLike(cell):
+				numbers++
+			case isWord(cell) && (numbers > 0 || !celltext.IsUnit(cell)):
+				words++
+			}
+		}
+		isIndex := j == 0 && rows[0].cells[0] == "" && numbers == len(rows)-1
+		if numbers > 0 && numbers+1 >= words && !isIndex { // one word may be the name
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sample) tallyColumns() {
@@ -257,9 +286,11 @@ func (s *sample) isData(row sampleRow) bool {
 }
 
 // sharesWords reports whether cells hold a word that rows of data have in its column.
-func (s *sample) sharesWords(cells []string) bool {
+func (s *sample) sharesWords(cells []string) bool { return holdsAny(cells, s.columnWords) }
+
+func holdsAny(cells []string, words map[columnWord]bool) bool {
 	for j, cell := range cells {
-		if s.columnWords[columnWord{j, cell}] {
+		if words[columnWord{j, cell}] {
 			return true
 		}
 	}

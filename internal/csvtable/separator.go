@@ -27,7 +27,7 @@ func (s *sample) orOtherSeparator(lines *lineReader) *sample {
 		case separator > anyGap && rivalEven > 2*even && 2*rivalEven > len(rival.rows):
 			wins = true
 		case numbers == 0 && rivalNumbers == 0:
-			wins = rivalEven > even && (separator > anyGap || !isTable) || s.err == nil && rival.err != nil && even == 0
+			wins = rivalEven > even && (separator > anyGap || !isTable || 4*rivalEven > 5*even+4) || s.err == nil && rival.err != nil && even == 0
 		case separator > anyGap:
 			wins = rivalNumbers > numbers
 		case s.separator <= anyGap && numbers > 0:

@@ -27,15 +27,24 @@ func NewReader(inputs []celltext.Input) *Reader {
 	return r
 }
 
-// Read fills row from a record, with NaN for each gap. Its error is an [*Error].
-func (r *Reader) Read(row []float64, record any) error {
+// Read fills row from a record, with NaN for each gap, and reports whether an input that
+// is not Optional has one. Its error is an [*Error].
+func (r *Reader) Read(row []float64, record any) (gaps bool, err error) {
 	v, err := open(record)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+	case v.Kind() == reflect.Map:
+		err = r.readMap(row, v)
+	default:
+		err = r.readStruct(row, v)
 	}
-	if v.Kind() == reflect.Map {
-		return r.readMap(row, v)
+	for i, v := range row {
+		gaps = gaps || math.IsNaN(v) && !r.inputs[i].Optional
 	}
+	return gaps, err
+}
+
+func (r *Reader) readStruct(row []float64, v reflect.Value) error {
 	plan, err := r.planFor(v.Type())
 	if err != nil {
 		return err

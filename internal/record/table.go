@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -35,14 +34,12 @@ type gatherer struct {
 
 // Table returns so many records as a table. Every field that is no target is an input.
 // Its error is an [*Error].
-func Table(rows int, records iter.Seq[any], targets []string) (celltext.Table, error) {
+func Table(rows int, at func(row int) any, targets []string) (celltext.Table, error) {
 	g := gatherer{rows: rows, byName: map[string]*column{}, fields: map[reflect.Type][]structField{}}
-	row := 0
-	for record := range records {
-		if err := g.add(row, record); err != nil {
+	for row := range rows {
+		if err := g.add(row, at(row)); err != nil {
 			return celltext.Table{}, inRecord(err, row)
 		}
-		row++
 	}
 	for _, c := range g.columns {
 		c.padTo(rows)
