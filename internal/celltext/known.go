@@ -19,8 +19,9 @@ type Input struct {
 type Known struct {
 	Example string // one of the categories
 
-	exact, folded   map[string]float64 // folded holds 0 for a key that several share
-	codes, booleans bool               // some category is a number; is true or false
+	exact, folded   map[string]float64  // folded holds 0 for a key that several share
+	byValue         map[float64]float64 // those of exact whose names are as FormatNumber gives them
+	codes, booleans bool                // some category is a number; is true or false
 }
 
 // NewKnown returns the reader for the given categories, or nil if there are none.
@@ -29,6 +30,7 @@ func NewKnown(categories []string) *Known {
 		return nil
 	}
 	k := &Known{Example: categories[0], exact: make(map[string]float64, len(categories)), folded: make(map[string]float64, len(categories))}
+	k.byValue = map[float64]float64{}
 	for _, name := range categories {
 		number, key := category.Number(name), fold(name)
 		k.exact[name] = number
@@ -36,6 +38,9 @@ func NewKnown(categories []string) *Known {
 			number = 0
 		}
 		k.folded[key] = number
+		if v, ok := ParsePlain(name, '.'); ok && name == FormatNumber(v) {
+			k.byValue[v] = number
+		}
 		// An empty name only marks a column of which no category was kept.
 		k.codes, k.booleans = k.codes || name == "" || IsNumber(name), k.booleans || key == "true" || key == "false"
 	}
@@ -58,6 +63,14 @@ func (k *Known) Read(text string) float64 {
 	}
 	text = categoryName(text)
 	return cmp.Or(k.exact[text], k.folded[fold(text)], category.Number(text))
+}
+
+// ReadCode is [Known.Read] for a category that is given as a number.
+func (k *Known) ReadCode(code float64) float64 {
+	if v, ok := k.byValue[code]; ok {
+		return v
+	}
+	return k.Read(FormatNumber(code))
 }
 
 // ReadAlone returns the value of a number, boolean or date that no other cell sheds

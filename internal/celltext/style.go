@@ -68,11 +68,9 @@ func (s *Style) Doubt() *Error {
 	return s.doubt
 }
 
-// ReadPlain is [Style.Read] for the cells that need no thought. It changes nothing.
-func (s *Style) ReadPlain(cell string, kind Kind) (v float64, ok bool) {
+// readWord reads dates, booleans and gaps.
+func (s *Style) readWord(cell string, kind Kind) (v float64, ok bool) {
 	switch kind {
-	case Numbers:
-		v, ok = ParsePlain(cell, s.Mark)
 	case Dates:
 		v, ok = parseDate(cell)
 	case Booleans:
@@ -80,11 +78,9 @@ func (s *Style) ReadPlain(cell string, kind Kind) (v float64, ok bool) {
 			v, ok = ParsePlain(cell, s.Mark)
 			ok = ok && (v == 0 || v == 1)
 		}
-	default:
-		if v, ok = ParsePlain(cell, s.Mark); !ok {
-			if v, ok = parseBoolean(cell); !ok {
-				v, ok = parseDate(cell)
-			}
+	case Unknown:
+		if v, ok = parseBoolean(cell); !ok {
+			v, ok = parseDate(cell)
 		}
 	}
 	if !ok && IsMissingNumber(cell) {
@@ -96,7 +92,16 @@ func (s *Style) ReadPlain(cell string, kind Kind) (v float64, ok bool) {
 // Read returns the value of a cell in a column of the given kind, or NaN for a gap. A
 // column of Unknown kind takes numbers, booleans and dates alike.
 func (s *Style) Read(cell string, kind Kind, at Place) (float64, *Error) {
-	if v, ok := s.ReadPlain(cell, kind); ok {
+	if kind == Numbers || kind == Unknown {
+		if v, ok := ParsePlain(cell, s.Mark); ok {
+			return v, nil
+		}
+	}
+	return s.readOther(cell, kind, at)
+}
+
+func (s *Style) readOther(cell string, kind Kind, at Place) (float64, *Error) {
+	if v, ok := s.readWord(cell, kind); ok {
 		return v, nil
 	}
 	n, ok := parseSpelledNumber(cell)

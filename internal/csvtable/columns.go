@@ -26,7 +26,6 @@ type columnPlan struct {
 	roles         []columnRole
 	names         []string         // by column; nil if there is no header
 	byName, byKey map[string][]int // the columns with a name, and with a nameKey
-	longestName   int
 	headerLine    int
 	heads         []celltext.Tally // by column, the texts in the head of the file
 
@@ -71,7 +70,7 @@ func newColumnPlan(s *sample, top tableTop) *columnPlan {
 	}
 	for j, name := range c.names {
 		key := nameKey(name)
-		c.byName[name], c.byKey[key], c.longestName = append(c.byName[name], j), append(c.byKey[key], j), max(c.longestName, len(name))
+		c.byName[name], c.byKey[key] = append(c.byName[name], j), append(c.byKey[key], j)
 	}
 	for _, row := range s.rows {
 		isSparse := row.numbers == 0 && 2*countCells(row.cells, isFilled) <= s.used // as a footnote is

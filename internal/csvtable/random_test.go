@@ -148,7 +148,8 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-// BenchmarkRead times Read beside a loop that only parses the same text.
+// BenchmarkRead times Read beside a bare loop, which parses the numbers, gives each word
+// a code and keeps both, and beside one that only splits the records.
 func BenchmarkRead(b *testing.B) {
 	for _, cols := range []int{4, 500} {
 		for _, kind := range []string{"numbers", "words", "quoted", "mixed", "dates", "names"} {
@@ -193,15 +194,29 @@ func BenchmarkRead(b *testing.B) {
 					reader := csv.NewReader(bytes.NewReader(text))
 					reader.ReuseRecord = true
 					reader.Read()
+					var values []float64
+					codes := map[string]float64{}
 					for record, err := reader.Read(); err == nil; record, err = reader.Read() {
-						for j, cell := range record[:cols] {
-							if !isNumber(j) {
-								continue
+						for j, cell := range record {
+							var v float64
+							var seen bool
+							if j < cols && isNumber(j) {
+								v, _ = strconv.ParseFloat(cell, 64)
+							} else if v, seen = codes[cell]; !seen {
+								v = float64(len(codes))
+								codes[cell] = v
 							}
-							if _, err := strconv.ParseFloat(cell, 64); err != nil {
-								b.Fatal(err)
-							}
+							values = append(values, v)
 						}
+					}
+				}
+			})
+			b.Run(fmt.Sprintf("%d/%s/split", cols, kind), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					reader := csv.NewReader(bytes.NewReader(text))
+					reader.ReuseRecord = true
+					for _, err := reader.Read(); err == nil; _, err = reader.Read() {
 					}
 				}
 			})

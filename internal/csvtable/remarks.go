@@ -29,14 +29,11 @@ func (t *tableReader) isComment(r *recordReader) bool {
 
 // holdsNames reports whether every cell is one of the header's names, and no two the same.
 func (t *tableReader) holdsNames(cells []string) bool {
-	if len(t.header) == 0 || len(cells[0]) > t.longestName {
+	if len(t.header) == 0 || cells[0] != "" && !t.opensOddRow[cells[0][0]] {
 		return false
 	}
 	cells = withoutEmptyEnd(cells)
-	isOther := func(cell string) bool {
-		return !slices.ContainsFunc(t.header, func(name string) bool { return len(name) == len(cell) && strings.EqualFold(name, cell) })
-	}
-	return len(cells) == len(t.header) && !isOther(cells[0]) &&
+	return len(cells) == len(t.header) &&
 		!slices.ContainsFunc(cells, func(cell string) bool { return t.byKey[nameKey(cell)] == nil }) &&
 		len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
 }

@@ -18,6 +18,7 @@ type tableReader struct {
 	style       celltext.Style
 	header      []string
 	above       map[string]bool // the rows above the data, by rowKey
+	opensOddRow [256]bool       // the first bytes of comments, rules and names
 	afterBlank  bool            // the last record was empty
 
 	fields                    []field   // the inputs, then the numeric targets
@@ -61,6 +62,11 @@ func newTableReader(s *sample, top tableTop, o Options) (*tableReader, error) {
 		t.labels.fixed, t.labels.source = o.Model.Names, "one of the network's classes; correct it, or put the column in CSVOptions.Ignore"
 	}
 	t.labels.list = celltext.NewClassList(t.labels.fixed)
+	for _, opening := range slices.Concat(t.header, strings.Split("# - = _ + | : \x1a", " ")) {
+		if opening != "" {
+			t.opensOddRow[opening[0]], t.opensOddRow[opening[0]^('a'-'A')] = true, true
+		}
+	}
 	for _, row := range top.above {
 		t.above[rowKey(row.cells)] = true
 	}
@@ -108,10 +114,7 @@ func (t *tableReader) read(records *recordReader, m *Model) (Table, error) {
 		if err != nil {
 			return Table{}, err
 		}
-		isData := t.isPlain(records) && t.parsePlainRow(records.cells)
-		if !isData {
-			isData, err = t.parseOddRow(records)
-		}
+		isData, err := t.parseRow(records)
 		if isData {
 			err = t.keep(records)
 		}
@@ -121,40 +124,13 @@ func (t *tableReader) read(records *recordReader, m *Model) (Table, error) {
 	}
 }
 
-// isPlain reports whether a record could be nothing but a row of data.
-func (t *tableReader) isPlain(r *recordReader) bool {
-	cells := r.cells
-	if len(cells) < t.width || r.fault != nil || t.strayCell(cells) >= 0 || 2*countCells(cells, isFilled) <= t.sample.used+1 {
+// isPlain reports whether a record that reads as data could be nothing else.
+func (t *tableReader) isPlain(cells []string) bool {
+	if 2*countCells(cells, isFilled) <= t.sample.used+1 {
 		return false
 	}
-	first := cells[0]
-	if first != "" && (first[0] == '#' || first[0] == '-' && isEmptyRow(cells)) {
-		return false
-	}
-	return !t.sample.textual && (len(t.header) == 0 || !slices.Equal(cells[:min(len(cells), len(t.header))], t.header)) ||
-		t.sample.textual && !t.holdsNames(cells) && !isEmptyRow(cells)
-}
-
-// parsePlainRow fills t.row if no cell needs thought.
-func (t *tableReader) parsePlainRow(cells []string) bool {
-	for i := range t.fields {
-		f := &t.fields[i]
-		if f.tally != nil {
-			continue
-		}
-		var ok bool
-		switch {
-		case f.column < 0:
-			t.row[i] = math.NaN()
-		case f.known != nil:
-			t.row[i] = f.known.Read(cells[f.column])
-		default:
-			if t.row[i], ok = t.style.ReadPlain(cells[f.column], f.kind); !ok {
-				return false
-			}
-		}
-	}
-	return t.missingColumn(cells) < 0
+	return cells[0] != "" && !t.opensOddRow[cells[0][0]] ||
+		!isComment(cells[0]) && !isEmptyRow(cells) && !slices.Equal(withoutEmptyEnd(cells), t.header)
 }
 
 // missingColumn returns the first column whose gap keeps t.row from being used, or −1.
@@ -187,9 +163,15 @@ func (t *tableReader) strayCell(cells []string) int {
 	return -1
 }
 
-// parseOddRow fills t.row from any record that is data, and passes over the rest.
-func (t *tableReader) parseOddRow(r *recordReader) (isData bool, err error) {
+// parseRow fills t.row from any record that is data, and passes over the rest.
+func (t *tableReader) parseRow(r *recordReader) (isData bool, err error) {
 	cells, afterBlank := r.cells, t.afterBlank
+	missing, isPlain := -1, t.isPlain(cells)
+	if isPlain {
+		if missing, err = t.parseCells(r); err == nil && missing < 0 {
+			return true, nil
+		}
+	}
 	if t.afterBlank = isEmptyRow(cells); t.afterBlank || t.isComment(r) {
 		return false, nil
 	}
@@ -199,7 +181,9 @@ func (t *tableReader) parseOddRow(r *recordReader) (isData bool, err error) {
 		}
 		return false, nil
 	}
-	missing, err := t.parseCells(r)
+	if !isPlain { // only now, so that a comment cannot show a decimal mark
+		missing, err = t.parseCells(r)
+	}
 	if err == nil && missing >= 0 {
 		err = t.errorAt(r.line, missing, "a missing value (%.20q); fill it in, or set CSVOptions.DropMissing", cells[missing])
 	}
@@ -246,13 +230,14 @@ func (t *tableReader) parseCells(r *recordReader) (missing int, err error) {
 	case t.sample.textual && t.holdsNames(cells):
 		return -1, errorf(BadFile, "line %d names the columns again, but differently; make the headers agree, or %s", r.line, dropHint)
 	}
-	for i, f := range t.fields {
-		switch {
+	for i := range t.fields {
+		switch f := &t.fields[i]; {
+		case f.tally != nil:
 		case f.column < 0:
 			t.row[i] = math.NaN()
 		case f.known != nil:
 			t.row[i] = f.known.Read(cells[f.column])
-		case f.tally == nil:
+		default:
 			var err *celltext.Error
 			if t.row[i], err = t.style.Read(cells[f.column], f.kind, celltext.Place{Row: r.line, Column: f.column}); err != nil {
 				return -1, t.explain(err)

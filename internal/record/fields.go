@@ -52,6 +52,7 @@ type structField struct {
 	get         getter
 	tagged      bool // it has a backprop tag
 	categorical bool
+	isFloat     bool // it is a float64 of the struct itself
 }
 
 func (f *structField) in(record reflect.Value) value {
@@ -117,7 +118,8 @@ func appendFields(all []structField, path []reflect.Type, index []int) ([]struct
 				return nil, err
 			}
 		case field.IsExported():
-			all = append(all, structField{cmp.Or(name, field.Name), at, getterFor(field.Type), tagged, option != ""})
+			isFloat := len(at) == 1 && field.Type == reflect.TypeFor[float64]()
+			all = append(all, structField{cmp.Or(name, field.Name), at, getterFor(field.Type), tagged, option != "", isFloat})
 		}
 	}
 	return all, nil

@@ -51,12 +51,17 @@ func (r *Reader) readStruct(row []float64, v reflect.Value) error {
 	}
 	for i, field := range plan {
 		var x value
-		if field != nil {
+		switch {
+		case field == nil:
+		case field.isFloat && r.inputs[i].Known == nil: // the same as below, in a third of the time
+			if row[i] = v.Field(field.index[0]).Float(); math.Abs(row[i]) <= math.MaxFloat64 {
+				continue
+			}
+			fallthrough
+		default:
 			x = field.in(v)
 		}
-		if x.kind == number && r.inputs[i].Known == nil && math.Abs(x.number) <= math.MaxFloat64 {
-			row[i] = x.number // as cell would, but a call costs as much as the rest
-		} else if row[i], err = cell(&r.inputs[i], x); err != nil {
+		if row[i], err = cell(&r.inputs[i], x); err != nil {
 			return err
 		}
 	}
@@ -172,6 +177,8 @@ func cell(input *celltext.Input, x value) (float64, error) {
 		return 0, errField(input.Name, "is %v; it must be finite, or null if no value is known", x.number)
 	case known == nil, x.kind == number && x.text == "" && category.IsCategory(x.number):
 		return x.number, nil
+	case x.kind == number && x.text == "" && known.Takes(celltext.Numbers):
+		return known.ReadCode(x.number), nil
 	case x.kind == number && known.Takes(celltext.Numbers), x.kind == boolean && known.Takes(celltext.Booleans):
 		return known.Read(x.String()), nil
 	}
