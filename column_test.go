@@ -87,6 +87,23 @@ func TestGapsAndCategoriesSurviveJSONAndGob(t *testing.T) {
 	}
 }
 
+func FuzzDatasetJSON(f *testing.F) {
+	f.Add(must(json.Marshal(mixedRows())))
+	f.Add([]byte(`{"Inputs":[],"Targets":[[1]],"RowWeights":[2]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var d, again Dataset
+		if err := d.UnmarshalJSON(text); err != nil {
+			if !errors.Is(err, ErrFormat) {
+				t.Fatalf("a bad error: %v", err)
+			}
+			return
+		}
+		if err := json.Unmarshal(must(json.Marshal(d)), &again); err != nil || fmt.Sprint(again) != fmt.Sprint(d) {
+			t.Fatalf("%v came back as %v, %v", d, again, err)
+		}
+	})
+}
+
 func TestCompactComparesCategoriesAndGapsExactly(t *testing.T) {
 	d := mixedRows()
 	d.Targets = NewMatrix(6, 1, nil)

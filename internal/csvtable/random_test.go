@@ -209,6 +209,9 @@ func BenchmarkRead(b *testing.B) {
 							values = append(values, v)
 						}
 					}
+					if len(values) == 0 {
+						b.Fatal("no values")
+					}
 				}
 			})
 			b.Run(fmt.Sprintf("%d/%s/split", cols, kind), func(b *testing.B) {

@@ -69,13 +69,16 @@ func (t *tableReader) judgeRemark(cells []string, apart, readable bool) remark {
 	}
 	values := countCells(cells, isValue)
 	marked := strings.Contains(opening, ": ") || strings.HasSuffix(opening, ":") || strings.IndexAny(opening, "*([†©") == 0
-	wordy := len(strings.Fields(opening)) > s.mostWords(first)
+	wordy := strings.Contains(opening, " ")
+	if !inNumbers && first < len(s.wordCounts) {
+		wordy = len(strings.Fields(opening)) > s.wordCounts[first]+1
+	}
 	switch {
 	case 2*values >= max(s.used, len(withoutEmptyEnd(cells))):
 		return noRemark
-	case marked, wordy && (values == 0 || apart), apart && values == 0 && !readable:
+	case marked, wordy && (apart || values == 0 && !readable), apart && values == 0 && !readable:
 		return footnote
-	case !readable && (values == 0 || apart):
+	case readable && wordy, !readable && (values == 0 || apart):
 		return title
 	}
 	return noRemark
@@ -84,14 +87,6 @@ func (t *tableReader) judgeRemark(cells []string, apart, readable bool) remark {
 // isKnownText reports whether cell is among the classes or the words of the head.
 func (t *tableReader) isKnownText(cell string) bool {
 	return t.sample.words[cell] || t.labels.tally.Has(cell)
-}
-
-// mostWords returns the most words that a cell of column j has, in rows that are full.
-func (s *sample) mostWords(j int) int {
-	if j >= len(s.wordCounts) {
-		return 1
-	}
-	return max(s.wordCounts[j], 1)
 }
 
 // endsInSummary reports whether the last row sums up the others: its name or its

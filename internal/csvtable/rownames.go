@@ -23,7 +23,7 @@ func (s *sample) alignNames(header sampleRow, o Options) ([]string, error) {
 	switch {
 	case len(names) == s.width-1:
 		indented := splitsAtGaps(s.separator) && isBlank(header.text[0])
-		if saidSo || !celltext.NamesIdentifier(names[0]) && s.firstColumnIsDistinct() && (quoted || indented || s.firstColumnCounts()) {
+		if saidSo || s.firstColumnIsDistinct() && (quoted || indented || s.firstColumnCounts() && !celltext.NamesIdentifier(names[0])) {
 			return shifted, nil
 		}
 		return nil, errMisfit(header, s.body[0], `, or Ignore to "#1" if the first column names the rows`)

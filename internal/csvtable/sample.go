@@ -285,8 +285,17 @@ func (s *sample) isData(row sampleRow) bool {
 	return row.numbers > 0 && row.width() >= s.width && !slices.ContainsFunc(inNumeric, isWord)
 }
 
-// sharesWords reports whether cells hold a word that rows of data have in its column.
-func (s *sample) sharesWords(cells []string) bool { return holdsAny(cells, s.columnWords) }
+// sharesWords reports whether cells hold words that rows of data have in the same
+// columns. One among many does not count, since a column called y may hold y and n.
+func (s *sample) sharesWords(cells []string) bool {
+	shared := 0
+	for j, cell := range cells {
+		if s.columnWords[columnWord{j, cell}] {
+			shared++
+		}
+	}
+	return shared > 1 || shared == 1 && (countCells(cells, isWord) < 5 || slices.ContainsFunc(cells, celltext.IsNumberLike))
+}
 
 func holdsAny(cells []string, words map[columnWord]bool) bool {
 	for j, cell := range cells {

@@ -34,6 +34,8 @@ var textFiles = []struct {
 	{"a\tk\nrun 1,2,3\tp\nrun 1,2,3\tq\n", Options{}, "[a][p q]['run 1,2,3'][1 0]['run 1,2,3'][0 1]"},
 	{"a,k\ntrue,False\nFALSE,True\ntrue,False\n", Options{}, "[a][False True][1][1 0][0][0 1][1][1 0]"},
 
+	{"y,p,q,week,k\nn,a,a,1,u\ny,a,a,2,v\n", Options{}, "[y p q week][u v]['n' 'a' 'a' 1][1 0]['y' 'a' 'a' 2][0 1]"},
+
 	// Gaps and kinds
 	{"NA,NA,c\n1,2,a\n", Options{}, "[][a c][NaN NaN][0 1][1 2][1 0]"},
 	{"x,z,y\n#N/A,,1\n-,None,2\n3,Shed,4\n", Options{}, "[x z][y][NaN NaN][1][NaN 'None'][2][3 'Shed'][4]"},
@@ -87,6 +89,7 @@ func TestReadMisreadsNothingInSilence(t *testing.T) {
 		"oops,1\n1,2,3\n4,5,7\n":               "line 1",
 		towns + "Rome,7":                       "line 5",
 		towns + "San Mar":                      "line 5",
+		towns + "San Luis Obispo,,":            "line 5",
 		towns + "Rome,,":                       "line 5",
 		towns + towns[9:] + "Total,14,38\n":    "line 8|DropLines",
 		"x,y\n2021-03-01,1\n7,2\n2021-03-02,3": `line 3, column "x"|date`,
@@ -177,6 +180,7 @@ func TestReadForAModel(t *testing.T) {
 	checkRefuses(t, "x,shop,k\n1,7,a\n1,7,a\n1,7,c\n", o, BadFile, `line 4|"c"|network's classes`)
 	checkRefuses(t, "x,shop,k\n1,7,a\n1,7,\n", o, BadFile, "line 3|DropMissing")
 	checkRefuses(t, "x,shop,k,guess\n1,7,a,b\n", o, BadFile, `"k" and "guess"|Label`)
+	checkRefuses(t, "shop,x\nnorth,1\nnorth,2\nthe far north shop,\n", o, BadFile, "line 4|remark")
 	checkRefuses(t, "x,shop\nnear,7\n", o, BadFile, `line 2, column "x"`)
 }
 
