@@ -20,6 +20,14 @@ const (
 	LeakyReLU                       // z if z > 0, else Config.Slope·z
 	Linear                          // z
 	Softmax                         // exp(z) / Σ exp(z); for the output layer only
+	ELU                             // z if z > 0, else exp(z) − 1
+	SiLU                            // z / (1 + exp(−z)), also known as Swish
+	GELU                            // z·(1 + erf(z/√2))/2, not its approximation by tanh
+
+	// LogSoftmax is Softmax whose queries give log-probabilities: z − log Σ exp(z). All
+	// else is as for Softmax: targets, losses, metrics and a [Prediction] are in
+	// probabilities. It takes no TargetScale.
+	LogSoftmax
 )
 
 // An activationInfo is all that the library knows of an activation.
@@ -27,7 +35,7 @@ type activationInfo struct {
 	name       string
 	function   kernel.Function // its kernels
 	fileNumber uint8           // stands for it in saved files, so it never changes
-	lo, hi     float64         // the values that it can give or approach
+	lo, hi     float64         // the targets that it can reach or approach
 	wholeLayer bool            // each value depends on all the layer's sums; for outputs only
 	formula    string          // for Summary; "slope" stands for Config.Slope
 	goCode     string          // likewise for WriteGo, before any step over the whole layer
@@ -61,6 +69,22 @@ var activationTable = [...]activationInfo{
 		name: "Softmax", function: kernel.Softmax, fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
 		formula: "exp(z) / Σ exp(z), over the layer", goCode: "z", onnxOp: "Softmax",
 	},
+	ELU: {
+		name: "ELU", function: kernel.ELU, fileNumber: 7, lo: -1, hi: math.Inf(1),
+		formula: "z if z > 0, else exp(z) - 1", goCode: "math.Max(z, math.Expm1(math.Min(z, 0)))", onnxOp: "Elu",
+	},
+	SiLU: {
+		name: "SiLU", function: kernel.SiLU, fileNumber: 8, lo: -0.2785, hi: math.Inf(1),
+		formula: "z / (1 + exp(-z))", goCode: "z / (1 + math.Exp(-z))", onnxOp: "Swish",
+	},
+	GELU: {
+		name: "GELU", function: kernel.GELU, fileNumber: 9, lo: -0.17, hi: math.Inf(1),
+		formula: "z·(1 + erf(z / √2)) / 2", goCode: "z * math.Erfc(-z/math.Sqrt2) / 2", onnxOp: "Gelu",
+	},
+	LogSoftmax: {
+		name: "LogSoftmax", function: kernel.Softmax, fileNumber: 10, lo: 0, hi: 1, wholeLayer: true,
+		formula: "z - log(Σ exp(z)), over the layer", goCode: "z - top - math.Log(sum)", onnxOp: "LogSoftmax",
+	},
 }
 
 // info returns the row of a, which must be known.
@@ -85,11 +109,23 @@ func (a Activation) MarshalText() ([]byte, error) { return activations.marshal(a
 // UnmarshalText accepts the name of an activation, in any case.
 func (a *Activation) UnmarshalText(text []byte) error { return activations.unmarshal(a, text) }
 
-// reach returns the range of values that a can give or approach.
+// reach returns the range of targets that a can reach or approach.
 func (a Activation) reach() (lo, hi float64) { return a.info().lo, a.info().hi }
 
-// givesProbabilities reports whether the values of a can be read as probabilities.
-func (a Activation) givesProbabilities() bool { return a == Sigmoid || a == Softmax }
+// givesProbabilities reports whether the values of a stand for probabilities.
+func (a Activation) givesProbabilities() bool { return a == Sigmoid || a.isSoftmax() }
+
+// isSoftmax reports whether the values of a stand for probabilities that sum to 1.
+func (a Activation) isSoftmax() bool { return a == Softmax || a == LogSoftmax }
+
+// likeTargets turns the answers of a query, in place, into the units of the targets.
+func (a Activation) likeTargets(outputs []float64) {
+	if a == LogSoftmax {
+		for j, y := range outputs {
+			outputs[j] = math.Exp(y)
+		}
+	}
+}
 
 // checkHidden refuses an activation that a hidden layer cannot have.
 func (a Activation) checkHidden() error {

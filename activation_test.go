@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -39,7 +40,8 @@ func testEnum[E ~uint8, P interface {
 }
 
 func TestEnumsPrintAndMarshal(t *testing.T) {
-	testEnum(t, map[Activation]string{Sigmoid: "Sigmoid", Tanh: "Tanh", ReLU: "ReLU", LeakyReLU: "LeakyReLU", Linear: "Linear", Softmax: "Softmax"})
+	testEnum(t, map[Activation]string{Sigmoid: "Sigmoid", Tanh: "Tanh", ReLU: "ReLU", LeakyReLU: "LeakyReLU", Linear: "Linear", Softmax: "Softmax",
+		ELU: "ELU", SiLU: "SiLU", GELU: "GELU", LogSoftmax: "LogSoftmax"})
 	testEnum(t, map[Loss]string{SquaredError: "SquaredError", CrossEntropy: "CrossEntropy", SplitError: "SplitError"})
 	testEnum(t, map[StopReason]string{EpochsDone: "EpochsDone", TargetReached: "TargetReached", Converged: "Converged",
 		NoImprovement: "NoImprovement", TimeUp: "TimeUp", Stopped: "Stopped"})
@@ -63,6 +65,7 @@ func TestEveryActivationIsSavedDescribedAndExported(t *testing.T) {
 		for _, x := range uniform(seeded(uint64(i)), 50, -9, 9) {
 			outputs := must(net.Query([]float64{x}))
 			wantClose(t, a, must(imported.Query([]float64{x})), outputs, 0)
+			a.likeTargets(outputs)
 			if lo, hi := a.reach(); !(lo < hi) || math.Min(outputs[0], outputs[1]) < lo || math.Max(outputs[0], outputs[1]) > hi {
 				t.Fatalf("%v gives %v, outside [%v, %v]", a, outputs, lo, hi)
 			}
@@ -83,4 +86,34 @@ func networksOfEveryActivation() (nets []*Network) {
 		}
 	}
 	return nets
+}
+
+func TestLogSoftmaxDiffersFromSoftmaxOnlyInQueries(t *testing.T) {
+	data := benchData([]int{3, 5}, 40)
+	for _, loss := range []Loss{0, SquaredError, SplitError} {
+		var nets []*Network
+		for _, output := range []Activation{Softmax, LogSoftmax} {
+			net := must(New(Config{Layers: []int{3, 6, 5}, Hidden: GELU, Output: output, Loss: loss}))
+			must(net.Fit(t.Context(), data, FitOptions{Optimizer: Adam{}, Epochs: 3}))
+			noError(t, net.Train(data.Inputs.Row(0), data.Targets.Row(0)))
+			nets = append(nets, net)
+		}
+		plain, logs, row := nets[0], nets[1], data.Inputs.Row(1)
+		wantClose(t, "the weights", logs.Weights(), plain.Weights(), 0)
+		got, want := must(logs.Classify(row)), must(plain.Classify(row))
+		wantClose(t, "Classify", []float64{float64(got.Class), got.Probability, must(logs.Query(row))[got.Class]},
+			[]float64{float64(want.Class), want.Probability, math.Log(want.Probability)}, 1e-14)
+		a, b := must(logs.Evaluate(data)), must(plain.Evaluate(data))
+		wantClose(t, "Evaluate", []float64{a.Loss, a.RMSE, a.AllBits}, []float64{b.Loss, b.RMSE, b.AllBits}, 1e-14)
+		if a.Confusion == nil || !reflect.DeepEqual(a.Confusion, b.Confusion) {
+			t.Errorf("the confusion is %v, want %v", a.Confusion, b.Confusion)
+		}
+		wantError(t, logs.Train(row, must(logs.Query(row))), ErrValue, "target 0", "probabilities, not their logarithms")
+	}
+
+	net := must(New(Config{Layers: []int{1, 2}, Output: LogSoftmax}))
+	noError(t, net.SetWeights([]float64{0, 1, 0, 2}))
+	wantClose(t, "below the least probability", must(net.Query([]float64{5000})), []float64{-5000, 0}, 0)
+	wantError(t, errorOf(New(Config{Layers: []int{2, 1}, Output: LogSoftmax})), ErrValue, "LogSoftmax over one unit")
+	wantError(t, errorOf(New(Config{Layers: []int{3, 5}, Output: LogSoftmax, TargetScale: must(NewMinMax(data.Targets, 0.1, 0.9))})), ErrValue, "TargetScale")
 }

@@ -61,6 +61,25 @@ func BenchmarkQueryInto(b *testing.B) {
 	})
 }
 
+func BenchmarkActivations(b *testing.B) {
+	for _, s := range []benchShape{{[]int{32, 64, 64, 4}, true}, {[]int{32, 64, 64, 4}, false}} {
+		for a := Sigmoid; activations.has(a); a++ {
+			cfg := Config{Layers: s.layers, Hidden: a, Float32: s.float32}
+			if a.isSoftmax() {
+				cfg.Hidden, cfg.Output = Sigmoid, a
+			}
+			b.Run(fmt.Sprint(s, "/", a), func(b *testing.B) {
+				net, data, dst := must(New(cfg)), benchData(s.layers, 64), make([]float64, cfg.outputs())
+				for i := 0; b.Loop(); i++ {
+					if err := net.QueryInto(dst, data.Inputs.Row(i&63)); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
+
 func BenchmarkConcurrentQueryInto(b *testing.B) {
 	eachOneRowShape(b, func(b *testing.B, net *Network, data Dataset) {
 		b.RunParallel(func(pb *testing.PB) {

@@ -65,6 +65,9 @@ func (c *Config) checkRow(what string, row []float64, names []string, scale *Nor
 		if math.Abs(v) > c.largestValue() {
 			return errorf(ErrValue, "%s, which is beyond float32; scale it or unset Config.Float32", value)
 		}
+		if c.Output == LogSoftmax {
+			return errorf(ErrValue, "%s, but the targets of LogSoftmax are probabilities, not their logarithms; keep them within [0, 1]", value)
+		}
 		least, most := c.Output.reach()
 		return errorf(ErrValue, "%s, but a %v output stays within [%v, %v]; use Output: Linear or a TargetScale", value, c.Output, least, most)
 	}

@@ -16,7 +16,7 @@ type Prediction struct {
 
 	// Probability is what the network gives that class. With Config.Codes it is the
 	// probability that every output agrees with the code. It is 0 unless the output
-	// is Sigmoid or Softmax.
+	// is Sigmoid, Softmax or LogSoftmax.
 	Probability float64
 }
 
@@ -36,6 +36,7 @@ func (n *Network) Classify(input []float64) (Prediction, error) {
 	if cfg.classCount() < 2 {
 		return Prediction{}, errorf(ErrValue, "one %v output stands for no classes; use Query", cfg.Output)
 	}
+	cfg.Output.likeTargets(outputs)
 	class := cfg.winner(outputs)
 	return Prediction{class, cfg.className(class), cfg.probability(class, outputs)}, nil
 }
@@ -107,7 +108,7 @@ func (c *Config) probability(class int, outputs []float64) float64 {
 		return agreement(outputs[0], class)
 	case len(c.Codes) == 0:
 		return outputs[class]
-	case c.Output == Softmax:
+	case c.Output.isSoftmax():
 		return outputs[largest(c.Codes[c.Classes[class]])]
 	}
 	p := 1.0

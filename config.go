@@ -205,10 +205,10 @@ func (c *Config) checkFunctions() error {
 		return errorf(ErrValue, "Config.Output is the unknown %v", c.Output)
 	case !losses.has(c.Loss):
 		return errorf(ErrValue, "Config.Loss is the unknown %v", c.Loss)
-	case c.Output == Softmax && c.outputs() == 1:
-		return errorf(ErrValue, "Config.Output is Softmax over one unit, which always gives 1; use Sigmoid")
+	case c.Output.isSoftmax() && c.outputs() == 1:
+		return errorf(ErrValue, "Config.Output is %v over one unit, whose probability is always 1; use Sigmoid", c.Output)
 	case c.Loss == CrossEntropy && !c.Output.givesProbabilities():
-		return errorf(ErrValue, "Config.Loss is CrossEntropy, which needs a Sigmoid or Softmax output, not %v; use SquaredError", c.Output)
+		return errorf(ErrValue, "Config.Loss is CrossEntropy, which needs a Sigmoid, Softmax or LogSoftmax output, not %v; use SquaredError", c.Output)
 	case !(c.Slope > 0 && c.Slope <= 1):
 		return errorf(ErrValue, "Config.Slope is %v; it must be above 0 and at most 1", c.Slope)
 	}
@@ -222,6 +222,8 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrShape, "Config.InputScale has %d columns for %d inputs", len(in.Scales), c.inputs())
 	case target.Scales != nil && len(target.Scales) != c.outputs():
 		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.Scales), c.outputs())
+	case c.Output == LogSoftmax && !target.IsIdentity():
+		return errorf(ErrValue, "Config.TargetScale is set, but LogSoftmax answers in other units than its targets; leave it nil")
 	case target.Shares:
 		return errorf(ErrValue, "Config.TargetScale takes shares, which have no inverse")
 	case c.Shares && c.InputScale != nil && !in.Shares:

@@ -78,7 +78,7 @@ func (c *Config) matchClasses(d Dataset) (arrangement, error) {
 			dst[places[0]], dst[places[1]] = 1-row[0], row[0]
 		}, err
 	case named:
-		mayLack := len(d.Classes) < len(c.Classes) && (c.Output == Softmax || isOneHot(d.Targets))
+		mayLack := len(d.Classes) < len(c.Classes) && (c.Output.isSoftmax() || isOneHot(d.Targets))
 		places, err := placeNames("class or target", d.Classes, c.Classes, mayLack)
 		return scatter(places, c.outputs()), err
 	case d.Targets.cols != c.outputs():

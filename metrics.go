@@ -91,6 +91,7 @@ func (s *scorecard) add(m *model, data Dataset) error {
 		if err != nil {
 			return err
 		}
+		cfg.Output.likeTargets(outputs.data)
 		for i, row := range batch {
 			s.addRow(&cfg, outputs.Row(i), rows.Targets.Row(row, buffer), data.weight(row))
 		}

@@ -30,7 +30,7 @@ func newModel(cfg Config) (*model, error) {
 // spec describes a resolved configuration to the engine.
 func (c *Config) spec() engine.Spec {
 	scaled := c.settled()
-	spec := engine.Spec{Layers: c.Layers, Leak: c.Slope, Loss: engineLosses[c.Loss], NoBias: c.NoBias, Float32: c.Float32,
+	spec := engine.Spec{Layers: c.Layers, Leak: c.Slope, LogAnswers: c.Output == LogSoftmax, Loss: engineLosses[c.Loss], NoBias: c.NoBias, Float32: c.Float32,
 		InputScale: scaled.InputScale.steps, TargetScale: scaled.TargetScale.steps}
 	spec.TargetLo, spec.TargetHi = c.targetRange()
 	for layer := range c.depth() {

@@ -18,7 +18,9 @@ func TestQueriesMatchOracle(t *testing.T) {
 		}
 		x := randomData(r, 1+r.IntN(20), cfg.inputs(), 1).Inputs
 		cfg.InputScale = must(NewNormalizer(uniform(r, cfg.inputs(), -1, 1), uniform(r, cfg.inputs(), 1, 2)))
-		cfg.TargetScale = must(NewNormalizer(uniform(r, cfg.outputs(), -1, 1), uniform(r, cfg.outputs(), 1, 2)))
+		if cfg.Output != LogSoftmax {
+			cfg.TargetScale = must(NewNormalizer(uniform(r, cfg.outputs(), -1, 1), uniform(r, cfg.outputs(), 1, 2)))
+		}
 		if trial%5 == 1 {
 			cfg.InputScale = must(cfg.InputScale.Clipped(-0.5, 0.5))
 		}

@@ -40,7 +40,7 @@ func randomONNXNetwork(r *rand.Rand, widest int) *Network {
 	cfg.InputScale, cfg.Features, cfg.Classes = scaling(cfg.inputs(), r.IntN(3) == 0), names(cfg.inputs()), names(cfg.outputs())
 	if cfg.outputs() > 1 && r.IntN(4) == 0 {
 		cfg.Codes = OneHot(cfg.Classes, 0.9, 0.1)
-	} else {
+	} else if cfg.Output != LogSoftmax {
 		cfg.TargetScale = scaling(cfg.outputs(), false)
 	}
 	cfg.LearningRate = r.Float64()

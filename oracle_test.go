@@ -22,7 +22,7 @@ type oracle struct {
 
 func oracleOf(net *Network) oracle { return oracle{net.Config(), net.Weights()} }
 
-// levels returns the scaled input and then each layer's outputs.
+// levels returns the scaled input and then each layer's outputs; for LogSoftmax, the probabilities.
 func (o oracle) levels(input []float64) [][]float64 {
 	x, _ := o.cfg.InputScale.Transform(input)
 	levels, w := [][]float64{x}, o.weights
@@ -40,10 +40,11 @@ func (o oracle) levels(input []float64) [][]float64 {
 		for j, z := range y {
 			y[j] = [...]float64{
 				Sigmoid: 1 / (1 + math.Exp(-z)), Tanh: math.Tanh(z), ReLU: max(z, 0),
-				LeakyReLU: max(z, o.cfg.Slope*z), Linear: z, Softmax: math.Exp(z - top),
+				LeakyReLU: max(z, o.cfg.Slope*z), Linear: z, Softmax: math.Exp(z - top), LogSoftmax: math.Exp(z - top),
+				ELU: max(z, math.Exp(min(z, 0))-1), SiLU: z / (1 + math.Exp(-z)), GELU: z * (1 + math.Erf(z/math.Sqrt2)) / 2,
 			}[o.cfg.activation(layer)]
 		}
-		if total := kernel.Sum(y); o.cfg.activation(layer) == Softmax {
+		if total := kernel.Sum(y); o.cfg.activation(layer).isSoftmax() {
 			for j := range y {
 				y[j] /= total
 			}
@@ -55,6 +56,11 @@ func (o oracle) levels(input []float64) [][]float64 {
 
 func (o oracle) query(input []float64) []float64 {
 	y, _ := o.cfg.TargetScale.Inverse(o.levels(input)[o.cfg.depth()])
+	if o.cfg.Output == LogSoftmax {
+		for j := range y {
+			y[j] = math.Log(y[j])
+		}
+	}
 	return y
 }
 
@@ -70,7 +76,7 @@ func (o oracle) loss(input, target []float64) (loss float64) {
 		switch t := targets[j]; {
 		case o.cfg.Loss != CrossEntropy:
 			loss += (y - t) * (y - t) / 2
-		case o.cfg.Output == Softmax:
+		case o.cfg.Output.isSoftmax():
 			loss += divergence(t, y*kernel.Sum(targets))
 		default:
 			loss += divergence(t, y) + divergence(1-t, 1-y)
@@ -181,20 +187,20 @@ func readReference(t testing.TB, name string, into any) {
 }
 
 var (
-	hiddenActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear}
-	outputActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, Softmax}
+	hiddenActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, ELU, SiLU, GELU}
+	outputActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, Softmax, ELU, SiLU, GELU, LogSoftmax}
 )
 
 // randomConfig returns a valid configuration with layers up to so wide.
 func randomConfig(r *rand.Rand, widest int) Config {
-	cfg := unscaled(Config{Output: outputActivations[r.IntN(6)], NoBias: r.IntN(4) == 0, Float32: r.IntN(2) == 0, Slope: 0.2, Seed: r.Uint64()})
+	cfg := unscaled(Config{Output: outputActivations[r.IntN(len(outputActivations))], NoBias: r.IntN(4) == 0, Float32: r.IntN(2) == 0, Slope: 0.2, Seed: r.Uint64()})
 	for range 2 + r.IntN(3) {
 		cfg.Layers = append(cfg.Layers, 1+r.IntN(widest))
 	}
 	for range cfg.depth() - 1 {
-		cfg.PerLayer = append(cfg.PerLayer, hiddenActivations[r.IntN(5)])
+		cfg.PerLayer = append(cfg.PerLayer, hiddenActivations[r.IntN(len(hiddenActivations))])
 	}
-	if cfg.Output == Softmax {
+	if cfg.Output.isSoftmax() {
 		cfg.Layers[cfg.depth()]++
 	}
 	cfg.Loss = []Loss{0, SquaredError, SplitError}[r.IntN(3)]

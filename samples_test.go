@@ -119,7 +119,7 @@ func TestLearnedSharesIgnoreTheRowsTotal(t *testing.T) {
 func TestBadValuesAreNamedByRowAndColumn(t *testing.T) {
 	r := seeded(48)
 	for trial := range 300 {
-		cfg := Config{Layers: []int{3, 4, 2}, Output: outputActivations[r.IntN(6)], Float32: r.IntN(2) == 0}
+		cfg := Config{Layers: []int{3, 4, 2}, Output: outputActivations[r.IntN(len(outputActivations))], Float32: r.IntN(2) == 0}
 		if r.IntN(2) == 0 {
 			cfg = unscaled(cfg)
 		}

@@ -47,6 +47,9 @@ func dressedConfig(r *rand.Rand, widest int) Config {
 	}
 	cfg.Shares = r.IntN(4) == 0
 	cfg.InputScale, cfg.TargetScale = scale(cfg.inputs(), cfg.Shares), scale(cfg.outputs(), false)
+	if cfg.Output == LogSoftmax {
+		cfg.TargetScale = nil
+	}
 	if r.IntN(2) == 0 {
 		cfg.Features, cfg.Classes = trickyNameList(cfg.inputs()), trickyNameList(cfg.outputs())
 	}

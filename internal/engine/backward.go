@@ -52,7 +52,7 @@ func (p *pass[T]) softmaxSlope(rows span.Range) {
 func (p *pass[T]) slope(plan *kernel.Program[T], i int, rows, columns span.Range) {
 	v := &p.levels[i+1]
 	block, at := v.block(rows, columns)
-	plan.Slope(p.layers[i].function, p.leak, block, v.deltas[at:], v.errors[at:], v.values[at:])
+	plan.Slope(p.layers[i].function, p.leak, block, v.deltas[at:], v.errors[at:], v.values[at:], v.sums[at:])
 }
 
 // newTransposed returns the scratch that backward needs, or nil if the pass has too

@@ -13,6 +13,11 @@ func (p *pass[T]) writeQuery(plan *kernel.Program[T], rows span.Range) {
 	p.loadInputs(plan, rows)
 	p.writeForward(plan, 0, rows)
 	block, at := p.outputBlock(rows)
+	if p.spec.LogAnswers {
+		plan.LogSoftmax(block, p.output().values[at:], p.padding)
+	} else {
+		p.softmax(plan, rows)
+	}
 	plan.Store(block, p.output().values[at:], p.unscale)
 }
 
@@ -22,14 +27,14 @@ func (p *pass[T]) writeScore(plan *kernel.Program[T], rows span.Range) {
 	p.forward(plan, 0, rows, p.layers[0].allPanels())
 	p.loadTargets(plan, rows) // here the CPU would otherwise wait for the first layer
 	p.writeForward(plan, 1, rows)
+	p.softmax(plan, rows)
 }
 
-// writeForward takes rows through every layer from the given one on.
+// writeForward takes rows through every layer from the given one on, Softmax aside.
 func (p *pass[T]) writeForward(plan *kernel.Program[T], first int, rows span.Range) {
 	for i := first; i < len(p.layers); i++ {
 		p.forward(plan, i, rows, p.layers[i].allPanels())
 	}
-	p.softmax(plan, rows)
 }
 
 func (p *pass[T]) loadInputs(plan *kernel.Program[T], rows span.Range) {
@@ -49,18 +54,14 @@ func (p *pass[T]) load(plan *kernel.Program[T], port kernel.Port, v *level[T], d
 // forward computes some panels of layer i for some rows, Softmax aside.
 func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Range) {
 	l, in, out := &p.layers[i], &p.levels[i], &p.levels[i+1]
-	sums := out.values
-	if out == p.output() {
-		sums = p.sums
-	}
-	fused := l.function.Fuses(p.rows == 1) && &sums[0] == &out.values[0]
+	fused := l.function.Fuses(p.rows == 1) && &out.sums[0] == &out.values[0]
 	product := func(panels span.Range) kernel.Product[T] {
 		columns := l.columns(panels)
 		x := kernel.Product[T]{Rows: rows.Len(), Columns: columns.Len(), Terms: l.inputs,
 			A: in.passed[1+rows.From*in.stride:], ARow: in.stride, ACol: 1,
 			B: p.params[l.at(panels.From, 1):], BRow: l.width, BPanel: l.panelSize(),
 			D: p.params[l.at(panels.From, 0):], DPanel: l.panelSize(),
-			C: sums[rows.From*out.stride+columns.From:], CRow: out.stride}
+			C: out.sums[rows.From*out.stride+columns.From:], CRow: out.stride}
 		if fused {
 			x.Then = l.function
 		}
@@ -85,7 +86,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 	}
 
 	if block, at := out.block(rows, l.columns(panels)); !fused {
-		plan.Activate(l.function, p.leak, block, out.values[at:], sums[at:])
+		plan.Activate(l.function, p.leak, block, out.values[at:], out.sums[at:])
 	}
 	if p.dropout > 0 && out != p.output() {
 		plan.Call(func() { p.drop(out.passed[1:], out.values, i+1, rows, l.columns(panels)) })
@@ -104,7 +105,7 @@ func (p *pass[T]) outputBlock(rows span.Range) (b kernel.Block, offset int) {
 // softmax finishes a Softmax output. It leaves the sums less their row's largest.
 func (p *pass[T]) softmax(plan *kernel.Program[T], rows span.Range) {
 	if block, at := p.outputBlock(rows); p.spec.Output() == kernel.Softmax {
-		plan.Softmax(block, p.output().values[at:], p.sums[at:], p.rowTotals[rows.From:], p.padding)
+		plan.Softmax(block, p.output().values[at:], p.output().sums[at:], p.rowTotals[rows.From:], p.padding)
 	}
 }
 

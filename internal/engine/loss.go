@@ -20,7 +20,7 @@ func (p *pass[T]) loss(s *Samples, rows []int) float64 {
 			total += weight / 2 * SquaredDistance(targets, out.values[at:])
 		case p.spec.Output() == kernel.Softmax: // Σ t·(log Σ exp(z) − z)
 			var mass, matched T
-			for j, z := range p.sums[at : at+cols] {
+			for j, z := range out.sums[at : at+cols] {
 				mass += targets[j]
 				matched += targets[j] * z
 			}
@@ -28,7 +28,7 @@ func (p *pass[T]) loss(s *Samples, rows []int) float64 {
 			logs.add(weight*float64(mass), float64(p.rowTotals[i]))
 		default: // max(z, 0) − t·z − log max(y, 1−y)
 			for j, t := range targets {
-				z := float64(p.sums[at+j])
+				z := float64(out.sums[at+j])
 				total += weight * ((z+math.Abs(z))/2 - float64(t)*z)
 				logs.add(-weight, 0.5+math.Abs(float64(out.values[at+j])-0.5))
 			}

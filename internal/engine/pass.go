@@ -15,8 +15,7 @@ type pass[T kernel.Float] struct {
 	rows   int
 	levels []level[T] // the inputs, then each layer's units
 
-	// These have the stride of the last level.
-	sums, targets []T
+	targets []T // with the stride of the last level
 
 	rowFactors []T // multiply each row's targets less outputs: negative for a gradient, positive for a step
 	rowTotals  []T // Softmax's denominators
@@ -39,6 +38,7 @@ type pass[T kernel.Float] struct {
 // A level holds one value per row and unit.
 type level[T kernel.Float] struct {
 	stride int
+	sums   []T // the same as values, unless a slope or the loss needs them
 	values []T
 	passed []T // what the next layer sees: a 1 for the bias, then the values after dropout
 	errors []T // the loss's derivative by the values
@@ -59,10 +59,7 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 	p.layOutLevels(use)
 
 	out := p.output()
-	p.sums, p.targets = out.values, kernel.Aligned[T](len(out.values))
-	if use.scores && e.spec.Loss == CrossEntropy {
-		p.sums = kernel.Aligned[T](len(out.values))
-	}
+	p.targets = kernel.Aligned[T](len(out.values))
 	p.padding, p.zeros = kernel.Aligned[T](out.stride), kernel.Aligned[T](3*kernel.Lanes[T]())
 	p.rowFactors, p.rowTotals = kernel.Aligned[T](use.rows), kernel.Aligned[T](use.rows)
 	p.fillPadding()
@@ -107,6 +104,10 @@ func (p *pass[T]) layOutLevels(use purpose) {
 		}
 		if i == last || i > 0 && use.dropout > 0 {
 			v.values = kernel.Aligned[T](n)
+		}
+		v.sums = v.values
+		if i > 0 && use.learns && p.layers[i-1].function.SlopeNeedsSums() || i == last && use.scores && p.spec.Loss == CrossEntropy {
+			v.sums = kernel.Aligned[T](n)
 		}
 		if i > 0 && use.learns {
 			v.deltas, v.errors, rest = rest[:n], rest[:n], rest[n:]

@@ -31,6 +31,7 @@ type Spec struct {
 	Layers          []int             // units, inputs first
 	Functions       []kernel.Function // of each layer that has weights
 	Leak            float64           // LeakyReLU's slope below zero
+	LogAnswers      bool              // queries give the logarithms of a Softmax output; losses see the output itself
 	Loss            Loss
 	NoBias, Float32 bool
 

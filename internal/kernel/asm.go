@@ -37,8 +37,12 @@ func kernelTable32() unsafe.Pointer
 func kernelTable64() unsafe.Pointer
 
 var (
-	kernels32 = kernelSet{kernelTable32(), vectorConstants[float32](23, 127, 1.0/2, 1.0/10, 1.0/120)}
-	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, pade1, pade2, pade3, pade4, pade5, pade6)}
+	kernels32 = kernelSet{kernelTable32(), vectorConstants[float32](23, 127, []float64{1.0 / 2, 1.0 / 10, 1.0 / 120},
+		// These keep the error of the tail below 6e-9, as far as float32 can hold it.
+		[]float64{0.5, 0.43655045121906244, 0.18191820180795207, 0.04018210369338055, 0.0040471966379011124},
+		[]float64{1, 1.6709857298200625, 1.197086419397538, 0.4659874998052401, 0.10072854596436408, 0.010144685786451547})}
+	kernels64 = kernelSet{kernelTable64(), vectorConstants[float64](52, 1023, []float64{pade1, pade2, pade3, pade4, pade5, pade6},
+		tailTop[:], tailBottom[:])}
 )
 
 func kernelsOf[T Float]() *kernelSet {
@@ -59,23 +63,46 @@ const (
 	kRounder
 	kLn2High
 	kLn2Low
-	kPade1 // and the coefficients of the higher powers
+	kMinusHalf
+	kNormalPeak
+	kSqrt2
+	kInfinity
+	kUnits
+
+	// Each of these is followed by the coefficients of the higher powers.
+	kPade1
+	kTailTop    = kPade1 + 6
+	kTailBottom = kTailTop + len(tailTop)
+	kLogSeries  = kTailBottom + len(tailBottom)
+	kEnd        = kLogSeries + 10
 )
 
-// vectorConstants returns the table for a type with the given fraction bits and
-// exponent bias. pade holds the polynomial's coefficients after the leading 1; see expParts.
-func vectorConstants[T Float](fractionBits int, bias float64, pade ...float64) unsafe.Pointer {
-	values := append([]float64{
-		kOne:      1,
-		kSign:     math.Copysign(0, -1),
-		kTiny:     float64(Tiny[T]()),
-		kExpLeast: -bias * math.Ln2, // where 2ⁿ has the bits of zero
-		kExpMost:  expMost,
-		kLog2E:    math.Log2E,
-		kRounder:  math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
-		kLn2High:  math.Ln2,
-		kLn2Low:   float64(ByPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
-	}, pade...)
+// vectorConstants returns the table for a type with the given fraction bits and exponent
+// bias. pade holds the coefficients of expParts after the leading 1, and top and bottom
+// those of tailParts.
+func vectorConstants[T Float](fractionBits int, bias float64, pade, top, bottom []float64) unsafe.Pointer {
+	values := [kEnd]float64{
+		kOne:        1,
+		kSign:       math.Copysign(0, -1),
+		kTiny:       float64(Tiny[T]()),
+		kExpLeast:   -bias * math.Ln2, // where 2ⁿ has the bits of zero
+		kExpMost:    expMost,
+		kLog2E:      math.Log2E,
+		kRounder:    math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
+		kLn2High:    math.Ln2,
+		kLn2Low:     float64(ByPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
+		kMinusHalf:  -0.5,
+		kNormalPeak: normalPeak,
+		kSqrt2:      math.Sqrt2,
+		kInfinity:   math.Inf(1),                   // the bits of the exponent
+		kUnits:      math.Ldexp(1.5, fractionBits), // its low bits count units
+	}
+	copy(values[kPade1:], pade)
+	copy(values[kTailTop:], top)
+	copy(values[kTailBottom:], bottom)
+	for i := range values[kLogSeries:] {
+		values[kLogSeries+i] = 2 / float64(2*i+1)
+	}
 	table := Aligned[T](len(values) * Lanes[T]())
 	for i := range table {
 		table[i] = T(values[i/Lanes[T]()])

@@ -115,6 +115,11 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	switch kind {
 	case opExp:
 		o.a = random(a, -9, 0)
+	case opLogNormalize:
+		o.c = random(c, -9, 0)
+		for i := range o.m {
+			o.c[i*o.cRow+r.IntN(o.n)] = 0
+		}
 	case opShift:
 		clear(o.b)
 	case opNormalize:

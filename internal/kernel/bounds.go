@@ -29,7 +29,7 @@ func (o *op[T]) extent() extent {
 	}
 	block := rows(o.m, o.cRow, width)
 	switch o.kind {
-	case opSigmoid, opTanh, opExp:
+	case opSigmoid, opTanh, opELU, opSiLU, opGELU, opExp:
 		return extent{a: block, c: block}
 	case opLeaky:
 		return extent{a: block, c: block, s: 1}
@@ -37,9 +37,11 @@ func (o *op[T]) extent() extent {
 		return extent{b: width, c: block}
 	case opNormalize:
 		return extent{c: block, s: o.m}
+	case opLogNormalize:
+		return extent{c: block}
 	case opResidual:
 		return extent{a: block, b: block, c: block, s: o.m}
-	case opSigmoidSlope, opTanhSlope:
+	case opSigmoidSlope, opTanhSlope, opELUSlope, opSiLUSlope, opGELUSlope:
 		return extent{a: block, b: block, c: block}
 	case opLeakySlope:
 		return extent{a: block, b: block, c: block, s: 1}

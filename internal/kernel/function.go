@@ -12,6 +12,9 @@ const (
 	Tanh
 	ReLU
 	LeakyReLU
+	ELU
+	SiLU
+	GELU
 	Softmax
 )
 
@@ -28,6 +31,9 @@ var functions = [...]struct {
 	Tanh:      {opTanh, opTanhSlope, false, true},
 	ReLU:      {noKernel, opLeakySlope, true, true},
 	LeakyReLU: {opLeaky, opLeakySlope, false, false},
+	ELU:       {opELU, opELUSlope, false, false},
+	SiLU:      {opSiLU, opSiLUSlope, false, false},
+	GELU:      {opGELU, opGELUSlope, false, false},
 	Softmax:   {noKernel, noKernel, false, false},
 }
 
@@ -37,6 +43,9 @@ func (f Function) Fuses(oneRow bool) bool {
 	return functions[f].inTiles || oneRow && functions[f].inRows
 }
 
+// SlopeNeedsSums reports whether the slope of f cannot be told from its value.
+func (f Function) SlopeNeedsSums() bool { return f == SiLU || f == GELU }
+
 // Activate sets values = f(sums), for a function that Multiply cannot end with. leak is
 // LeakyReLU's slope below zero.
 func (p *Program[T]) Activate(f Function, leak T, b Block, values, sums []T) {
@@ -45,8 +54,12 @@ func (p *Program[T]) Activate(f Function, leak T, b Block, values, sums []T) {
 	}
 }
 
-// Slope sets deltas = errors·f′, where f gave the values.
-func (p *Program[T]) Slope(f Function, leak T, b Block, deltas, errors, values []T) {
+// Slope sets deltas = errors·f′, where f gave the values from the sums. Unless f needs the
+// sums, the values may have replaced them.
+func (p *Program[T]) Slope(f Function, leak T, b Block, deltas, errors, values, sums []T) {
+	if f.SlopeNeedsSums() {
+		values = sums
+	}
 	switch f {
 	case ReLU:
 		leak = 0
@@ -81,6 +94,16 @@ func (p *Program[T]) Softmax(b Block, values, sums, totals, padding []T) {
 		o.kind, o.a, o.c = opExp, sums[at:], values[at:]
 		p.eachElement(o)
 		o.kind, o.s = opNormalize, totals[rows.From:]
+		p.eachElement(o)
+	}
+}
+
+// LogSoftmax replaces each row of sums by the logarithm of its softmax. padding is as for Softmax.
+func (p *Program[T]) LogSoftmax(b Block, sums, padding []T) {
+	for rows := range b.bands {
+		o := op[T]{kind: opShift, m: rows.Len(), n: b.Columns, cRow: b.Stride, b: padding, c: sums[rows.From*b.Stride:]}
+		p.eachElement(o)
+		o.kind = opLogNormalize
 		p.eachElement(o)
 	}
 }

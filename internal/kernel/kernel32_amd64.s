@@ -22,6 +22,7 @@
 #define pMove1 VMOVSS
 
 #define vExponent(a, d) VPSLLD $23, a, d
+#define vExponentOf(a, d) VPSRLD $23, a, d
 #define across(F, v) \
 	VPERM2F128 $1, v, v, Y15; F Y15, v, v; \
 	VSHUFPS $0x4e, v, v, Y15; F Y15, v, v; \

@@ -12,6 +12,7 @@
 #define move1 FMOVS
 
 #define vExponent(a, d) unary(xSHL|(32+23)<<16, a, d)
+#define vExponentOf(a, d) unary(xUSHR|(64-23)<<16, a, d)
 #define across(code, pairwise, v) foldHalves(code, v(NUMBER)); pairUp(pairwise, v(NUMBER)); pairUp(pairwise, v(NUMBER)); spread(4, v)
 #define addSums4(from, to) \
 	foldHalves(xFADD, 0); foldHalves(xFADD, 1); foldHalves(xFADD, 2); foldHalves(xFADD, 3); \

@@ -22,6 +22,7 @@
 #define pMove1 VMOVSD
 
 #define vExponent(a, d) VPSLLQ $52, a, d
+#define vExponentOf(a, d) VPSRLQ $52, a, d
 #define across(F, v) \
 	VPERM2F128 $1, v, v, Y15; F Y15, v, v; \
 	VSHUFPD $5, v, v, Y15; F Y15, v, v

@@ -12,6 +12,7 @@
 #define move1 FMOVD
 
 #define vExponent(a, d) unary(xSHL|(64+52)<<16, a, d)
+#define vExponentOf(a, d) unary(xUSHR|(128-52)<<16, a, d)
 #define across(code, pairwise, v) foldHalves(code, v(NUMBER)); pairUp(pairwise, v(NUMBER)); spread(8, v)
 #define addSums4(from, to) \
 	foldHalves(xFADD, 0); foldHalves(xFADD, 1); foldHalves(xFADD, 2); foldHalves(xFADD, 3); \

@@ -66,6 +66,7 @@
 #define xEOR    0x6e201c00
 #define xCMEQ   0x6ea08c00
 #define xSHL    0x4f005400 // or'd with (lane bits + shift)<<16
+#define xUSHR   0x6f000400 // or'd with (2·lane bits − shift)<<16
 #define xDUP    0x4e000400 // of lane 0; or'd with (lane bytes)<<16
 #define xFCVTN  0x0e616800
 #define xFCVTN2 0x4e616800

@@ -23,7 +23,7 @@
 //	vFMA(a, b, d), vFMS         d += a·b, d −= a·b
 //	with(F, a, at, p, d)        F(a, the vector at p+at, d); wWith likewise
 //	vHorner(x, at, p, d)        d = d·x + the vector at p+at
-//	vExponent(a, d)             moves the low bits of a into the exponent
+//	vExponent(a, d)             moves the low bits of a into the exponent; vExponentOf moves them back
 //	vFlush(sign, tiny, v)       v = 0 where |v| < tiny; sign holds −0
 //	scalar scalar1 scalar2      pick the value at p+at, p+i or p+2i for the next two
 //	scalarFMA, scalarFMAFrom    d += that value · a vector; the second may use Q14
@@ -74,6 +74,38 @@ KERNEL(stop)
 #define TANH(v) \
 	vAdd(v, v, v); EXP_PARTS(v); withK(vSub, Q8, const_kOne, Q9); withK(vAdd, Q8, const_kOne, Q8); \
 	vMul(Q9, Q11, v); vFMA(Q8, Q12, v); vMul(Q8, Q11, Q11); vFMA(Q9, Q12, Q11); vDiv(v, Q11, v)
+
+// ELU is the larger of v and exp(min(v, 0)) − 1, in which nothing cancels. Q7 holds zeros.
+#define ELU(v) \
+	vMin(Q7, v, Q6); EXP_PARTS(Q6); withK(vSub, Q8, const_kOne, Q9); withK(vAdd, Q8, const_kOne, Q8); \
+	vMul(Q9, Q11, Q6); vFMA(Q8, Q12, Q6); vSub(Q11, Q12, Q11); vDiv(Q6, Q11, Q6); vMax(Q6, v, v)
+
+// DEGREEn sets d to a polynomial in x, whose coefficients are the constants from k on.
+#define HORNER1(x, k, d)  vHorner(x, K(k), PF, d)
+#define HORNER4(x, k, d)  HORNER1(x, k+3, d); HORNER1(x, k+2, d); HORNER1(x, k+1, d); HORNER1(x, k, d)
+#define DEGREE4(x, k, d)  vLoad(K(k+4), PF, d); HORNER4(x, k, d)
+#define DEGREE5(x, k, d)  DEGREE4(x, k+1, d); HORNER1(x, k, d)
+#define DEGREE9(x, k, d)  DEGREE5(x, k+4, d); HORNER4(x, k, d)
+#define DEGREE10(x, k, d) DEGREE9(x, k+1, d); HORNER1(x, k, d)
+
+// TAIL_PARTS writes the normal distribution's tail beyond Q1 = |z| as Q8·(Q9/Q11)·(Q2/Q3);
+// see tailParts. Q4 is the rounding error of the exponent. Q7 holds zeros.
+#define TAIL_RATIO32 DEGREE4(Q1, const_kTailTop, Q2); DEGREE5(Q1, const_kTailBottom, Q3)
+#define TAIL_RATIO64 DEGREE9(Q1, const_kTailTop, Q2); DEGREE10(Q1, const_kTailBottom, Q3)
+#define TAIL_PARTS(z) \
+	vSub(Q7, z, Q1); vMax(z, Q1, Q1); vMin(Q14, Q1, Q1); \
+	withK(vMul, Q1, const_kMinusHalf, Q2); vMul(Q1, Q2, Q3); vCopy(Q3, Q4); vFMS(Q1, Q2, Q4); \
+	EXP_PARTS(Q3); vAdd(Q11, Q12, Q9); vSub(Q11, Q12, Q11); vFMS(Q9, Q4, Q9); BY_PRECISION(TAIL_RATIO32, TAIL_RATIO64)
+#define JOIN_TAIL vMul(Q2, Q9, Q2); vMul(Q3, Q11, Q3); vDiv(Q2, Q3, Q2)
+
+// LOG takes a finite v ≥ 1 as 2ⁿ·m, with m between √½ and √2. Then log(m) = 2·atanh(s),
+// where s = (m − 1)/(m + 1) is small enough for a short series.
+#define LOG_SERIES32 DEGREE4(Q10, const_kLogSeries, Q11)
+#define LOG_SERIES64 DEGREE9(Q10, const_kLogSeries, Q11)
+#define LOG(v) \
+	withK(vMul, v, const_kSqrt2, Q8); withK(vAnd, Q8, const_kInfinity, Q8); \
+	vSub(v, Q8, Q9); vAdd(v, Q8, v); vDiv(Q9, v, v); vMul(v, v, Q10); BY_PRECISION(LOG_SERIES32, LOG_SERIES64); vMul(v, Q11, v); \
+	vExponentOf(Q8, Q8); withK(vOr, Q8, const_kUnits, Q8); withK(vSub, Q8, const_kRounder, Q8); withK(vFMA, Q8, const_kLn2High, v)
 
 // ---- Products of many rows ----
 
@@ -303,6 +335,14 @@ row:
 KERNEL(exp); EXP_SETUP; MAP; EXP(Q0); END_MAP
 KERNEL(sigmoid); EXP_SETUP; MAP; SIGMOID(Q0); END_MAP
 KERNEL(tanh); EXP_SETUP; MAP; TANH(Q0); END_MAP
+KERNEL(elu); EXP_SETUP; vZero(Q7); MAP; ELU(Q0); END_MAP
+KERNEL(silu); EXP_SETUP; MAP; vCopy(Q0, Q1); SIGMOID(Q1); vMul(Q0, Q1, Q0); END_MAP
+
+KERNEL(gelu)
+	EXP_SETUP; vZero(Q7)
+	MAP
+	TAIL_PARTS(Q0); vMul(Q2, Q1, Q2); JOIN_TAIL; vMax(Q7, Q0, Q0); vFMS(Q2, Q8, Q0)
+	END_MAP
 
 KERNEL(leaky)
 	get(asmOp_s, PE); vSplat(0, PE, Q2)
@@ -336,6 +376,16 @@ KERNEL(normalize)
 	END_COLUMNS(divide)
 	END_ROWS
 
+KERNEL(logNormalize)
+	EXP_SETUP
+	ROWS
+	vZero(Q1); COLUMNS(add); vLoadAt(PC_, CJ, Q0); EXP(Q0); vAdd(Q1, Q0, Q1); END_COLUMNS(add)
+	vSumAcross(Q1); LOG(Q1)
+	COLUMNS(lower)
+	vLoadAt(PC_, CJ, Q0); vSub(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
+	END_COLUMNS(lower)
+	END_ROWS
+
 #define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
 
 KERNEL(residual)
@@ -367,6 +417,26 @@ KERNEL(sigmoidSlope)
 KERNEL(tanhSlope)
 	SLOPE
 	vCopy(Q2, Q3); vFMS(Q1, Q1, Q3); vMul(Q0, Q3, Q0)
+	END_MAP
+
+KERNEL(eluSlope)
+	SLOPE
+	vAdd(Q1, Q2, Q1); vMin(Q2, Q1, Q1); vMul(Q0, Q1, Q0)
+	END_MAP
+
+KERNEL(siluSlope)
+	EXP_SETUP
+	SLOPE
+	vCopy(Q1, Q3); SIGMOID(Q3); vSub(Q2, Q3, Q4); vCopy(Q2, Q5); vFMA(Q1, Q4, Q5); vMul(Q3, Q5, Q3); vMul(Q0, Q3, Q0)
+	END_MAP
+
+// The slope at −|z| is Q2, and that at |z| is 1 − Q2.
+KERNEL(geluSlope)
+	EXP_SETUP; vZero(Q7); get(asmOp_b, PB)
+	MAP
+	vLoadAt(PB, CJ, Q5); TAIL_PARTS(Q5); withK(vMul, Q1, const_kNormalPeak, Q1); vFMS(Q1, Q3, Q2); JOIN_TAIL; vMul(Q2, Q8, Q2)
+	vLoad(K(const_kOne), PF, Q3); vSub(Q3, Q2, Q3); vSub(Q3, Q2, Q3); vLess(Q7, Q5, Q5); vAnd(Q5, Q3, Q3); vAdd(Q2, Q3, Q2)
+	vMul(Q0, Q2, Q0)
 	END_MAP
 
 KERNEL(leakySlope)
@@ -523,9 +593,11 @@ ENTRY(const_opRow1, row1); ENTRY(const_opRow2, row2); ENTRY(const_opRow3, row3)
 ENTRY(const_opRow4, row4); ENTRY(const_opRow6, row6); ENTRY(const_opRow8, row8)
 ENTRY(const_opOuter1, outer1); ENTRY(const_opOuter2, outer2); ENTRY(const_opOuter3, outer3)
 ENTRY(const_opDots, dots); ENTRY(const_opTranspose, transpose)
-ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opLeaky, leaky); ENTRY(const_opExp, exp)
-ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opResidual, residual)
-ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opLeakySlope, leakySlope)
+ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opELU, elu); ENTRY(const_opSiLU, silu); ENTRY(const_opGELU, gelu)
+ENTRY(const_opLeaky, leaky); ENTRY(const_opExp, exp)
+ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opLogNormalize, logNormalize); ENTRY(const_opResidual, residual)
+ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opELUSlope, eluSlope)
+ENTRY(const_opSiLUSlope, siluSlope); ENTRY(const_opGELUSlope, geluSlope); ENTRY(const_opLeakySlope, leakySlope)
 ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
 ENTRY(const_opDot, dot); ENTRY(const_opBound, bound); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
 ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)

@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -20,21 +21,49 @@ func testActivationKernels[T Float](t *testing.T) {
 			inputs = append(inputs, T(v))
 		}
 	}
-	for kind, exact := range map[opKind]func(float64) float64{
-		opSigmoid: func(z float64) float64 { return 1 / (1 + math.Exp(-z)) },
-		opTanh:    math.Tanh,
-		opExp:     math.Exp,
-		opLeaky:   func(z float64) float64 { return max(z, z/2) },
+	sigmoid := func(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
+	density := func(z float64) float64 { return math.Exp(-z*z/2) * normalPeak }
+	normal := func(z float64) float64 { // corrected for the rounding of x, which erfc magnifies
+		x := -z / math.Sqrt2
+		lost := math.FMA(x, math.Sqrt2, z) + x*(math.Sqrt2-0x1.6a09e667f3bcdp0)
+		return math.Erfc(x)/2 + lost*density(z)
+	}
+	for kind, c := range map[opKind]struct {
+		exact              func(float64) float64
+		relative, absolute float64
+	}{
+		opSigmoid:   {sigmoid, 4 * epsilon, 4 / largest},
+		opTanh:      {math.Tanh, 4 * epsilon, 4 / largest},
+		opExp:       {math.Exp, 4 * epsilon, 4 / largest},
+		opLeaky:     {func(z float64) float64 { return max(z, z/2) }, 0, 0},
+		opELU:       {func(z float64) float64 { return max(z, math.Expm1(min(z, 0))) }, 4 * epsilon, 0},
+		opSiLU:      {func(z float64) float64 { return z * sigmoid(z) }, 4 * epsilon, 4000 / largest},
+		opGELU:      {func(z float64) float64 { z = max(z, -50); return z * normal(min(z, 50)) }, 8 * epsilon, 4 / largest},
+		opSiLUSlope: {func(z float64) float64 { return sigmoid(z) * (1 + z*sigmoid(-z)) }, 20 * epsilon, epsilon},
+		opGELUSlope: {func(z float64) float64 { z = min(max(z, -50), 50); return normal(z) + z*density(z) }, 4 * epsilon, epsilon},
 	} {
-		outputs := make([]T, len(inputs))
-		run([]op[T]{{kind: kind, m: 1, n: len(inputs), a: inputs, c: outputs, s: []T{0.5}}, {kind: opGo}}, nil, nil)
+		o := op[T]{kind: kind, m: 1, n: len(inputs), a: inputs, b: inputs, c: make([]T, len(inputs)), s: []T{0.5}}
+		if kind >= opSigmoidSlope {
+			o.a = slices.Repeat([]T{1}, len(inputs))
+		}
+		run([]op[T]{o, {kind: opGo}}, nil, nil)
 		for i, z := range inputs {
-			got, want := float64(outputs[i]), exact(float64(z))
+			got, want := float64(o.c[i]), c.exact(float64(z))
 			same := got == want || math.IsNaN(got) && math.IsNaN(want)
-			if !same && !(kind == opExp && z > 0) && !(math.Abs(got-want) <= 4*epsilon*math.Abs(want)+4/largest) {
+			if !same && !(kind == opExp && z > 0) && !(math.Abs(got-want) <= c.relative*math.Abs(want)+c.absolute) {
 				t.Fatalf("kernel %d of %v is %v, want %v", kind, z, got, want)
 			}
 		}
+	}
+
+	// Equal sums give the logarithm of their number.
+	for n := 1; n < 3000; n += 1 + n/9 {
+		sums, padding := make([]T, n+Lanes[T]()), slices.Repeat([]T{T(math.Inf(-1))}, n+Lanes[T]())
+		clear(padding[:n])
+		var p Program[T]
+		p.LogSoftmax(Block{Rows: 1, Columns: n}, sums, padding)
+		p.Run(nil, nil)
+		wantClose(t, "LogSoftmax", []float64{float64(sums[n-1])}, []float64{-math.Log(float64(n))}, 2*epsilon)
 	}
 }
 

@@ -57,13 +57,20 @@ const (
 	// In this group, every operand's rows are cRow apart.
 	opSigmoid      // c = 1 / (1 + exp(−a))
 	opTanh         // c = tanh(a)
+	opELU          // c = a if a > 0, else exp(a) − 1
+	opSiLU         // c = a / (1 + exp(−a))
+	opGELU         // c = a·Φ(a), where Φ is the normal distribution function
 	opLeaky        // c = max(a, s[0]·a)
 	opExp          // c = exp(a), where a ≤ 0
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
+	opLogNormalize // c −= log Σ exp(c[i,j]), where the largest of each row is 0
 	opResidual     // c = s[i]·(b − a), in the op's form
 	opSigmoidSlope // c = a·b·(1 − b)
 	opTanhSlope    // c = a·(1 − b²)
+	opELUSlope     // c = a·min(b + 1, 1)
+	opSiLUSlope    // c = a·SiLU′(b)
+	opGELUSlope    // c = a·GELU′(b)
 	opLeakySlope   // c = a if b > 0, else s[0]·a
 
 	// These two move rows of n float64 values in and out, by the op's table.

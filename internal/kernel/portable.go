@@ -148,6 +148,12 @@ func (o *op[T]) eachColumn(i int) {
 		activate(Sigmoid, c, row(o.a))
 	case opTanh:
 		activate(Tanh, c, row(o.a))
+	case opELU:
+		activate(ELU, c, row(o.a))
+	case opSiLU:
+		activate(SiLU, c, row(o.a))
+	case opGELU:
+		activate(GELU, c, row(o.a))
 	case opLeaky:
 		for j, z := range row(o.a) {
 			c[j] = max(z, o.s[0]*z)
@@ -166,6 +172,15 @@ func (o *op[T]) eachColumn(i int) {
 		o.s[i] = Sum(c)
 		for j := range c {
 			c[j] /= o.s[i]
+		}
+	case opLogNormalize:
+		total := 0.0
+		for _, z := range c {
+			total += exp(float64(z))
+		}
+		log := T(math.Log(total))
+		for j := range c {
+			c[j] -= log
 		}
 	case opResidual:
 		targets, total := row(o.b), T(1)
@@ -186,6 +201,27 @@ func (o *op[T]) eachColumn(i int) {
 		errs := row(o.a)
 		for j, y := range row(o.b) {
 			c[j] = errs[j] * (1 - y*y)
+		}
+	case opELUSlope:
+		errs := row(o.a)
+		for j, y := range row(o.b) {
+			c[j] = errs[j] * min(y+1, 1)
+		}
+	case opSiLUSlope:
+		errs := row(o.a)
+		for j, z := range row(o.b) {
+			y := T(sigmoid(expParts(float64(z))))
+			c[j] = errs[j] * (y * (1 + z*(1-y)))
+		}
+	case opGELUSlope:
+		errs := row(o.a)
+		for j, z := range row(o.b) {
+			size, bell, ratio := tailParts(float64(z))
+			slope := bell * (ratio - size*normalPeak) // at −|z|
+			if z > 0 {
+				slope = 1 - slope
+			}
+			c[j] = errs[j] * T(slope)
 		}
 	case opLeakySlope:
 		errs, slopes := row(o.a), [2]T{o.s[0], 1}
