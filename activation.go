@@ -38,7 +38,7 @@ type activationInfo struct {
 	lo, hi     float64         // the targets that it can reach or approach
 	wholeLayer bool            // each value depends on all the layer's sums; for outputs only
 	formula    string          // for Summary; "slope" stands for Config.Slope
-	goCode     string          // likewise for WriteGo, before any step over the whole layer
+	goCode     string          // likewise for WriteGo; wholeLayer adds top, the largest z, and sum, Σ exp(z − top)
 	onnxOp     string          // its ONNX operator
 }
 
@@ -67,7 +67,7 @@ var activationTable = [...]activationInfo{
 	},
 	Softmax: {
 		name: "Softmax", function: kernel.Softmax, fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
-		formula: "exp(z) / Σ exp(z), over the layer", goCode: "z", onnxOp: "Softmax",
+		formula: "exp(z) / Σ exp(z), over the layer", goCode: "math.Exp(z-top) / sum", onnxOp: "Softmax",
 	},
 	ELU: {
 		name: "ELU", function: kernel.ELU, fileNumber: 7, lo: -1, hi: math.Inf(1),

@@ -152,20 +152,23 @@ func (f *formula) layer(i int) {
 	f.linef("\n\tvar %s [%d]float64 // %v\n\tfor j := range %[1]s {", x, f.Layers[i+1], a)
 	f.linef("\t\tw := &layer%dOf%s[j]\n\t\tz := %s", i+1, f.name, start)
 	f.linef("\t\tfor i, x := range &x%d {\n\t\t\tz += %s * x\n\t\t}", i, weight)
-	f.linef("\t\t%s[j] = %s\n\t}", x, withSlope(a.info().goCode, f.Slope))
-	if a == Softmax {
-		f.linef(`	top, sum := %s[0], 0.0
+	code := withSlope(a.info().goCode, f.Slope)
+	if !a.info().wholeLayer {
+		f.linef("\t\t%s[j] = %s\n\t}", x, code)
+		return
+	}
+	f.linef(`		%s[j] = z
+	}
+	top, sum := %[1]s[0], 0.0
 	for _, z := range &%[1]s {
 		top = math.Max(top, z)
 	}
+	for _, z := range &%[1]s {
+		sum += math.Exp(z - top)
+	}
 	for j, z := range &%[1]s {
-		%[1]s[j] = math.Exp(z - top)
-		sum += %[1]s[j]
-	}
-	for j := range %[1]s {
-		%[1]s[j] /= sum
-	}`, x)
-	}
+		%[1]s[j] = %s
+	}`, x, code)
 }
 
 func (f *formula) scaleTable(side string, scale *Normalizer) {

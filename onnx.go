@@ -21,12 +21,23 @@ import (
 //
 // Anything else, such as a branch, an unknown operator or attribute, or quantised or
 // external weights, gives [ErrFormat] and names the node. So does a file over 1 GiB.
-func ReadONNX(r io.Reader) (*Network, error) {
+// For a graph with several heads the error lists them, for [ReadONNXOutput].
+func ReadONNX(r io.Reader) (*Network, error) { return readONNX(r, nil) }
+
+// ReadONNXOutput is [ReadONNX] for one head of a graph that has several, such as a
+// policy with a value head. It reads only the layers that lead to the named output. If
+// the graph has no such output it returns [ErrValue], and lists those that it has.
+func ReadONNXOutput(r io.Reader, output string) (*Network, error) { return readONNX(r, &output) }
+
+func readONNX(r io.Reader, output *string) (*Network, error) {
 	file, err := onnx.Read(r, onnx.Options{
 		Activations: slices.DeleteFunc(slices.Clone(onnxOps), func(op string) bool { return op == onnx.Linear }),
 		CheckLayers: func(layers []int) error { return noValidONNX(checkLayers(layers, true)) },
+		Output:      output,
 	})
-	if err != nil {
+	if _, absent := err.(onnx.OutputError); absent {
+		return nil, errorf(ErrValue, "%v", err)
+	} else if err != nil {
 		return nil, readError[onnx.FormatError]("ONNX", err)
 	}
 	m, err := fromONNX(file)

@@ -14,6 +14,7 @@ type step struct {
 	node     *node
 	width    int // of a row after the step
 	action   action
+	uniform  *affine // if the action scales every column alike, how
 }
 
 // An action is what a step does. It knows how to become part of a network.
@@ -151,8 +152,8 @@ func (d *denseLayer) foldInto(f *folder, s *step) error {
 	if len(f.Activations) == 0 && f.Input.Clip == nil {
 		f.becomesInputScale()
 	}
-	if slices.Contains(f.Activations, softmax) {
-		return errors.New("it follows a Softmax, which only the last layer can have")
+	if last := len(f.Activations) - 1; last >= 0 && (f.Activations[last] == softmax || f.Activations[last] == logSoftmax) {
+		return fmt.Errorf("it follows a %s, which only the last layer can have", f.Activations[last])
 	}
 	inputs, start := s.previous.width, len(f.Weights)
 	perUnit, perInput := 1, s.width
@@ -177,11 +178,13 @@ func (d *denseLayer) foldInto(f *folder, s *step) error {
 	return f.settleLayer()
 }
 
-func (a activation) foldInto(f *folder, _ *step) error {
+func (a activation) foldInto(f *folder, s *step) error {
 	if a.function == leakyRelu && a.slope == 0 {
 		a.function = relu
 	}
 	switch {
+	case !slices.Contains(s.node.graph.Activations, a.function):
+		return fmt.Errorf("it makes the activation %s, which is not supported", a.function)
 	case !f.isOpen():
 		return errors.New("an activation must follow a dense layer, one to each")
 	case a.function != leakyRelu:

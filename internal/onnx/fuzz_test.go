@@ -52,7 +52,7 @@ func randomGraph(r *rand.Rand) []byte {
 	}
 	forms := []string{
 		"MatMul . w", "MatMul . column", "Gemm . w ?", "Gemm . ?", "Add . ?", "Sub ? .", "Mul . ?", "Div . ?", "Max ? .",
-		"Tanh .", "Sigmoid .", "Softmax .", "Softmax . axis", "BatchNormalization . v mask v v", "Clip . ? ?", "ReduceSum . a",
+		"Erf .", "Exp .", "Neg .", "Gelu .", "Elu .", "Swish .", "LogSoftmax . axis", "Mul ? .", "Tanh .", "Sigmoid .", "Softmax .", "Softmax . axis", "BatchNormalization . v mask v v", "Clip . ? ?", "ReduceSum . a",
 		"Flatten . axis", "Reshape . a", "Reshape ? .", "Squeeze .", "Squeeze . b", "Unsqueeze . b", "Transpose ?", "Dropout . ?",
 		"Shape .", "Gather . a", "Concat ? . axis", "ArgMax . axis", "ml:ArrayFeatureExtractor a .", "ml:ZipMap .", "ml:Scaler .",
 	}

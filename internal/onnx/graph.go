@@ -3,6 +3,7 @@ package onnx
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -59,7 +60,7 @@ func parseGraph(file wireMessage, options Options) (*graph, error) {
 			g.makers[name] = n
 		}
 	}
-	for _, output := range body.children(graphOutput, maxOperands) {
+	for _, output := range body.children(graphOutput, maxItems) {
 		g.outputs = append(g.outputs, output.text(valueName))
 	}
 	return g, nil
@@ -74,7 +75,11 @@ func (g *graph) defines(name string) bool {
 func (g *graph) addInput(inputs []wireMessage) error {
 	inputs = slices.DeleteFunc(inputs, func(m wireMessage) bool { return g.defines(m.text(valueName)) })
 	if len(inputs) != 1 {
-		return formatErrorf("the ONNX graph has %d inputs; export it with one, a matrix that holds every column", len(inputs))
+		var names []string
+		for _, input := range inputs {
+			names = append(names, input.text(valueName))
+		}
+		return formatErrorf("the ONNX graph has %d inputs %s; export it with one, a matrix that holds every column", len(inputs), quoteNames(names))
 	}
 	name, port := inputs[0].text(valueName), inputs[0].child(valueType).child(typeTensor)
 	x := rows{elem: elemType(port.integer(typeElement))}
@@ -142,4 +147,13 @@ func canonicalDomain(name string) string {
 		return ""
 	}
 	return name
+}
+
+// quoteNames lists the first few names for a message.
+func quoteNames(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%.40q and more", names[:most])
+	}
+	return fmt.Sprintf("%.40q", names)
 }

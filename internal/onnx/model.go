@@ -36,11 +36,15 @@ type Scaling struct {
 
 // The activations that need more than their name.
 const (
-	Linear    = ""
-	sigmoid   = "Sigmoid"
-	relu      = "Relu"
-	leakyRelu = "LeakyRelu"
-	softmax   = "Softmax"
+	Linear     = ""
+	sigmoid    = "Sigmoid"
+	relu       = "Relu"
+	leakyRelu  = "LeakyRelu"
+	elu        = "Elu"   // with an alpha of 1
+	swish      = "Swish" // with an alpha of 1, which makes it SiLU
+	gelu       = "Gelu"  // the exact one
+	softmax    = "Softmax"
+	logSoftmax = "LogSoftmax"
 )
 
 // A FormatError says what is wrong with a file, as opposed to the reader that gave it.

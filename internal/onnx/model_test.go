@@ -22,11 +22,15 @@ var testOptions = Options{
 
 // testActivations are the plain definitions, at the sum z of a layer whose sums are all.
 var testActivations = map[string]func(z, slope float64, all []float64) float64{
-	sigmoid:   func(z, _ float64, _ []float64) float64 { return logistic(z) },
-	"Tanh":    func(z, _ float64, _ []float64) float64 { return math.Tanh(z) },
-	relu:      func(z, _ float64, _ []float64) float64 { return max(z, 0) },
-	leakyRelu: func(z, slope float64, _ []float64) float64 { return max(z, slope*z) },
-	softmax:   func(z, _ float64, all []float64) float64 { return math.Exp(z) / sum(all, math.Exp) },
+	sigmoid:    func(z, _ float64, _ []float64) float64 { return logistic(z) },
+	"Tanh":     func(z, _ float64, _ []float64) float64 { return math.Tanh(z) },
+	relu:       func(z, _ float64, _ []float64) float64 { return max(z, 0) },
+	leakyRelu:  func(z, slope float64, _ []float64) float64 { return max(z, slope*z) },
+	elu:        func(z, _ float64, _ []float64) float64 { return max(z, 0) + math.Expm1(min(z, 0)) },
+	swish:      func(z, _ float64, _ []float64) float64 { return z * logistic(z) },
+	gelu:       func(z, _ float64, _ []float64) float64 { return z * (1 + math.Erf(z/math.Sqrt2)) / 2 },
+	logSoftmax: func(z, _ float64, all []float64) float64 { return z - math.Log(sum(all, math.Exp)) },
+	softmax:    func(z, _ float64, all []float64) float64 { return math.Exp(z) / sum(all, math.Exp) },
 }
 
 func logistic(z float64) float64 { return 1 / (1 + math.Exp(-z)) }

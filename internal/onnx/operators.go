@@ -18,7 +18,13 @@ var operators = map[[2]string]operator{
 	{"", "BatchNormalization"}: {5, (*node).batchNorm},
 	{"", "Clip"}:               {3, (*node).clip},
 	{"", "ReduceSum"}:          {2, (*node).reduceSum},
-	{"", "Max"}:                {2, (*node).maximum},
+	{"", "Neg"}:                {1, (*node).negate},
+
+	{"", "Max"}:  {2, (*node).maximum},
+	{"", "Erf"}:  {1, (*node).subexpression},
+	{"", "Erfc"}: {1, (*node).subexpression},
+	{"", "Exp"}:  {1, (*node).subexpression},
+	{"", "Pow"}:  {2, (*node).power},
 
 	{"", "Constant"}:  {0, (*node).constant},
 	{"", "Identity"}:  {1, (*node).identity},

@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -29,8 +31,10 @@ func TestReadOperators(t *testing.T) {
 		"one bound":         {newSquare().add("c = Clip x _ half").add("y = MatMul c w"), []float64{-5.5, -7}},
 		"old Clip": {newSquare().with(func(s *sketch) { s.opset = 9 }).
 			add("c = Clip x", floatAttr("min", 0)).add("y = MatMul c w"), []float64{1, 2}},
-		"complement": {newSquare().add("p = Sigmoid z").add("y = Sub one p"), []float64{logistic(5), logistic(6)}},
-		"dead nodes": {newSquare().add("unused = Cosh z").add("y = Identity z"), []float64{-5, -6}},
+		"complement":       {newSquare().add("p = Sigmoid z").add("y = Sub one p"), []float64{logistic(5), logistic(6)}},
+		"newest opset":     {newSquare().with(func(s *sketch) { s.opset = 28 }).add("y = Neg z"), []float64{5, 6}},
+		"empty statistics": {newSquare().add("y _ _ = BatchNormalization z v mask mask v", floatAttr("epsilon", 0)), []float64{-5 * math.Sqrt2, -13}},
+		"dead nodes":       {newSquare().add("unused = Cosh z").add("y = Identity z"), []float64{-5, -6}},
 		"Dropout": {newSquare().tensor(typed("off", elemBool, 1).bytes(tensorRaw, []byte{0})).
 			add("y kept = Dropout z half off", intAttr("seed", 1)), []float64{-5, -6}},
 		"one row": {newSquare().with(func(s *sketch) { s.dims = []int64{2} }).add("y = Add z v"), []float64{-3, -2}},
@@ -131,5 +135,28 @@ func TestReadFoldsAnyChainInAnyOrder(t *testing.T) {
 		}
 		r.Shuffle(len(c.nodes), reflect.Swapper(c.nodes))
 		wantAnswer(t, c.file(c.last), input, c.row, 1e-11)
+	}
+}
+
+func TestReadOneOfSeveralOutputs(t *testing.T) {
+	file := newSquare().addAll("policy = MatMul z w; value = MatMul z column; odd = Cosh z").
+		add("map = ml:ZipMap policy", intsAttr("classlabels_int64s", 7, 8)).file("odd", "policy", "value", "map")
+	read := func(output string) (*Model, error) {
+		options := testOptions
+		options.Output = &output
+		return Read(bytes.NewReader(file), options)
+	}
+	if m := must(read("value")); !slices.Equal(answerOf(m, []float64{1, -2}), []float64{1}) || m.Labels != nil {
+		t.Errorf("the value is %+v", m)
+	}
+	if m := must(read("policy")); !slices.Equal(answerOf(m, []float64{1, -2}), []float64{-23, -34}) || !slices.Equal(m.Labels, []string{"7", "8"}) {
+		t.Errorf("the policy is %+v", m)
+	}
+	_, err := read("odd")
+	wantRefusal(t, err, "Cosh")
+	_, err = readBytes(file)
+	wantRefusal(t, err, "Cosh", `["odd" "policy" "value" "map"]`, "ReadONNXOutput")
+	if _, err = read("z"); !errors.As(err, new(OutputError)) {
+		t.Errorf("an inner edge gives %v", err)
 	}
 }

@@ -50,13 +50,61 @@ func (x rows) broadcast(t tensor) (func(column int) float64, error) {
 	}, nil
 }
 
-// scalingOf reports whether x is base after Mul or Sub with one number, and how.
-func (x rows) scalingOf(base rows) (affine, bool) {
-	scaling, ok := x.step.action.(columnScaling)
-	if !ok || x.step.previous != base.step || !slices.Equal(x.dims, base.dims) {
-		return affine{}, false
+// uniformly returns x after a map that is the same for every column.
+func (x rows) uniformly(n *node, f affine) rows {
+	x = x.then(n, columnScaling(func(int) affine { return f }))
+	x.step.uniform = &f
+	return x
+}
+
+// scaled returns x times a number.
+func (x rows) scaled(n *node, factor float64) rows {
+	if factor == 1 {
+		return x
 	}
-	n := x.step.node
-	isNumber := func(v value) bool { t, _ := v.(tensor); return t.size() == 1 }
-	return scaling(0), (n.op == "Mul" || n.op == "Sub") && slices.ContainsFunc(n.args, isNumber)
+	return x.uniformly(n, affine{factor, 0, 1})
+}
+
+// is reports whether s is this activation or subexpression.
+func (s *step) is(op string) bool {
+	a, _ := s.action.(activation)
+	part, _ := s.action.(subexpression)
+	return a.function == op || string(part) == op
+}
+
+// sources yields s, and then each step that s is a uniform scaling of, with that scaling.
+// It goes back no further than an activation can be spelled, which bounds its time.
+func (s *step) sources(yield func(*step, affine) bool) {
+	const furthest = 6
+	f := affine{1, 0, 1}
+	for i := 0; yield(s, f) && s.uniform != nil && i < furthest; i++ {
+		s, f = s.previous, s.uniform.then(f)
+	}
+}
+
+// unscaled returns the last of the sources of s.
+func (s *step) unscaled() (source *step, f affine) {
+	for source, f = range s.sources {
+	}
+	return source, f
+}
+
+// scalingOf reports whether s is a uniform scaling of base, and which.
+func (s *step) scalingOf(base *step) (affine, bool) {
+	for source, f := range s.sources {
+		if source == base {
+			return f, true
+		}
+	}
+	return affine{}, false
+}
+
+// commonSource returns the nearest step of which a and b are both uniform scalings, if any.
+func commonSource(a, b *step) (base *step, toA, toB affine) {
+	for base, toA := range a.sources {
+		if toB, ok := b.scalingOf(base); ok {
+			return base, toA, toB
+		}
+	}
+	return nil, toA, toB
 }

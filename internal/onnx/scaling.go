@@ -22,8 +22,14 @@ func (n *node) arithmetic() (value, error) {
 	if totals, ok := n.arg(1).(rowTotals); ok && n.op == "Div" && totals.step == x.step && slices.Equal(totals.dims, x.dims) {
 		return x.then(n, toShares{}), nil
 	}
+	if other, ok := n.arg(1 - side).(rows); ok && n.op == "Mul" {
+		return n.product(x, other)
+	}
 	c, err := n.column(x, 1-side)
-	return x.then(n, columnScaling(func(j int) affine {
+	if err != nil {
+		return nil, err
+	}
+	scaling := func(j int) affine {
 		switch {
 		case n.op == "Add":
 			return affine{1, c(j), 1}
@@ -35,7 +41,19 @@ func (n *node) arithmetic() (value, error) {
 			return affine{1, -c(j), 1}
 		}
 		return affine{-1, c(j), 1}
-	})), err
+	}
+	if n.arg(1-side).(tensor).size() == 1 {
+		return x.uniformly(n, scaling(0)), nil
+	}
+	return x.then(n, columnScaling(scaling)), nil
+}
+
+func (n *node) negate() (value, error) {
+	x, err := n.rows(0)
+	if err != nil {
+		return nil, err
+	}
+	return x.scaled(n, -1), nil
 }
 
 // scaler gives (x − offset)·scale, in float whatever the type of x.
@@ -57,7 +75,8 @@ func (n *node) batchNorm() (value, error) {
 		return nil, err
 	}
 	n.float("momentum", 0) // only training uses it
-	if n.integer("training_mode", 0) != 0 || len(n.outputs) > 1 {
+	givesStatistics := slices.ContainsFunc(n.outputs[1:], func(name string) bool { return name != "" })
+	if n.integer("training_mode", 0) != 0 || givesStatistics {
 		return nil, errTraining
 	}
 	var parts [4]func(int) float64

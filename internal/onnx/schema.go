@@ -14,7 +14,7 @@ const (
 
 // The operator sets whose definitions the reader follows, and the one that is written.
 const (
-	oldestOpset, newestOpset = 7, 26
+	oldestOpset, newestOpset = 7, 28
 	newestMLOpset            = 5
 	writtenOpset, writtenIR  = 13, 7
 )

@@ -215,6 +215,9 @@ func (n *node) shape() (value, error) {
 }
 
 func (n *node) gather() (value, error) {
+	if _, ok := n.arg(0).(rows); ok {
+		return nil, errColumns
+	}
 	list, _ := n.arg(0).(tensor)
 	places, err := n.indexes("indices", 0, 1)
 	if err != nil || len(places) == 0 || !list.elem.isIndex() || len(list.dims) != 1 || fromStart(n.integer("axis", 0), 1) != 0 {

@@ -20,7 +20,7 @@ func newSketch(row ...int64) *sketch {
 }
 
 // add adds a node written as "outputs = Op inputs", and names it after its first
-// output. The operator may start with a domain and a colon; "_" leaves an input out.
+// output. The operator may start with a domain and a colon; "_" leaves an operand out.
 func (s *sketch) add(line string, attributes ...wireBuilder) *sketch {
 	left, right, _ := strings.Cut(line, " = ")
 	outputs, words := strings.Split(left, " "), strings.Split(right, " ")
@@ -33,12 +33,20 @@ func (s *sketch) add(line string, attributes ...wireBuilder) *sketch {
 		node = node.text(nodeInput, strings.TrimPrefix(input, "_"))
 	}
 	for _, output := range outputs {
-		node = node.text(nodeOutput, output)
+		node = node.text(nodeOutput, strings.TrimPrefix(output, "_"))
 	}
 	for _, attribute := range attributes {
 		node = node.bytes(nodeAttribute, attribute)
 	}
 	s.nodes = append(s.nodes, node)
+	return s
+}
+
+// addAll adds nodes that are separated by semicolons.
+func (s *sketch) addAll(lines string) *sketch {
+	for line := range strings.SplitSeq(lines, "; ") {
+		s.add(line)
+	}
 	return s
 }
 
@@ -92,6 +100,10 @@ func intAttr(name string, v int64) wireBuilder {
 
 func floatAttr(name string, v float32) wireBuilder {
 	return newAttribute(name, attrFloat).float(attrFloat, v)
+}
+
+func stringAttr(name, v string) wireBuilder {
+	return newAttribute(name, attrString).text(attrString, v)
 }
 
 func intsAttr(name string, values ...int64) wireBuilder {

@@ -103,18 +103,6 @@ func (b *builder) dense(weights []float64, inputs, units int, noBias bool) []flo
 	return weights
 }
 
-func (b *builder) activate(a string, slope float64) {
-	switch z := b.last; {
-	case a == leakyRelu && b.elem == elemDouble: // LeakyRelu's slope is a float, and ONNX Runtime lacks it in double
-		b.node("Mul", nil, z, b.scalar(slope))
-		b.node("Max", nil, z, b.last)
-	case a == leakyRelu:
-		b.node(a, newAttribute("alpha", attrFloat).float(attrFloat, float32(slope)), z)
-	case a != Linear:
-		b.node(a, nil, z)
-	}
-}
-
 func (b *builder) cast(to elemType) {
 	if b.elem != to {
 		b.elem = to
