@@ -32,13 +32,13 @@ type Config struct {
 	// for regression.
 	Output Activation
 
-	// Loss is what training lowers. Zero means CrossEntropy for a Sigmoid or
-	// Softmax output, and SquaredError for any other.
+	// Loss is what training lowers. Zero means CrossEntropy for a Sigmoid,
+	// Softmax or LogSoftmax output, and SquaredError for any other.
 	Loss Loss
 
 	// LearningRate is the step size of [Network.Train]. Zero means 1 over the most
 	// inputs that any layer has, but at most 0.1; or a quarter of that for outputs
-	// other than Sigmoid and Softmax, whose errors have no bound.
+	// other than those three, whose errors have no bound.
 	LearningRate float64
 
 	// NoBias leaves out the biases of all layers.
@@ -90,8 +90,8 @@ const (
 	SquaredError Loss = iota + 1
 
 	// CrossEntropy is the cross-entropy less the targets' own entropy. It needs
-	// a Sigmoid or Softmax output. Targets may lie anywhere in [0, 1], and those
-	// of a Softmax need not sum to 1.
+	// a Sigmoid, Softmax or LogSoftmax output. Targets may lie anywhere in [0, 1], and
+	// those of a Softmax need not sum to 1.
 	CrossEntropy
 
 	// SplitError is the rule of Tariq Rashid's "Make Your Own Neural Network".

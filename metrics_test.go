@@ -72,7 +72,7 @@ func TestEvaluateMatchesOracle(t *testing.T) {
 		data.RowWeights = uniform(r, rows, 0, 2)
 		o, squares := oracleOf(net), 0.0
 		for i, weight := range data.RowWeights {
-			squares += weight * engine.SquaredDistance(o.query(data.Inputs.Row(i)), data.Targets.Row(i))
+			squares += weight * engine.SquaredDistance(o.levels(data.Inputs.Row(i))[cfg.depth()], data.Targets.Row(i))
 		}
 		m := must(net.Evaluate(data))
 		wantClose(t, cfg, []float64{m.Loss, m.RMSE}, []float64{o.objective(data, 0), math.Sqrt(squares / data.totalWeight() / float64(cfg.outputs()))}, 10*roundingOf(cfg))

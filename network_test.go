@@ -58,9 +58,12 @@ func TestTrainFollowsCentralDifferences(t *testing.T) {
 				}
 				cfg := Config{Layers: []int{3, 13, 6, 5}, Hidden: hidden, Output: output, Loss: loss, LearningRate: 1, Slope: 0.1, Seed: r.Uint64()}
 				net, row := must(New(cfg)), randomData(r, 1, 3, 5)
+				for output == ReLU && slices.Max(must(net.Query(row.Inputs.data))) == 0 { // no gradient to check
+					row = randomData(r, 1, 3, 5)
+				}
 				before := net.Weights()
 				want := oracleOf(net).gradient(row, 0)
-				if slices.Max(want) < 1e-4 {
+				if kernel.LargestMagnitude(want) < 1e-4 {
 					t.Fatalf("%v: the gradient is all but zero", cfg)
 				}
 				noError(t, net.Train(row.Inputs.Row(0), row.Targets.Row(0)))
