@@ -26,13 +26,13 @@ type Prediction struct {
 //
 // It returns [ErrValue] for a network with one output that stands for no classes.
 func (n *Network) Classify(input []float64) (Prediction, error) {
-	s := n.mu.rlock()
-	defer n.mu.runlock(s)
-	outputs, err := n.model.query(&s.scratch, input)
+	s := n.rlock()
+	defer n.runlock(s)
+	outputs, err := s.model.query(s.scratch, input)
 	if err != nil {
 		return Prediction{}, err
 	}
-	cfg := &n.model.cfg
+	cfg := &s.model.cfg
 	if cfg.classCount() < 2 {
 		return Prediction{}, errorf(ErrValue, "one %v output stands for no classes; use Query", cfg.Output)
 	}

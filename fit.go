@@ -64,21 +64,12 @@ type FitOptions struct {
 // A fit has diverged if a number overflows, or if it does no better than ignoring the
 // inputs while its largest weight has grown twentyfold or its loss a hundredfold.
 func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Report, error) {
-	m, err := n.lock()
+	m, err := n.beginFit()
 	if err != nil {
 		return Report{}, err
 	}
-	n.fitting = true
-	n.mu.unlock()
-
 	var fitted *model
-	defer func() { // also if a callback panics
-		n.mu.lock()
-		defer n.mu.unlock()
-		if n.fitting = false; fitted != nil {
-			n.install(fitted)
-		}
-	}()
+	defer func() { n.endFit(fitted) }() // also if a callback panics
 	fitted, report, err := m.fit(ctx, data, opts)
 	return report, err
 }

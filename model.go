@@ -3,7 +3,6 @@ package backprop
 import (
 	"cmp"
 	"math"
-	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/prepare"
@@ -15,7 +14,7 @@ type model struct {
 	cfg     Config // resolved; a nil scale is one that Fit may still learn
 	touched bool   // trained or given weights, so the scaling is final
 	engine  engine.Network
-	pins    atomic.Int32 // long reads under way
+	use     modelUse
 }
 
 // newModel returns a model whose weights are all zero.
@@ -78,6 +77,12 @@ func (m *model) config() Config {
 
 func (m *model) clone() *model {
 	return &model{cfg: m.cfg, touched: m.touched, engine: m.engine.CloneAs(m.cfg.spec())}
+}
+
+// copyFrom makes an earlier clone of src equal to it again, and keeps its scratch valid.
+func (m *model) copyFrom(src *model) {
+	m.cfg, m.touched = src.cfg, src.touched
+	m.engine.CopyFrom(src.engine)
 }
 
 // queryInto answers one row into dst, using the scratch s. m may be nil.

@@ -13,7 +13,7 @@ import (
 // before or after an update, never a mix. A call that returns an error leaves the
 // network as it was. All methods take and give raw units; see Config.InputScale.
 type Network struct {
-	mu      shardedLock // guards the fields below; see lock.go
+	mu      networkLock // guards the fields below; see lock.go
 	model   *model
 	fitting bool
 
@@ -47,9 +47,9 @@ func (n *Network) Train(input, target []float64) error {
 // Query returns the network's outputs for one row of inputs, in a new slice. They
 // are always finite: an input that is not, or that overflows, gives [ErrValue].
 func (n *Network) Query(input []float64) ([]float64, error) {
-	s := n.mu.rlock()
-	defer n.mu.runlock(s)
-	return n.model.query(&s.scratch, input)
+	s := n.rlock()
+	defer n.runlock(s)
+	return s.model.query(s.scratch, input)
 }
 
 // QueryInto is like [Network.Query], but writes to dst, which must have one value
@@ -116,7 +116,7 @@ func (n *Network) SetLearningRate(rate float64) error {
 	}
 	defer n.mu.unlock()
 	m.cfg.LearningRate = rate
-	n.mu.first.scratch.DirectStep = kernel.Direct{} // it holds the old rate
+	m.use.writing.DirectStep = kernel.Direct{} // it holds the old rate
 	return nil
 }
 

@@ -98,12 +98,12 @@ func (r *recordReader) suits(c *Config) bool {
 func isSameSlice[T any](a, b []T) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 func (n *Network) currentReader() (*recordReader, error) {
-	s := n.mu.rlock()
-	defer n.mu.runlock(s)
-	if n.model == nil {
+	s := n.rlock()
+	defer n.runlock(s)
+	if s.model == nil {
 		return nil, errZeroNetwork
 	}
-	cfg, reader := &n.model.cfg, n.reader.Load()
+	cfg, reader := &s.model.cfg, n.reader.Load()
 	if reader.suits(cfg) {
 		return reader, nil
 	}
@@ -117,14 +117,14 @@ func (n *Network) currentReader() (*recordReader, error) {
 
 // fillGaps gives each NaN of row the model's value for a gap, if reader still suits it.
 func (n *Network) fillGaps(row []float64, reader *recordReader) (filled bool, err error) {
-	s := n.mu.rlock()
-	defer n.mu.runlock(s)
-	if !reader.suits(&n.model.cfg) {
+	s := n.rlock()
+	defer n.runlock(s)
+	if !reader.suits(&s.model.cfg) {
 		return false, nil
 	}
 	for j, v := range row {
 		if math.IsNaN(v) {
-			if row[j], err = n.model.gap(j); err != nil {
+			if row[j], err = s.model.gap(j); err != nil {
 				return false, err
 			}
 		}

@@ -101,6 +101,9 @@ func (e *Engine[T]) CloneAs(spec Spec) Network {
 	return c
 }
 
+// CopyFrom implements [Network].
+func (e *Engine[T]) CopyFrom(src Network) { kernel.Copy(e.params, src.(*Engine[T]).params) }
+
 func (e *Engine[T]) weightCount() (count int) {
 	for i := range e.layers {
 		count += e.layers[i].units * e.learnedRows(&e.layers[i]).Len()

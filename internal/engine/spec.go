@@ -64,6 +64,9 @@ type Network interface {
 	// CloneAs returns a copy for a spec of the same layers and precision.
 	CloneAs(Spec) Network
 
+	// CopyFrom makes an earlier clone of a network equal to it again, in place.
+	CopyFrom(Network)
+
 	// QueryBatch writes the answers for the given rows of inputs, or for all if rows is
 	// nil. If a row has no finite answer, it returns the first such.
 	QueryBatch(dst []float64, inputs prepare.Table, rows []int) (badRow int, ok bool)

@@ -1,60 +1,51 @@
-// Package parallel shares work among goroutines.
+// Package parallel shares work among goroutines, in a process that has other work too.
 package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/span"
 )
 
-// A Pool runs rounds of tasks on the calling goroutine and some helpers. Rounds may
-// be microseconds apart, so idle helpers spin for a while before they sleep.
+// A Pool runs rounds of tasks on the calling goroutine and some helpers.
 //
-// Each worker starts on its own share of a round, which keeps data in its cache,
-// and then takes what is left of the others'. So a round never waits for a helper
-// that has not been given a CPU.
+// Each worker starts on its own share of a round, which keeps data in its cache, and then
+// takes what is left of the others'. So the caller waits only for tasks that are under
+// way, and does the whole round itself if no helper gets a CPU.
 type Pool struct {
-	shares  []share // one per worker; the caller's is the first
+	shares  []share  // one per worker; the caller's is the first
+	helpers []helper // likewise, with the first unused; nil until a round is shared
 	task    func(worker, task int)
-	started int // helpers
+	failure atomic.Pointer[failure] // the first of a helper in this round
+	stopped atomic.Bool
 
 	_       [CacheLine]byte
-	pending atomic.Int32 // tasks of this round that have not ended
+	pending countdown // tasks of this round that have not ended
 	_       [CacheLine]byte
-
-	sleepers atomic.Int32
-	stopped  atomic.Bool
-	wake     chan struct{}
-	waiting  atomic.Bool // the caller sleeps until the round is finished
-	finished chan struct{}
-	helpers  sync.WaitGroup
-}
-
-// spinsBeforeSleep is some 200 µs, which is longer than most waits between rounds.
-const spinsBeforeSleep = 1 << 17
-
-// CacheLine keeps apart what different cores write.
-const CacheLine = 128
-
-// A share is a worker's part of a round.
-type share struct {
-	state atomic.Uint64 // from the lowest bit: the next task, the end, the round's workers
-	_     [CacheLine - 8]byte
+	running countdown // helpers
 }
 
 const (
-	taskBits    = 28
-	taskMask    = 1<<taskBits - 1
-	mostWorkers = 1<<(64-2*taskBits) - 1
+	// CacheLine keeps apart what different cores write.
+	CacheLine = 128
+
+	// WorkPerHelper is the least work, in multiply-adds of a vector, that pays for
+	// starting a goroutine.
+	WorkPerHelper = 1 << 17
 )
 
-// New returns a pool of at most so many workers; zero means GOMAXPROCS. Helpers
-// start when first needed. The caller must call Stop.
+// A failure holds what a task panicked with, or nil if it called runtime.Goexit.
+type failure struct{ value any }
+
+// New returns a pool of so many workers, but at most GOMAXPROCS. Zero means as many as can
+// run at once. The caller must call Stop.
 func New(workers int) *Pool {
-	if most := min(runtime.GOMAXPROCS(0), mostWorkers); workers == 0 || workers > most {
-		workers = most
+	if workers == 0 {
+		workers = runtime.NumCPU()
+	}
+	if workers > 1 {
+		workers = min(workers, runtime.GOMAXPROCS(0), mostWorkers)
 	}
 	return &Pool{shares: make([]share, workers)}
 }
@@ -68,7 +59,9 @@ func (p *Pool) WorkersFor(work int64, least int64) int {
 	return int(max(1, min(int64(p.Size()), work/least)))
 }
 
-// Run calls task for each of so many tasks, on the first so many workers.
+// Run calls task for each of so many tasks, on the first so many workers. If a task panics
+// or calls runtime.Goexit, the tasks that have not begun are dropped, and Run does the same
+// once the others have ended.
 func (p *Pool) Run(workers, tasks int, task func(worker, task int)) {
 	if workers = min(workers, tasks); workers <= 1 {
 		for i := range tasks {
@@ -76,121 +69,67 @@ func (p *Pool) Run(workers, tasks int, task func(worker, task int)) {
 		}
 		return
 	}
-	if p.wake == nil {
-		p.wake, p.finished = make(chan struct{}, p.Size()), make(chan struct{}, 1)
+	p.share(workers, tasks, task)
+	if f := p.failure.Load(); f != nil {
+		if f.value == nil {
+			runtime.Goexit()
+		}
+		panic(f.value)
+	}
+}
+
+func (p *Pool) share(workers, tasks int, task func(worker, task int)) {
+	if p.helpers == nil {
+		p.helpers = make([]helper, p.Size())
+		p.pending.init()
+		p.running.init()
 	}
 	p.task = task
-	p.pending.Store(int32(tasks))
+	p.failure.Store(nil)
+	p.pending.add(tasks)
 	for w := range workers {
-		own := span.First(tasks).Part(w, workers)
-		p.shares[w].state.Store(uint64(workers)<<(2*taskBits) | uint64(own.To)<<taskBits | uint64(own.From))
+		p.shares[w].set(span.First(tasks).Part(w, workers), workers)
 	}
-	p.wakeHelpers(workers - 1)
+	for w := 1; w < workers; w++ {
+		p.invite(w)
+	}
+	defer p.pending.wait() // also if a task of the caller's panics
 	p.work(0)
-	for spins := 0; p.pending.Load() > 0; spins++ {
-		if spins == spinsBeforeSleep {
-			p.waiting.Store(true)
-			if p.pending.Load() > 0 {
-				<-p.finished
+}
+
+// work does tasks until none is left to begin, and reports whether it then woke the caller.
+func (p *Pool) work(worker int) (wokeCaller bool) {
+	taken, returned := 0, false
+	defer func() {
+		if !returned {
+			if worker > 0 {
+				p.failure.CompareAndSwap(nil, &failure{recover()})
 			}
-			p.waiting.Store(false)
-			spins = 0
+			for i := range p.shares {
+				taken += p.shares[i].takeAll()
+			}
 		}
-	}
-}
-
-// wakeHelpers makes sure that so many helpers are running.
-func (p *Pool) wakeHelpers(helpers int) {
-	woken := p.started < helpers
-	for ; p.started < helpers; p.started++ {
-		p.helpers.Add(1)
-		go p.help(p.started + 1)
-	}
-	for range p.sleepers.Load() {
-		woken = trySend(p.wake) || woken
-	}
-	if woken {
-		// A goroutine just made ready waits behind this one, and other cores are slow
-		// to take it from there. If this one yields, they take this one at once.
-		runtime.Gosched()
-	}
-}
-
-// work does tasks until none is left to start.
-func (p *Pool) work(worker int) {
-	done := int32(0)
+		wokeCaller = taken > 0 && p.pending.subtract(taken)
+	}()
 	for i := range p.shares {
 		s := &p.shares[(worker+i)%len(p.shares)]
 		for task, ok := s.take(worker, i == 0); ok; task, ok = s.take(worker, i == 0) {
+			taken++
 			p.task(worker, task)
-			done++
 		}
 	}
-	if done > 0 && p.pending.Add(-done) == 0 && p.waiting.Load() {
-		trySend(p.finished)
-	}
+	returned = true
+	return
 }
 
-func (s *share) isEmpty() bool {
-	state := s.state.Load()
-	return state&taskMask == state>>taskBits&taskMask
-}
-
-// take claims the first task for the share's owner, or the last for another worker
-// of the same round.
-func (s *share) take(worker int, owner bool) (task int, ok bool) {
-	for {
-		state := s.state.Load()
-		next, end, workers := int(state&taskMask), int(state>>taskBits&taskMask), int(state>>(2*taskBits))
-		switch {
-		case next == end || worker >= workers:
-			return 0, false
-		case owner && s.state.CompareAndSwap(state, state+1):
-			return next, true
-		case !owner && s.state.CompareAndSwap(state, state-1<<taskBits):
-			return end - 1, true
-		}
-	}
-}
-
-func (p *Pool) help(worker int) {
-	defer p.helpers.Done()
-	own := &p.shares[worker]
-	for spins := 0; !p.stopped.Load(); spins++ {
-		switch {
-		case !own.isEmpty():
-			p.work(worker)
-			spins = 0
-		case spins >= spinsBeforeSleep:
-			p.sleepers.Add(1)
-			if own.isEmpty() {
-				<-p.wake
-			}
-			p.sleepers.Add(-1)
-			spins = 0
-		}
-	}
-}
-
-// trySend sends on a buffered channel unless it is full, and reports whether it did.
-func trySend(c chan<- struct{}) bool {
-	select {
-	case c <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-// Stop ends the helpers and waits for them.
+// Stop withdraws the invitations of helpers that have not started, and waits for the rest
+// to end.
 func (p *Pool) Stop() {
-	if p.started > 0 {
-		p.stopped.Store(true)
-		close(p.wake)
-		p.helpers.Wait()
+	p.stopped.Store(true)
+	for i := range p.helpers {
+		if timer := p.helpers[i].timer; timer != nil {
+			timer.Stop()
+		}
 	}
+	p.running.wait()
 }
-
-// WorkPerHelper is the least work, in multiply-adds of a vector, that pays for starting a
-// goroutine.
-const WorkPerHelper = 1 << 17
