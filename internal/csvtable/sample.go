@@ -117,10 +117,12 @@ func splitSample(lines *lineReader, separator byte) *sample {
 		}
 		afterBlank = empty
 	}
-	// If all rows with numbers start with #, it is part of their first cell.
-	hashIsData := !slices.ContainsFunc(all, func(row sampleRow) bool { return row.numbers > 0 && !isComment(row.cells[0]) })
+	// If all rows with numbers start with #, or all rows but a header, it is part of their first cell.
+	plain := slices.DeleteFunc(slices.Clone(all), func(row sampleRow) bool { return isComment(row.cells[0]) })
+	hashIsData := !slices.ContainsFunc(plain, func(row sampleRow) bool { return row.numbers > 0 })
 	for _, row := range all {
-		if isComment(row.cells[0]) && !(hashIsData && row.numbers > 0 && couldBeTag(row.cells[0])) {
+		isRow := row.numbers > 0 || len(plain) == 1 && row.line > plain[0].line
+		if isComment(row.cells[0]) && !(hashIsData && isRow && couldBeTag(row.cells[0])) {
 			s.comments = append(s.comments, row)
 		} else {
 			s.rows = append(s.rows, row)

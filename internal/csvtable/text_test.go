@@ -36,6 +36,8 @@ var textFiles = []struct {
 
 	{"y,p,q,week,k\nn,a,a,1,u\ny,a,a,2,v\n", Options{}, "[y p q week][u v]['n' 'a' 'a' 1][1 0]['y' 'a' 'a' 2][0 1]"},
 
+	{"tag,k\n#go,a\n#c,b\n#go,a\n", Options{}, "[tag][a b]['#go'][1 0]['#c'][0 1]['#go'][1 0]"},
+
 	// Gaps and kinds
 	{"NA,NA,c\n1,2,a\n", Options{}, "[][a c][NaN NaN][0 1][1 2][1 0]"},
 	{"x,z,y\n#N/A,,1\n-,None,2\n3,Shed,4\n", Options{}, "[x z][y][NaN NaN][1][NaN 'None'][2][3 'Shed'][4]"},
