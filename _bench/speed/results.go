@@ -78,7 +78,7 @@ func measureLBFGS() ([]string, error) {
 		}
 	}
 	ours := lanes[nil]
-	return append(compare(ours, lanes[harness.Nnet], harness.Nnet, 1e3, 10, ours.score() <= goal),
+	return append(compare(ours, lanes[harness.Nnet], harness.Nnet, 1e3, 20, ours.score() <= goal),
 		fmt.Sprintf("objective %.1f after %d iterations; nnet %s", ours.score(), limit, theirs)), nil
 }
 

@@ -51,9 +51,9 @@ func shapes() {
 func activations() {
 	callsHeader()
 	for _, float32s := range precisions {
-		for a := backprop.Sigmoid; a <= backprop.Softmax; a++ {
+		for a := backprop.Sigmoid; a <= backprop.LogSoftmax; a++ {
 			cfg := classifier(float32s, 20, 50, 10)
-			if cfg.Output = a; a != backprop.Softmax {
+			if cfg.Output = a; a != backprop.Softmax && a != backprop.LogSoftmax {
 				cfg.Hidden = a
 			}
 			everyCall(fmt.Sprint(describe(cfg), ", ", a), newSubject(cfg, 512))

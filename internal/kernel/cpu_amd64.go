@@ -2,12 +2,18 @@
 
 package kernel
 
-var useVectors = hasAVX2AndFMA()
+import (
+	"os"
+	"strings"
+)
+
+var useVectors = hasAVX2AndFMA() && !turnsOff(os.Getenv("GODEBUG"), "avx", "avx2", "fma")
 
 func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
 func xgetbv() uint32
 
 // hasAVX2AndFMA reports whether the CPU has them and the system saves their registers.
+// XGETBV faults unless OSXSAVE is set, so it comes last.
 func hasAVX2AndFMA() bool {
 	const (
 		fmaOSXSaveAVX = 1<<12 | 1<<27 | 1<<28 // leaf 1, ECX
@@ -20,4 +26,23 @@ func hasAVX2AndFMA() bool {
 	_, _, features, _ := cpuid(1, 0)
 	_, extended, _, _ := cpuid(7, 0)
 	return features&fmaOSXSaveAVX == fmaOSXSaveAVX && extended&avx2 != 0 && xgetbv()&xmmYMMSaved == xmmYMMSaved
+}
+
+// turnsOff reports whether a value of GODEBUG turns off any of the CPU's features. As in
+// the runtime, the last setting that names a feature or "all" wins, and only the values
+// "on" and "off" count.
+func turnsOff(godebug string, features ...string) bool {
+	for _, feature := range features {
+		off := false
+		for setting := range strings.SplitSeq(godebug, ",") {
+			key, value, _ := strings.Cut(setting, "=")
+			if (key == "cpu."+feature || key == "cpu.all") && (value == "on" || value == "off") {
+				off = value == "off"
+			}
+		}
+		if off {
+			return true
+		}
+	}
+	return false
 }
