@@ -121,12 +121,11 @@ func ExampleMetrics_String() {
 	}
 	fmt.Println(metrics)
 	// Output:
-	// Rows      5
-	// Loss      0.2655
-	// Accuracy  0.8000
-	// All bits  0.8000
-	// RMSE      0.2951
-	// R²        0.6372
+	// Rows               5
+	// Loss               0.2655
+	// Accuracy           0.8000
+	// AUC                1.0000
+	// Average precision  1.0000
 	//
 	// #  Class  Precision  Recall  Rows
 	// 0  cold      0.6667  1.0000     2

@@ -12,7 +12,7 @@ import (
 // may import only those of earlier layers, and never the root.
 var layers = [][]string{
 	{"span", "random", "category", "modelfile", "render", "correlate"},
-	{"kernel", "parallel", "strata", "dedupe", "celltext"},
+	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
 	{"matmul", "prepare", "optimize", "csvtable", "record"},
 	{"engine", "onnx"},
 	{"train"},

@@ -12,8 +12,8 @@ import (
 // Normalizer and Matrix have no exported fields, so without these methods a Config or
 // a Dataset would not survive encoding/json or encoding/gob.
 //
-// MarshalJSON takes a value, so that json finds it on a value too. MarshalBinary takes
-// a pointer, or gob would leave out &Normalizer{} and decode it as nil.
+// Those that encode take a value, as neither package can call a pointer's method on a
+// value that has no address.
 
 // A normalizerForm is a Normalizer as it is encoded.
 type normalizerForm struct {
@@ -57,7 +57,7 @@ func (n *Normalizer) UnmarshalJSON(data []byte) error {
 }
 
 // MarshalBinary returns the same as [Normalizer.MarshalJSON], for encoding/gob.
-func (n *Normalizer) MarshalBinary() ([]byte, error) { return Normalizer{n.orZero()}.MarshalJSON() }
+func (n Normalizer) MarshalBinary() ([]byte, error) { return n.MarshalJSON() }
 
 // UnmarshalBinary does the same as [Normalizer.UnmarshalJSON].
 func (n *Normalizer) UnmarshalBinary(data []byte) error { return n.UnmarshalJSON(data) }
@@ -89,10 +89,10 @@ func (m *Matrix) UnmarshalJSON(data []byte) error {
 }
 
 // MarshalBinary returns the numbers of rows and columns as uint64, then the values row
-// after row, all little-endian. It lets a *Matrix pass through encoding/gob.
-func (m *Matrix) MarshalBinary() ([]byte, error) {
+// after row, all little-endian. It lets a Matrix pass through encoding/gob.
+func (m Matrix) MarshalBinary() ([]byte, error) {
 	data := modelfile.Order.AppendUint64(modelfile.Order.AppendUint64(nil, uint64(m.Rows())), uint64(m.Cols()))
-	return binary.Append(data, modelfile.Order, m.orEmpty().data)
+	return binary.Append(data, modelfile.Order, m.data)
 }
 
 // UnmarshalBinary reads what [Matrix.MarshalBinary] returns, or returns [ErrFormat].

@@ -16,21 +16,33 @@ const (
 	worstPrinted       = 10
 )
 
-// String returns the figures that apply, as tables. For classes it adds precision, recall
-// and the confusion matrix; above 40 classes, only the lowest recalls and the commonest
-// mistakes. Long names are shortened and odd ones quoted. The layout may change, so
-// programs should use the fields or encoding/json.
+// String returns the figures that suit the task, as tables. Numbers get RMSE, MAE and R².
+// Classes and flags get accuracy, AUC, average precision, and each one's precision and
+// recall; where AUC does not apply, the figures for numbers take its place. Classes also get
+// the confusion matrix; above 40, only the lowest recalls and the commonest mistakes.
+//
+// Long names are shortened and odd ones quoted. The layout may change, so programs should
+// use the fields or encoding/json.
 func (m Metrics) String() string {
 	rows := [][]string{{"Rows", strconv.Itoa(m.Rows)}, {"Loss", render.Figure(m.Loss)}}
 	if len(m.Classes) > 0 {
-		rows = append(rows, []string{"Accuracy", render.Share(m.Accuracy)}, []string{"All bits", render.Share(m.AllBits)})
+		rows = append(rows, []string{"Accuracy", render.Share(m.Accuracy)})
 	}
-	figures := render.Table("l", append(rows, []string{"RMSE", render.Figure(m.RMSE)}, []string{"R²", render.Figure(m.R2)}))
+	if m.AveragePrecision > 0 {
+		rows = append(rows, []string{"AUC", render.Share(m.AUC)}, []string{"Average precision", render.Share(m.AveragePrecision)})
+	} else {
+		rows = append(rows, []string{"RMSE", render.Figure(m.RMSE)}, []string{"MAE", render.Figure(m.MAE)}, []string{"R²", render.Figure(m.R2)})
+	}
+	figures := render.Table("l", rows)
 
 	// The fields are the caller's to change, so they may not line up.
 	n := len(m.Classes)
 	if n == 0 || len(m.Precision) != n || len(m.Recall) != n {
 		return figures
+	}
+	kind, kinds := "Class", "classes"
+	if m.Confusion == nil && n <= mostConfused {
+		kind, kinds = "Flag", "flags"
 	}
 	if len(m.Confusion) != n || slices.ContainsFunc(m.Confusion, func(row []float64) bool { return len(row) != n }) {
 		m.Confusion = nil
@@ -40,16 +52,16 @@ func (m Metrics) String() string {
 		classes[class] = class
 	}
 	if n <= mostPrintedClasses {
-		return render.Paragraphs(figures, m.classTable(classes), m.confusionTable())
+		return render.Paragraphs(figures, m.classTable(kind, classes), m.confusionTable())
 	}
 	classes = slices.DeleteFunc(classes, func(class int) bool { return m.Confusion != nil && kernel.Sum(m.Confusion[class]) == 0 })
 	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(m.Recall[a], m.Recall[b]) })
-	worst := m.classTable(classes[:min(len(classes), worstPrinted)])
-	return render.Paragraphs(figures, fmt.Sprintf("The lowest recalls among %d classes:\n%s", n, worst), m.mistakeTable())
+	worst := m.classTable(kind, classes[:min(len(classes), worstPrinted)])
+	return render.Paragraphs(figures, fmt.Sprintf("The lowest recalls among %d %s:\n%s", n, kinds, worst), m.mistakeTable())
 }
 
-func (m Metrics) classTable(classes []int) string {
-	rows := [][]string{{"#", "Class", "Precision", "Recall"}}
+func (m Metrics) classTable(kind string, classes []int) string {
+	rows := [][]string{{"#", kind, "Precision", "Recall"}}
 	if m.Confusion != nil {
 		rows[0] = append(rows[0], "Rows")
 	}

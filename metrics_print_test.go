@@ -15,8 +15,8 @@ func metricsOfClasses(names []string) Metrics {
 }
 
 func TestRegressionMetricsPrintNoClasses(t *testing.T) {
-	got := Metrics{Rows: 133, Loss: 0.123456, RMSE: 21.5678, R2: -0.5}.String()
-	if want := "Rows  133\nLoss  0.1235\nRMSE  21.57\nR²    -0.5"; got != want {
+	got := Metrics{Rows: 133, Loss: 0.123456, RMSE: 21.5678, MAE: 17, R2: -0.5}.String()
+	if want := "Rows  133\nLoss  0.1235\nRMSE  21.57\nMAE   17\nR²    -0.5"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
@@ -55,7 +55,7 @@ func TestManyClassesShowTheWorst(t *testing.T) {
 	m.Confusion[3] = nil
 	wantTidyText(t, m.String(), 20, render.LineWidth, "Recall 0 c0")
 	m.Recall = nil
-	wantTidyText(t, m.String(), 6, render.LineWidth, "Accuracy")
+	wantTidyText(t, m.String(), 7, render.LineWidth, "Accuracy")
 }
 
 func TestMetricsSurviveJSONAndGob(t *testing.T) {

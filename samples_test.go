@@ -25,7 +25,7 @@ func TestRowWeightsEqualRepeatedRows(t *testing.T) {
 				report := must(net.Fit(t.Context(), data, FitOptions{Optimizer: optimizer, Epochs: 8, Validation: data}))
 				cfg, m := net.Config(), must(net.Evaluate(data))
 				return slices.Concat(net.Weights(), cfg.InputScale.Offsets(), cfg.InputScale.Scales(), cfg.TargetScale.Offsets(), cfg.TargetScale.Scales(),
-					[]float64{report.Loss, report.ValidationLoss, m.Loss, m.RMSE, m.R2, m.Accuracy, m.AllBits}, m.Precision, m.Recall, slices.Concat(m.Confusion...))
+					[]float64{report.Loss, report.ValidationLoss, m.Loss, m.RMSE, m.R2, m.MAE, m.Accuracy, m.AllBits}, m.Precision, m.Recall, slices.Concat(m.Confusion...))
 			}
 			wantClose(t, fmt.Sprint(output, optimizer), outcome(weighted), outcome(repeated), 1e-9)
 		}

@@ -33,7 +33,7 @@ func (d Dataset) CrossValidate(ctx context.Context, cfg Config, opts FitOptions,
 		train, test := d.holdOut(fold)
 		fitted, _, err := start.model.fit(ctx, train, opts)
 		if err == nil {
-			err = score.add(fitted, test)
+			err = score.add(ctx, opts.Workers, fitted, test)
 		}
 		if err != nil {
 			return Metrics{}, fmt.Errorf("%w (in fold %d)", err, i)

@@ -12,10 +12,11 @@ import (
 // An Engine holds the weights of a network in one precision. Scratch lives in a
 // pass, so any number of passes may read an engine at once.
 type Engine[T kernel.Float] struct {
-	spec   Spec
-	layers []layer
-	params []T
-	passes sync.Pool // of *pass[T], for blocks of queries
+	spec    Spec
+	layers  []layer
+	params  []T
+	passes  sync.Pool // of *pass[T], for blocks of queries
+	scorers sync.Pool // of *scorer[T]
 }
 
 // A layer says where its weights lie in params. Its units are cut into panels of

@@ -74,6 +74,10 @@ type Network interface {
 	// MeanLoss returns the weighted mean loss, which may be NaN or infinite.
 	MeanLoss(context.Context, *parallel.Pool, *Samples) (float64, error)
 
+	// Score is MeanLoss that also hands the rows' answers to visit, some rows at a time and in
+	// order. They are in the units of the targets, and finite.
+	Score(ctx context.Context, pool *parallel.Pool, s *Samples, visit func(rows []int, answers []float64)) (float64, error)
+
 	initScratch(*Scratch)
 }
 
