@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/backprop/backprop/internal/modelfile"
 )
@@ -54,6 +53,9 @@ func Load(r io.Reader) (*Network, error) {
 //
 // An existing file keeps its permissions, and a new one gets 0666 less the umask. A
 // symbolic link is followed. Anything but a regular file gives [ErrValue].
+//
+// Windows cannot replace a file that is open. There SaveFile and [LoadFile] retry for two
+// seconds while the file is in use; that has not been run on Windows.
 func (n *Network) SaveFile(path string) error {
 	var saveErr error
 	err := modelfile.Replace(path, func(w io.Writer) error {
@@ -70,7 +72,7 @@ func (n *Network) SaveFile(path string) error {
 
 // LoadFile is [Load] for the file at a path.
 func LoadFile(path string) (*Network, error) {
-	file, err := os.Open(path)
+	file, err := modelfile.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("backprop: %w", err)
 	}

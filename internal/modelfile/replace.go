@@ -45,7 +45,7 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err := cmp.Or(temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	if err := rename(temp.Name(), path); err != nil {
 		return err
 	}
 	// The file is in place, so it is no error that some systems cannot sync a folder.
