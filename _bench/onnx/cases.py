@@ -21,7 +21,7 @@ def path(name):
     return str(FOLDER / f"{name}.onnx")
 
 
-def runtime_answers(name, x):
+def runtime_answers(name, x, head):
     """Returns ONNX Runtime's scores for x, or None if it lacks one of the operators."""
     errors = onnxruntime.capi.onnxruntime_pybind11_state
     try:
@@ -30,7 +30,7 @@ def runtime_answers(name, x):
         return None
     first = session.get_inputs()[0]
     batch = first.shape[0] if isinstance(first.shape[0], int) else len(x)
-    scores = [output.name for output in session.get_outputs() if "label" not in output.name]
+    scores = [head] if head else [output.name for output in session.get_outputs() if "label" not in output.name]
     answers = []
     for part in np.split(x, len(x) // batch):
         y = session.run(scores[-1:], {first.name: part})[0]
@@ -38,11 +38,11 @@ def runtime_answers(name, x):
     return np.reshape(answers, (len(x), -1))
 
 
-def record(name, x, framework, classes=(), refusal=""):
+def record(name, x, framework, classes=(), refusal="", output="", runtime=True):
     """Notes what an import must answer for x, or else a phrase that its refusal must hold."""
-    case = {"Refusal": refusal, "Classes": [str(c) for c in classes], "Inputs": x.reshape(len(x), -1).tolist()}
+    case = {"Refusal": refusal, "Output": output, "Classes": [str(c) for c in classes], "Inputs": x.reshape(len(x), -1).tolist()}
     if not refusal:
         case["Answers"] = {"its framework": np.reshape(framework, (len(x), -1)).tolist()}
-        if (y := runtime_answers(name, x)) is not None:
+        if runtime and (y := runtime_answers(name, x, output)) is not None:
             case["Answers"]["ONNX Runtime"] = y.tolist()
     (FOLDER / f"{name}.json").write_text(json.dumps(case))

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from skl2onnx import to_onnx
 from sklearn.base import is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
@@ -31,20 +32,21 @@ TASKS = {
     "names": lambda n: random.choice(["a", 'b "c"', "é", "<d>"], n),
     "numbers": lambda n: random.choice([2, 10, 33], n),
     "flags": lambda n: random.integers(0, 2, (n, 3)),
+    "two_flags": lambda n: random.integers(0, 2, (n, 2)),
     "value": lambda n: random.normal(size=n),
     "values": lambda n: random.normal(size=(n, 3)),
 }
 
 
-def export(name, model, task, dtype, opset=None, options=None, refusal=""):
-    x = rows(72, random.integers(1, 12)).astype(dtype)
+def export(name, model, task, dtype, opset=None, options=None, refusal="", columns=0):
+    x = rows(72, columns or random.integers(1, 12)).astype(dtype)
     train, test = x[:60], 2 * x[60:]  # the test rows reach past any clipping
     model.fit(train, TASKS[task](len(train)))
     exported = to_onnx(model, train[:1], target_opset=opset, options=options)
     onnx.save(exported, path(name))
     if is_classifier(model):
-        labelled = task != "flags" or any(node.op_type == "ZipMap" for node in exported.graph.node)
-        record(name, test, model.predict_proba(test), model.classes_ if labelled else (), refusal)
+        labelled = "flags" not in task or any(node.op_type == "ZipMap" for node in exported.graph.node)
+        record(name, test, model.predict_proba(test), model.classes_ if labelled else (), refusal, runtime=task != "two_flags")  # skl2onnx gives two flags four columns
     else:
         record(name, test, model.predict(test), refusal=refusal)
 
@@ -68,3 +70,5 @@ for div in "div", "div_cast":
     export(f"sklearn_{div}", make_pipeline(StandardScaler(), mlp("names")), "names", np.float32, options={StandardScaler: {"div": div}})
 export("sklearn_integer_input", make_pipeline(StandardScaler(), mlp("names")), "names", np.int64)
 export("sklearn_unit_rows", make_pipeline(Normalizer(), mlp("value")), "value", np.float32, refusal="Normalizer")
+by_column = ColumnTransformer([("first", StandardScaler(), [0])], remainder=MinMaxScaler())
+export("sklearn_columns", make_pipeline(by_column, mlp("value")), "value", np.float32, refusal="ColumnTransformer", columns=3)

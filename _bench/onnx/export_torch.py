@@ -4,6 +4,7 @@ import logging
 import warnings
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 
@@ -39,6 +40,14 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
+class Heads(nn.ModuleList):
+    def __init__(self, *heads):
+        super().__init__(heads)
+
+    def forward(self, x):
+        return tuple(head(x) for head in self)
+
+
 def norm(width):
     layer = nn.BatchNorm1d(width)
     for values in layer.weight.data, layer.bias.data, layer.running_mean:
@@ -63,7 +72,14 @@ MODELS = {
     "extra_axis": ((4,), [Apply(lambda x: x.unsqueeze(1)), L(4, 3), nn.Tanh()], ""),
     "temperature": ((4,), [Apply(lambda x: x.clamp(-2, 3)), L(4, 3), Apply(lambda x: x / 2.5), nn.Softmax(1)], ""),
     "residual": ((4,), [Residual(L(4, 4), nn.ReLU())], "Add"),
-    "elu": ((4,), [L(4, 4), nn.ELU(), L(4, 1)], "Elu"),
+    "elu": ((4,), [L(4, 11), nn.ELU(), L(11, 1), nn.ELU()], ""),
+    "silu": ((7,), [L(7, 19), norm(19), nn.SiLU(), L(19, 1), nn.SiLU(), L(1, 2)], ""),
+    "gelu": ((5,), [L(5, 33), nn.GELU(), L(33, 1), nn.GELU(), L(1, 6, False), nn.GELU()], ""),
+    "quick_gelu": ((3,), [L(3, 6), Apply(lambda x: x * torch.sigmoid(1.702 * x)), L(6, 2)], ""),
+    "log_softmax": ((6,), [L(6, 9), nn.SiLU(), L(9, 5), nn.LogSoftmax(1)], ""),
+    "tanh_gelu": ((4,), [L(4, 4), nn.GELU("tanh"), L(4, 1)], "tanh approximation"),
+    "other_elu": ((4,), [L(4, 4), nn.ELU(0.5), L(4, 1)], "alpha"),
+    "two_heads": ((4,), [L(4, 7), nn.ELU(), Heads(L(7, 3), nn.Sequential(L(7, 5), nn.Tanh(), L(5, 1)))], ""),
     "two_slopes": ((4,), [L(4, 4), nn.LeakyReLU(0.1), L(4, 4), nn.LeakyReLU(0.3), L(4, 1)], "LeakyRelu"),
     "batch_softmax": ((4,), [L(4, 3), nn.Softmax(0)], "node"),
     "sequence": ((3, 4), [L(4, 2)], "MatMul"),
@@ -72,6 +88,7 @@ FREE = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
 # Each way is the type of the numbers, the rows of the sample, and the exporter's options.
 WAYS = {
     "dynamo": (np.float32, 2, {"external_data": False, "dynamic_shapes": ({0: "batch"},)}),
+    "dynamo_opset18": (np.float32, 1, {"external_data": False, "opset_version": 18}),
     "dynamo_fixed_double": (np.float64, 1, {"external_data": False}),
     "script_opset9": (np.float32, 1, {"dynamo": False, "opset_version": 9}),
     "script_opset12_unfolded": (np.float32, 4, {"dynamo": False, "opset_version": 12, "do_constant_folding": False, "keep_initializers_as_inputs": True}),
@@ -85,7 +102,10 @@ def export(name, shape, layers, refusal, dtype, batch, options):
     sample = torch.from_numpy(x)
     model = nn.Sequential(*layers).to(sample.dtype).eval()
     torch.onnx.export(model, (sample[:batch],), path(name), verbose=False, **options)
-    record(name, x, model(sample).detach().numpy(), refusal=refusal)
+    answers, output = model(sample), ""
+    if isinstance(answers, tuple):
+        answers, output = answers[-1], onnx.load(path(name)).graph.output[-1].name
+    record(name, x, answers.detach().numpy(), refusal=refusal, output=output)
 
 
 for model_name, model in MODELS.items():

@@ -59,7 +59,7 @@ func exporting(dir string) (networks, error) {
 			}
 		}
 	}
-	return func(path string) (*backprop.Network, error) { return written[path], nil }, nil
+	return func(path, _ string) (*backprop.Network, error) { return written[path], nil }, nil
 }
 
 // export completes cfg at random, and writes the network and some rows for it.

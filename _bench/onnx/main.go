@@ -26,11 +26,12 @@ type record struct {
 	Inputs  [][]float64
 	Answers map[string][][]float64 // by who gave them
 	Classes []string
+	Output  string // if not empty, the head to read
 	Refusal string // if not empty, ReadONNX must fail with this phrase
 }
 
 // networks gives the network to compare with the record of a file.
-type networks func(path string) (*backprop.Network, error)
+type networks func(path, output string) (*backprop.Network, error)
 
 // A part is one script and the files that it makes or runs.
 type part struct {
@@ -64,12 +65,15 @@ func main() {
 }
 
 func importing(string) (networks, error) {
-	return func(path string) (*backprop.Network, error) {
+	return func(path, output string) (*backprop.Network, error) {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
+		if output != "" {
+			return backprop.ReadONNXOutput(file, output)
+		}
 		return backprop.ReadONNX(file)
 	}, nil
 }
@@ -115,7 +119,7 @@ func (t *tally) check(path string, network networks) error {
 	if err := cmp.Or(err, json.Unmarshal(text, &want)); err != nil {
 		return err
 	}
-	net, err := network(path)
+	net, err := network(path, want.Output)
 	switch {
 	case want.Refusal != "" && errors.Is(err, backprop.ErrFormat) && strings.Contains(err.Error(), want.Refusal):
 		t.refused++
