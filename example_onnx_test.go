@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/backprop/backprop"
 )
@@ -69,4 +70,19 @@ func ExampleNetwork_WriteONNX() {
 	}
 	fmt.Printf("%.2f %s\n", outputs[0], served.Config().Classes[0])
 	// Output: 373.15 kelvin
+}
+
+// This policy was exported from PyTorch with two heads, named "action" and "value".
+func ExampleReadONNXOutput() {
+	file, err := os.Open("testdata/onnx/torch_two_heads.onnx")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+	policy, err := backprop.ReadONNXOutput(file, "action")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(policy.Config().Layers)
+	// Output: [3 7 7 3 2]
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -91,6 +92,7 @@ func TestReadONNXAgreesWithONNXRuntime(t *testing.T) {
 		Inputs, Outputs [][]float64
 		Classes         []string
 		Float32         bool
+		Output          string // of a graph with several heads
 	}
 	readReference(t, "onnx/answers.json", &files)
 	if paths := must(filepath.Glob("testdata/onnx/*.onnx")); len(paths) != len(files) {
@@ -99,6 +101,11 @@ func TestReadONNXAgreesWithONNXRuntime(t *testing.T) {
 	for name, want := range files {
 		t.Run(name, func(t *testing.T) {
 			net, err := readONNXBytes(onnxTestFile(name))
+			if want.Output != "" {
+				wantError(t, err, ErrFormat, "ReadONNXOutput", strconv.Quote(want.Output))
+				wantError(t, errorOf(ReadONNXOutput(bytes.NewReader(onnxTestFile(name)), "")), ErrValue, strconv.Quote(want.Output))
+				net, err = ReadONNXOutput(bytes.NewReader(onnxTestFile(name)), want.Output)
+			}
 			noError(t, err)
 			cfg := net.Config()
 			if !slices.Equal(cfg.Classes, want.Classes) || cfg.Float32 != want.Float32 {

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	hiddenActivations = []backprop.Activation{backprop.Sigmoid, backprop.Tanh, backprop.ReLU, backprop.LeakyReLU, backprop.Linear}
-	outputActivations = append([]backprop.Activation{backprop.Softmax}, hiddenActivations...)
+	hiddenActivations = []backprop.Activation{backprop.Sigmoid, backprop.Tanh, backprop.ReLU, backprop.LeakyReLU, backprop.Linear, backprop.ELU, backprop.SiLU, backprop.GELU}
+	outputActivations = append([]backprop.Activation{backprop.Softmax, backprop.LogSoftmax}, hiddenActivations...)
 )
 
 // A scaling makes a normaliser for synthetic rows whose values start at base.
@@ -79,7 +79,7 @@ func export(path string, cfg backprop.Config, s scaling, random *rand.Rand) (net
 	if cfg.InputScale, err = s.make(x); err != nil {
 		return nil, err
 	}
-	if random.IntN(2) == 0 {
+	if random.IntN(2) == 0 && cfg.Output != backprop.LogSoftmax { // which takes no TargetScale
 		if cfg.TargetScale, err = backprop.NewStandard(rows(outputs, s.base)); err != nil {
 			return nil, err
 		}

@@ -136,6 +136,9 @@ func (b *builder) activate(a string, slope float64) {
 		b.node("Exp", nil, b.last)
 		b.node("Sub", nil, b.last, b.scalar(1))
 		b.node("Max", nil, z, b.last)
+	case a == swish && elem == elemDouble: // the runtime would fuse a plain z·sigmoid(z) into an operator that takes only float
+		negated := b.node("Neg", nil, z)
+		b.node("Mul", nil, negated, b.node("Neg", nil, b.node(sigmoid, nil, z)))
 	case a == swish:
 		b.node(sigmoid, nil, z)
 		b.node("Mul", nil, z, b.last)

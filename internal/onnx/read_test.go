@@ -138,6 +138,14 @@ func TestReadFoldsAnyChainInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestReadTwoLabelsThatScikitLearnTakesForTwoClasses(t *testing.T) {
+	s := newSquare().addAll("p = Sigmoid z; q = Sub one p").add("flags = ml:Binarizer p", floatAttr("threshold", 0.5)).
+		add("both = Concat q p", intAttr("axis", 1)).add("map = ml:ZipMap both", intsAttr("classlabels_int64s", 0, 1))
+	for _, scores := range []string{"both", "map"} {
+		wantAnswer(t, s.file("flags", scores), []float64{1, -2}, []float64{logistic(-5), logistic(-6)}, 1e-15)
+	}
+}
+
 func TestReadOneOfSeveralOutputs(t *testing.T) {
 	file := newSquare().addAll("policy = MatMul z w; value = MatMul z column; odd = Cosh z").
 		add("map = ml:ZipMap policy", intsAttr("classlabels_int64s", 7, 8)).file("odd", "policy", "value", "map")

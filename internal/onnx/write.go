@@ -115,9 +115,10 @@ func newAttribute(name string, field uint64) wireBuilder {
 	return wireBuilder{}.text(attrName, name).integer(attrKind, attrKinds[field])
 }
 
-// node adds a node with at most one attribute, as the end of the chain.
-func (b *builder) node(op string, attribute wireBuilder, inputs ...string) {
+// node adds a node with at most one attribute, as the end of the chain, and returns its name.
+func (b *builder) node(op string, attribute wireBuilder, inputs ...string) string {
 	b.namedNode(b.newName(op), op, attribute, inputs...)
+	return b.last
 }
 
 func (b *builder) namedNode(name, op string, attribute wireBuilder, inputs ...string) {
