@@ -41,6 +41,46 @@ func (n *Network) Classify(input []float64) (Prediction, error) {
 	return Prediction{class, cfg.className(class), cfg.probability(class, outputs)}, nil
 }
 
+// TrainClass is [Network.Train] towards a class, named as [Network.Classify] names it. A
+// class that the network lacks gives [ErrShape].
+func (n *Network) TrainClass(input []float64, class string) error {
+	m, err := n.lock()
+	if err != nil {
+		return err
+	}
+	defer n.mu.unlock()
+	var few [16]float64 // which need not come from the heap
+	target, err := m.cfg.appendTarget(few[:0], class)
+	if err != nil {
+		return err
+	}
+	return m.step(&m.use.writing, input, target)
+}
+
+// appendTarget appends the targets that stand for a class.
+func (c *Config) appendTarget(target []float64, name string) ([]float64, error) {
+	if c.classCount() < 2 {
+		return nil, errorf(ErrValue, "one %v output stands for no classes; use Train", c.Output)
+	}
+	for class := range c.classCount() {
+		switch {
+		case c.className(class) != name:
+		case len(c.Codes) > 0:
+			return append(target, c.Codes[name]...), nil
+		case c.isBinary():
+			return append(target, float64(class)), nil
+		default:
+			target = append(target, make([]float64, c.outputs())...)
+			target[class] = 1
+			return target, nil
+		}
+	}
+	if len(c.Classes) != c.classCount() {
+		return nil, errorf(ErrShape, "the network has no class %.60q; its classes are numbered from 0 to %d, unless Config.Classes names them", name, c.classCount()-1)
+	}
+	return nil, errorf(ErrShape, "the class %.60q is not among the network's: %s", name, someNames(c.Classes))
+}
+
 // OneHot returns codes for Config.Codes in which each class has an output of its
 // own, in the order given. That output is on and the others are off, such as 0.99
 // and 0.01.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Column says what an input holds, where that is more than plain numbers.
@@ -27,6 +28,8 @@ type Column struct {
 func Category(value string) float64 { return category.Number(value) }
 
 func (c Column) isCategorical() bool { return len(c.Categories) > 0 }
+
+func (c Column) isSpecial() bool { return c.Optional || c.isCategorical() }
 
 // accepts reports whether a cell of the column may hold v.
 func (c Column) accepts(v float64) bool {
@@ -107,4 +110,48 @@ func cloneColumns(columns []Column) []Column {
 		columns[j].Categories = slices.Clone(columns[j].Categories)
 	}
 	return columns
+}
+
+// encodedColumns describes c's Columns to package prepare.
+func (c *Config) encodedColumns() []prepare.Column {
+	var columns []prepare.Column
+	for _, column := range c.Columns {
+		encoded := prepare.Column{Optional: column.Optional}
+		for _, name := range column.Categories {
+			encoded.Categories = append(encoded.Categories, Category(name))
+		}
+		columns = append(columns, encoded)
+	}
+	return columns
+}
+
+// encoder returns what turns a raw row into the inputs of the first layer.
+func (c *Config) encoder() *prepare.Encoder {
+	return prepare.NewEncoder(c.settled().InputScale.steps, c.encodedColumns(), c.inputs())
+}
+
+// weightLayers returns Layers, with the width of an encoded row in place of the raw columns.
+func (c *Config) weightLayers() []int {
+	if len(c.Columns) == 0 && c.InputScale.orZero().Knots == nil {
+		return c.Layers
+	}
+	e := c.encoder()
+	return append([]int{e.Dense + e.Slots}, c.Layers[1:]...)
+}
+
+// checkEncoding refuses an encoding that is senseless or beyond the limits.
+func (c *Config) checkEncoding() error {
+	layers := c.weightLayers()
+	if weights := countWeights(layers, c.NoBias); layers[0] > maxUnits || weights > maxWeights {
+		return errorf(ErrShape, "with their categories, the inputs are %d wide and the network has %d weights; the limits are %d and %d, so use fewer categories or units",
+			layers[0], weights, maxUnits, maxWeights)
+	}
+	return c.checkShares()
+}
+
+func (c *Config) checkShares() error {
+	if j := slices.IndexFunc(c.Columns, Column.isSpecial); j >= 0 && c.settled().InputScale.steps.Shares {
+		return errorf(ErrValue, "%s holds categories or gaps, which have no share of a total; do without shares, or without that column or its gaps", describeInput(j, c.Features))
+	}
+	return nil
 }

@@ -23,10 +23,11 @@ func TestNetworkUnderStress(t *testing.T) {
 	const inputs, outputs, readers = 20, 40, 32
 	const weights = (inputs + 1) * outputs
 
-	// Beside such a target the outputs vanish in rounding, so the error is constant.
-	const far = 0x1p100
+	// Beside such a target the outputs vanish in rounding, so the error is constant. The
+	// count starts high, or Train would take a step of 1 for too long on so wild a row.
+	const far, first = 0x1p100, 1e4
 	net := must(New(Config{Layers: []int{inputs, outputs}, Output: Linear, LearningRate: 1 / far}))
-	noError(t, net.SetWeights(make([]float64, weights)))
+	noError(t, net.SetWeights(slices.Repeat([]float64{first}, weights)))
 	batch := NewMatrix(4, inputs, slices.Repeat([]float64{1}, 4*inputs))
 	data := Dataset{Inputs: batch, Targets: NewMatrix(4, outputs, slices.Repeat([]float64{far}, 4*outputs))}
 	input, target := batch.Row(0), data.Targets.Row(0)
@@ -99,7 +100,7 @@ func TestNetworkUnderStress(t *testing.T) {
 	}
 	var answers, refusals atomic.Int64
 	var updates [3]atomic.Int64
-	total := func() float64 { return float64(updates[0].Load() + updates[1].Load() + updates[2].Load()) }
+	total := func() float64 { return first + float64(updates[0].Load()+updates[1].Load()+updates[2].Load()) }
 	for reader := range readers {
 		turn := reader
 		repeat(func() error {

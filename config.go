@@ -53,10 +53,13 @@ type Config struct {
 	Seed uint64
 
 	// InputScale and TargetScale are applied by every method and saved with the
-	// weights, so callers always use raw units. If InputScale is nil, the first
-	// Fit of an untouched network learns to standardise the inputs; TargetScale
-	// likewise, for a Linear output. Once a network has been trained or given
-	// weights its scaling never changes. &Normalizer{} means no scaling.
+	// weights, so callers always use raw units. One that is given is used as it is,
+	// and &Normalizer{} means no scaling.
+	//
+	// If InputScale is nil, Fit learns one that standardises the bulk of each column
+	// and tames its tails; TargetScale likewise, without tails, for an output that has
+	// no upper bound. Until then Train keeps running scales, and SetWeights makes a nil
+	// scale mean none.
 	InputScale, TargetScale *Normalizer
 
 	// Shares makes the InputScale that Fit learns start with [NewShares]. Until
@@ -69,7 +72,9 @@ type Config struct {
 	Features, Classes []string
 
 	// Columns says which inputs hold categories or may have gaps. It has an entry
-	// for each input, or none. Fit takes missing Columns from its data.
+	// for each input, or none. Fit takes missing Columns from its data, and adds the
+	// categories that it finds there. Of a column with over 12 it keeps only those of
+	// three rows or more. The rest, and any new one, count as one other category.
 	Columns []Column
 
 	// Codes, if not empty, gives each class the outputs that stand for it, such as
@@ -124,21 +129,29 @@ func (c Config) resolve() (Config, error) {
 	}
 	c.Slope = cmp.Or(c.Slope, 0.01)
 	c.Output = cmp.Or(c.Output, Sigmoid)
-	loss, rate := CrossEntropy, min(0.1, 1/float64(slices.Max(c.Layers[:c.depth()])))
-	if !c.Output.givesProbabilities() {
-		loss, rate = SquaredError, rate/4
+	loss := SquaredError
+	if c.Output.givesProbabilities() {
+		loss = CrossEntropy
 	}
-	c.Loss, c.LearningRate = cmp.Or(c.Loss, loss), cmp.Or(c.LearningRate, rate)
+	c.Loss, c.LearningRate = cmp.Or(c.Loss, loss), cmp.Or(c.LearningRate, c.defaultRate())
 	if len(c.Codes) > 0 && len(c.Classes) == 0 {
 		c.Classes = slices.Collect(maps.Keys(c.Codes))
 		category.Sort(c.Classes)
 	}
-	for _, check := range []func() error{c.checkFunctions, c.checkScaling, c.checkNames, c.checkCodes} {
+	for _, check := range []func() error{c.checkFunctions, c.checkScaling, c.checkNames, c.checkCodes, c.checkEncoding} {
 		if err := check(); err != nil {
 			return Config{}, err
 		}
 	}
 	return c, nil
+}
+
+func (c *Config) defaultRate() float64 {
+	rate := min(0.1, 1/float64(slices.Max(c.Layers[:c.depth()])))
+	if !c.Output.givesProbabilities() {
+		rate /= 4
+	}
+	return rate
 }
 
 func defaultHidden(widths []int) Activation {
@@ -224,6 +237,8 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.Scales), c.outputs())
 	case c.Output == LogSoftmax && !target.IsIdentity():
 		return errorf(ErrValue, "Config.TargetScale is set, but LogSoftmax answers in other units than its targets; leave it nil")
+	case target.Tails != nil || target.Knots != nil:
+		return errorf(ErrValue, "Config.TargetScale is a scale that Fit learned for inputs; leave it nil, or use NewStandard")
 	case target.Shares:
 		return errorf(ErrValue, "Config.TargetScale takes shares, which have no inverse")
 	case c.Shares && c.InputScale != nil && !in.Shares:
@@ -299,7 +314,7 @@ func (c Config) settled() Config {
 func (c *Config) inputs() int  { return c.Layers[0] }
 func (c *Config) outputs() int { return c.Layers[len(c.Layers)-1] }
 
-func (c *Config) weightCount() int { return int(countWeights(c.Layers, c.NoBias)) }
+func (c *Config) weightCount() int { return int(countWeights(c.weightLayers(), c.NoBias)) }
 
 // depth returns the number of layers that have weights.
 func (c *Config) depth() int { return len(c.Layers) - 1 }

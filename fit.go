@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"reflect"
 	"time"
 
@@ -78,6 +77,7 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 type fitJob struct {
 	FitOptions
 	data              Dataset
+	start             *model
 	cfg               Config          // with the scaling and names that the data gives it
 	train, validation *engine.Samples // validation may be nil
 	deadline          time.Time
@@ -103,7 +103,7 @@ func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model,
 		}
 		reason = ": " + reason
 	}
-	fitted, plan := &model{cfg: job.cfg, touched: true, engine: m.engine.CloneAs(job.cfg.spec())}, job.plan()
+	fitted, plan := job.start, job.plan()
 	result, err := train.Fit(ctx, pool, fitted.engine, plan)
 	if err != nil {
 		return nil, Report{}, job.explain(plan, err)
@@ -120,45 +120,17 @@ func (m *model) newJob(data Dataset, opts FitOptions) (*fitJob, error) {
 	if err := opts.check(cfg); err != nil {
 		return nil, err
 	}
-	cfg.adoptNames(data)
-	rows, err := cfg.lineUp(data)
-	if err != nil {
+	var err error
+	if job.start, job.train, err = m.startFit(context.Background(), data, false); err != nil {
 		return nil, err
 	}
-	if err := cfg.learnScaling(rows); err != nil {
-		return nil, err
-	}
-	job.train = rows.Use(cfg.spec(), rows.Rows)
+	job.cfg = job.start.cfg
 	if opts.hasValidation() {
 		if job.validation, err = cfg.samples(opts.Validation); err != nil {
 			return nil, inValidation(err)
 		}
 	}
 	return job, nil
-}
-
-// learnScaling fills in the scales that are nil.
-func (c *Config) learnScaling(s *engine.Samples) (err error) {
-	// A column that is almost always the same, like the corner of an image, has a
-	// tiny deviation. Dividing by that would blow up its rare other values.
-	const mostDeviations = 6
-	if c.InputScale == nil {
-		c.InputScale, err = standardize(s.Inputs, s.RowWeights, c.Shares, mostDeviations)
-	}
-	if err == nil && c.TargetScale == nil && c.Output == Linear {
-		c.TargetScale, err = standardize(s.Targets, s.RowWeights, false, math.Inf(1))
-	}
-	if err == nil {
-		*c = c.settled()
-		return nil
-	}
-	// Prefer a message that gives the column's name.
-	raw := *c
-	raw.Float32, raw.InputScale = false, nil
-	if named := raw.explainSamples(s); named != errScaledOverflow {
-		return named
-	}
-	return fmt.Errorf("%w (while learning the scaling)", err)
 }
 
 // plan describes a job that names its optimiser to package train.

@@ -248,7 +248,7 @@ func (n *Network) snapshot() (Config, []float64, error) {
 		return Config{}, nil, err
 	}
 	defer m.unpin()
-	return m.config(), m.engine.Weights(), nil
+	return m.config(), m.weights(), nil
 }
 
 // query answers one row.
@@ -283,7 +283,7 @@ func (n *Network) train(input, target []float64) error {
 		return err
 	}
 	// For a tiny network, the calls down to the kernels cost as much as the arithmetic.
-	if direct := &m.use.writing.DirectStep; !direct.Fits(input, target) || !direct.Run(&input[0], &target[0]) {
+	if !m.use.writing.TryStep(input, target) {
 		err = m.step(&m.use.writing, input, target)
 	}
 	n.mu.unlock()

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/backprop/backprop/internal/modelfile"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // Normalizer and Matrix have no exported fields, so without these methods a Config or
@@ -17,10 +18,12 @@ import (
 
 // A normalizerForm is a Normalizer as it is encoded.
 type normalizerForm struct {
-	Shares  bool      `json:"Shares,omitempty"`
-	Offsets []float64 `json:"Offsets,omitempty"`
-	Scales  []float64 `json:"Scales,omitempty"`
-	Clip    []float64 `json:"Clip,omitempty"`
+	Shares  bool        `json:"Shares,omitempty"`
+	Offsets []float64   `json:"Offsets,omitempty"`
+	Scales  []float64   `json:"Scales,omitempty"`
+	Tails   [][]float64 `json:"Tails,omitempty"`
+	Clip    []float64   `json:"Clip,omitempty"`
+	Knots   [][]float64 `json:"Knots,omitempty"`
 }
 
 func (f normalizerForm) normalizer() (n *Normalizer, err error) {
@@ -31,6 +34,18 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 		}
 	}
 	n.steps.Shares = f.Shares
+	for j, tail := range f.Tails {
+		if len(tail) != 3 {
+			return nil, errorf(ErrShape, "tail %d has %d values; give the two knees and the width", j, len(tail))
+		}
+		n.steps.Tails = append(n.steps.Tails, prepare.Tail{Lo: tail[0], Hi: tail[1], Width: tail[2]})
+	}
+	for _, knots := range f.Knots {
+		n.steps.Knots = append(n.steps.Knots, append([]float64(nil), knots...))
+	}
+	if err := n.steps.Check(); err != nil {
+		return nil, badValue(err)
+	}
 	switch len(f.Clip) {
 	case 0:
 		return n, nil
@@ -41,11 +56,18 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 }
 
 // MarshalJSON returns an object with the steps that n has, such as
-// {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}.
+// {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}. One that was learned
+// also has "Tails", each two knees and a width, and perhaps "Knots".
 func (n Normalizer) MarshalJSON() ([]byte, error) {
 	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
 	if n.steps.Clips {
 		form.Clip = []float64{n.steps.Lo, n.steps.Hi}
+	}
+	for _, tail := range n.steps.Tails {
+		form.Tails = append(form.Tails, []float64{tail.Lo, tail.Hi, tail.Width})
+	}
+	for _, knots := range n.steps.Knots {
+		form.Knots = append(form.Knots, append([]float64{}, knots...)) // not null
 	}
 	return json.Marshal(form)
 }

@@ -18,6 +18,9 @@ func (c *Config) lineUp(d Dataset) (s *engine.Samples, err error) {
 	if s.Inputs.Arrange, err = c.matchFeatures(d); err != nil {
 		return nil, err
 	}
+	if err := c.matchColumns(d); err != nil {
+		return nil, err
+	}
 	if s.Targets.Arrange, err = c.matchClasses(d); err != nil {
 		return nil, err
 	}
@@ -59,6 +62,37 @@ func (c *Config) matchFeatures(d Dataset) (arrangement, error) {
 		return nil, err
 	}
 	return scatter(places, c.inputs()), nil
+}
+
+// arrangeColumns returns the Columns of d in the order of c's inputs, or nil if it has none.
+func (c *Config) arrangeColumns(d Dataset) ([]Column, error) {
+	arrange, err := c.matchFeatures(d)
+	if err != nil || arrange == nil || len(d.Columns) == 0 {
+		return d.Columns, err
+	}
+	places, sources := make([]float64, c.inputs()), make([]float64, c.inputs())
+	for j := range places {
+		places[j] = float64(j)
+	}
+	arrange(sources, places)
+	columns := make([]Column, c.inputs())
+	for j, source := range sources {
+		columns[j] = d.Columns[int(source)]
+	}
+	return columns, nil
+}
+
+// matchColumns refuses categories where the network takes numbers. Their cells would pass
+// for huge ones. The opposite mistake shows in the cells.
+func (c *Config) matchColumns(d Dataset) error {
+	columns, err := c.arrangeColumns(d)
+	for j := 0; err == nil && j < len(columns); j++ {
+		if columns[j].isCategorical() && !columnAt(c.Columns, j).isCategorical() {
+			return errorf(ErrShape, "%s holds categories such as %.40q in the data, but numbers in the network; read the data with Network.ReadCSV, or fit a new network",
+				describeInput(j, c.Features), columns[j].Categories[0])
+		}
+	}
+	return err
 }
 
 func (c *Config) matchClasses(d Dataset) (arrangement, error) {

@@ -11,10 +11,12 @@ import (
 // A model is the state of a Network: a configuration and weights. It changes only
 // under the network's write lock, and never while pinned.
 type model struct {
-	cfg     Config // resolved; a nil scale is one that Fit may still learn
-	touched bool   // trained or given weights, so the scaling is final
-	engine  engine.Network
-	use     modelUse
+	cfg        Config // resolved; a nil scale is one that Fit may still learn
+	learned    learnedScales
+	touched    bool                            // the weights are not those of the seed
+	experience struct{ rows, penalty float64 } // of the fits so far; the engine counts the steps since
+	engine     engine.Network
+	use        modelUse
 }
 
 // newModel returns a model whose weights are all zero.
@@ -30,7 +32,7 @@ func newModel(cfg Config) (*model, error) {
 func (c *Config) spec() engine.Spec {
 	scaled := c.settled()
 	spec := engine.Spec{Layers: c.Layers, Leak: c.Slope, LogAnswers: c.Output == LogSoftmax, Loss: engineLosses[c.Loss], NoBias: c.NoBias, Float32: c.Float32,
-		InputScale: scaled.InputScale.steps, TargetScale: scaled.TargetScale.steps}
+		Columns: c.encodedColumns(), InputScale: scaled.InputScale.steps, TargetScale: scaled.TargetScale.steps}
 	spec.TargetLo, spec.TargetHi = c.targetRange()
 	for layer := range c.depth() {
 		spec.Functions = append(spec.Functions, c.activation(layer).info().function)
@@ -51,6 +53,7 @@ func restoreModel(cfg Config, weights []float64) (*model, error) {
 		return nil, err
 	}
 	m.engine.SetWeights(weights)
+	m.touched = cfg.InputScale != nil && cfg.TargetScale != nil
 	return m, nil
 }
 
@@ -68,20 +71,28 @@ func (m *model) checkWeights(weights []float64) error {
 }
 
 // config returns a copy of the configuration in force.
-func (m *model) config() Config {
-	if m.touched {
-		return m.cfg.settled().clone()
+func (m *model) config() Config { return m.cfg.clone() }
+
+// setWeights takes weights that act under m.cfg, in which a nil scale now means none.
+func (m *model) setWeights(weights []float64) {
+	online := *m.engine.Online()
+	if online.Inputs, online.Targets = nil, nil; !m.touched {
+		online.Seen = nil
 	}
-	return m.cfg.clone()
+	m.engine.SetOnline(online)
+	m.engine.SetWeights(weights)
+	m.cfg, m.touched = m.cfg.settled(), true
 }
 
 func (m *model) clone() *model {
-	return &model{cfg: m.cfg, touched: m.touched, engine: m.engine.CloneAs(m.cfg.spec())}
+	c := &model{engine: engine.New(m.cfg.spec())}
+	c.copyFrom(m)
+	return c
 }
 
 // copyFrom makes an earlier clone of src equal to it again, and keeps its scratch valid.
 func (m *model) copyFrom(src *model) {
-	m.cfg, m.touched = src.cfg, src.touched
+	m.cfg, m.learned, m.touched, m.experience = src.cfg, src.learned, src.touched, src.experience
 	m.engine.CopyFrom(src.engine)
 }
 
@@ -146,23 +157,42 @@ func (m *model) step(s *engine.Scratch, input, target []float64) error {
 	if err := m.checkLengths(input, "target", target); err != nil {
 		return err
 	}
-	if s.Step(m.engine, input, target, m.cfg.LearningRate) {
+	var before engine.Online
+	if !m.touched {
+		if err := cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target)); err != nil {
+			return err
+		}
+		before = *m.engine.Online()
+		m.engine.SetOnline(m.cfg.startRunning())
+	}
+	// A caller who chose the scale, the weights or the rate gets the plain step.
+	isOurs := m.hasRunningScale() || m.learned.inputs && m.cfg.LearningRate == m.cfg.defaultRate()
+	if s.Step(m.engine, input, target, engine.Rule{Rate: m.cfg.LearningRate, Watches: isOurs}) {
 		m.touched = true
 		return nil
 	}
+	if !m.touched {
+		m.engine.SetOnline(before)
+	}
 	return cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target),
-		errorf(ErrDiverged, "this step would overflow the weights; lower the learning rate (now %v) or scale the data", m.cfg.LearningRate))
+		errorf(ErrDiverged, "this step would overflow the weights; look for a huge value, or lower the learning rate (now %v)", m.cfg.LearningRate))
 }
 
-// checkLengths checks an input, and a named slice that should match the outputs.
-func (m *model) checkLengths(input []float64, name string, outputs []float64) error {
+// checkLength checks that there is a model, and that input suits it.
+func (m *model) checkLength(input []float64) error {
 	switch {
 	case m == nil:
 		return errZeroNetwork
 	case len(input) != m.cfg.inputs():
 		return errorf(ErrShape, "input has %d values, but the network has %d inputs", len(input), m.cfg.inputs())
-	case len(outputs) != m.cfg.outputs():
-		return errorf(ErrShape, "%s has %d values, but the network has %d outputs", name, len(outputs), m.cfg.outputs())
 	}
 	return nil
+}
+
+// checkLengths is checkLength, and also checks a named slice that should match the outputs.
+func (m *model) checkLengths(input []float64, name string, outputs []float64) error {
+	if err := m.checkLength(input); err != nil || len(outputs) == m.cfg.outputs() {
+		return err
+	}
+	return errorf(ErrShape, "%s has %d values, but the network has %d outputs", name, len(outputs), m.cfg.outputs())
 }

@@ -3,7 +3,9 @@ package backprop
 import (
 	"sync/atomic"
 
+	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Network is a feed-forward neural network. Make one with [New], [Load] or
@@ -28,18 +30,21 @@ func New(cfg Config) (*Network, error) {
 		return nil, err
 	}
 	m.engine.Randomize(cfg.Seed)
+	m.engine.SetOnline(engine.Online{Seen: prepare.NewRanges(m.cfg.inputs())})
 	return &Network{model: m}, nil
 }
 
-// Train takes one plain gradient step on one row: it subtracts LearningRate times
-// the loss's gradient from the weights. Once it has its scratch, it does not allocate.
+// Train takes one gradient step on one row: it subtracts LearningRate times the
+// loss's gradient from the weights. Once it has its scratch, it does not allocate.
 //
-// Train suits rows that arrive one by one. It does not learn a scaling, so give
-// inputs far from ±1 a Config.InputScale. For a whole data set, [Network.Fit] is
-// faster and needs no tuning.
+// Train suits rows that arrive one by one, in raw units. Where Config has no scale
+// and neither Fit nor SetWeights has been called, it steps on values standardised by
+// a running mean and deviation. For a whole data set, [Network.Fit] is faster and
+// more accurate.
 //
-// It returns [ErrDiverged] if the step could overflow a weight, and [ErrBusy] while
-// Fit runs.
+// No row can ruin the network: the step on a wild one, with a scaled value far beyond
+// the ordinary, is cut short. It returns [ErrDiverged] if the step could overflow a
+// weight, and [ErrBusy] while Fit runs.
 func (n *Network) Train(input, target []float64) error {
 	return n.train(input, target)
 }
@@ -78,18 +83,24 @@ func (n *Network) QueryBatch(inputs *Matrix) (*Matrix, error) {
 }
 
 // Weights returns a copy of the weights: layer by layer and unit by unit, each
-// unit's bias (if any) and then one weight per input. They act on scaled values.
+// unit's bias (if any) and then one weight per input. They act on values scaled as
+// [Network.Config] says; the running scales of Train are folded into them.
+//
+// In the first layer, the inputs that are numbers come first. Each column's further
+// weights follow: for its categories and one for all others, or for any knots that
+// [Learn] chose, and then one for a gap if it is Optional.
 func (n *Network) Weights() []float64 {
 	m, err := n.pin()
 	if err != nil {
 		return nil
 	}
 	defer m.unpin()
-	return m.engine.Weights()
+	return m.weights()
 }
 
 // SetWeights replaces the weights, given in the order of [Network.Weights]. From
-// then on the scaling is final. It returns [ErrBusy] while Fit runs.
+// then on a nil scale means none. To copy a fitted network, use [Network.Clone]: the
+// weights alone lack its scaling and categories. It returns [ErrBusy] while Fit runs.
 func (n *Network) SetWeights(weights []float64) error {
 	m, err := n.lock()
 	if err != nil {
@@ -99,8 +110,7 @@ func (n *Network) SetWeights(weights []float64) error {
 	if err := m.checkWeights(weights); err != nil {
 		return err
 	}
-	m.engine.SetWeights(weights)
-	m.touched = true
+	m.setWeights(weights)
 	return nil
 }
 
@@ -121,7 +131,7 @@ func (n *Network) SetLearningRate(rate float64) error {
 }
 
 // Config returns a copy of the configuration in force, with defaults filled in and
-// with any scaling and names that Fit learned. A network made from it and given the
+// with any scaling, columns and names that Fit learned. A network made from it and given the
 // same weights gives the same answers.
 func (n *Network) Config() Config {
 	m, err := n.pin()

@@ -56,7 +56,7 @@ func TestTrainFollowsCentralDifferences(t *testing.T) {
 				if loss == CrossEntropy && !output.givesProbabilities() {
 					continue
 				}
-				cfg := Config{Layers: []int{3, 13, 6, 5}, Hidden: hidden, Output: output, Loss: loss, LearningRate: 1, Slope: 0.1, Seed: r.Uint64()}
+				cfg := unscaled(Config{Layers: []int{3, 13, 6, 5}, Hidden: hidden, Output: output, Loss: loss, LearningRate: 1, Slope: 0.1, Seed: r.Uint64()})
 				net, row := must(New(cfg)), randomData(r, 1, 3, 5)
 				for output == ReLU && slices.Max(must(net.Query(row.Inputs.data))) == 0 { // no gradient to check
 					row = randomData(r, 1, 3, 5)
@@ -176,7 +176,7 @@ func TestBadRowsChangeNothing(t *testing.T) {
 		{Config{Output: Softmax}, good, []float64{-1, 0}, ErrValue, "target 0 is -1"},
 		{Config{Output: Tanh}, good, []float64{0, -2}, ErrValue, "[-1, 1]"},
 		{Config{Output: ReLU}, good, []float64{0, -2}, ErrValue, "[0, +Inf]"},
-		{Config{Output: Linear, Hidden: Linear}, []float64{1e200, 2, 3, 4, 5}, []float64{0, 0}, ErrDiverged, "overflow"},
+		{unscaled(Config{Output: Linear, Hidden: Linear}), []float64{1e200, 2, 3, 4, 5}, []float64{0, 0}, ErrDiverged, "overflow"},
 		{Config{Output: Linear, Float32: true, LearningRate: 1e38}, good, []float64{1e9, 0}, ErrDiverged, "learning rate"},
 	} {
 		t.Run(c.phrase, func(t *testing.T) {

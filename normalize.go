@@ -1,7 +1,6 @@
 package backprop
 
 import (
-	"math"
 	"slices"
 
 	"github.com/backprop/backprop/internal/prepare"
@@ -13,6 +12,10 @@ import (
 //  1. each value becomes its share of the row's total ([NewShares]);
 //  2. column j becomes (x − offset[j]) / scale[j];
 //  3. the result is clipped to a range ([Normalizer.Clipped]).
+//
+// The Normalizer that Fit learns for inputs also has tails, between the last two steps:
+// beyond the bulk of a column, its values grow only as a logarithm. [Network.Summary] and
+// [Normalizer.MarshalJSON] show them.
 //
 // Put it in [Config] and the network applies it in every method and saves it
 // with its weights. Only unmarshalling into a Normalizer changes it, and a network
@@ -64,10 +67,8 @@ func NewNormalizer(offsets, scales []float64) (*Normalizer, error) {
 	if len(offsets) == 0 || len(offsets) != len(scales) {
 		return nil, errorf(ErrShape, "%d offsets and %d scales; give one of each per column", len(offsets), len(scales))
 	}
-	for j, scale := range scales {
-		if !isFinite(offsets[j]) || !isFinite(scale) || !isFinite(1/scale) {
-			return nil, errorf(ErrValue, "column %d has offset %v and scale %v; both must be finite, and the scale not zero", j, offsets[j], scale)
-		}
+	if err := checkScales(offsets, scales); err != nil {
+		return nil, err
 	}
 	return &Normalizer{prepare.Scale{Offsets: slices.Clone(offsets), Scales: slices.Clone(scales)}}, nil
 }
@@ -79,7 +80,7 @@ func (n *Normalizer) Standardized(x *Matrix) (*Normalizer, error) {
 	if err := checkNotEmpty("the matrix", x); err != nil {
 		return nil, err
 	}
-	return standardize(x.table(), nil, n.orZero().Shares, math.Inf(1))
+	return standardize(x.table(), n.orZero().Shares)
 }
 
 // Clipped returns a Normalizer that does what n does and then clips to [lo, hi].
@@ -168,6 +169,15 @@ func describeColumns(x *Matrix, rowWeights []float64) ([]prepare.Stats, error) {
 	return columns, badValue(err)
 }
 
+func checkScales(offsets, scales []float64) error {
+	for j, scale := range scales {
+		if !isFinite(offsets[j]) || !isFinite(scale) || !isFinite(1/scale) {
+			return errorf(ErrValue, "column %d has offset %v and scale %v; both must be finite, and the scale not zero", j, offsets[j], scale)
+		}
+	}
+	return nil
+}
+
 func checkRange(lo, hi float64) error {
 	if !(lo < hi) || !isFinite(hi-lo) {
 		return errorf(ErrValue, "the range is [%v, %v]; it must be finite, with lo below hi", lo, hi)
@@ -192,9 +202,9 @@ func fromRanges(columns []prepare.Stats, lo, hi float64) (*Normalizer, error) {
 }
 
 // standardize centres the columns of x, or of its shares, and divides each by
-// its standard deviation, or by more if a value would end up beyond ±bound.
-func standardize(x prepare.Table, rowWeights []float64, shares bool, bound float64) (*Normalizer, error) {
-	columns, err := prepare.Describe(x, rowWeights, prepare.Scale{Shares: shares})
+// its standard deviation.
+func standardize(x prepare.Table, shares bool) (*Normalizer, error) {
+	columns, err := prepare.Describe(x, nil, prepare.Scale{Shares: shares})
 	if err != nil {
 		return nil, badValue(err)
 	}
@@ -202,8 +212,7 @@ func standardize(x prepare.Table, rowWeights []float64, shares bool, bound float
 	for j, c := range columns {
 		offsets[j], scales[j] = c.Mean, 1
 		if !c.IsConstant() {
-			const rounding = 0x1p-26 // very uneven row weights may cancel a smaller deviation to 0
-			scales[j] = max(c.Deviation, (c.Max-c.Mean)/bound, (c.Mean-c.Min)/bound, (c.Max-c.Min)*rounding)
+			scales[j] = c.Deviation
 		}
 	}
 	n, err := NewNormalizer(offsets, scales)

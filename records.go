@@ -151,11 +151,3 @@ func recordError(err error) error {
 	}
 	return fmt.Errorf("%w: %v", ErrValue, err)
 }
-
-// gap returns what stands for a missing value in a column.
-func (m *model) gap(column int) (float64, error) {
-	if columnAt(m.cfg.Columns, column).Optional {
-		return math.NaN(), nil
-	}
-	return 0, errorf(ErrValue, "%s has no value, and the network knows no typical one; give it one", describeInput(column, m.cfg.Features))
-}

@@ -39,7 +39,7 @@ func TestAnAlmostWeightlessRowSpoilsNoScale(t *testing.T) {
 	wantClose(t, "the answer", must(net.Query([]float64{3})), []float64{5}, 1e-9)
 }
 
-func TestOnlyTheFirstFitOfAnUntouchedNetworkLearnsScaling(t *testing.T) {
+func TestOnlyTheFirstFitLearnsScalesThatWereNotGiven(t *testing.T) {
 	data := Dataset{Inputs: NewMatrix(2, 1, []float64{10, 14}), Targets: NewMatrix(2, 1, []float64{0.25, 0.75})}
 	other := Dataset{Inputs: data.Inputs.Scale(2), Targets: data.Targets.Scale(0.5)}
 	opts := FitOptions{Optimizer: Adam{}, Epochs: 1}
@@ -54,7 +54,7 @@ func TestOnlyTheFirstFitOfAnUntouchedNetworkLearnsScaling(t *testing.T) {
 		"not Linear":  {Config{}, func(*Network) {}, "[12] [2] [] []"},
 		"given":       {Config{Output: Linear, InputScale: given}, func(*Network) {}, "[1] [7] [0.5] [0.25]"},
 		"turned off":  {unscaled(Config{Output: Linear}), func(*Network) {}, "[] [] [] []"},
-		"trained":     {Config{Output: Linear}, func(n *Network) { n.Train([]float64{1}, []float64{1}) }, "[] [] [] []"},
+		"trained":     {Config{Output: Linear}, func(n *Network) { n.Train([]float64{1}, []float64{1}) }, learned},
 		"has weights": {Config{Output: Linear}, func(n *Network) { n.SetWeights(n.Weights()) }, "[] [] [] []"},
 		"fitted":      {Config{Output: Linear}, func(n *Network) { n.Fit(t.Context(), other, opts) }, "[24] [4] [0.25] [0.125]"},
 		"only read":   {Config{Output: Linear}, func(n *Network) { n.Query([]float64{1}); n.Evaluate(other); n.SetLearningRate(1) }, learned},
@@ -110,7 +110,7 @@ func TestLearnedSharesIgnoreTheRowsTotal(t *testing.T) {
 	clear(bad.Inputs.Row(6))
 	wantFitRefused(t, net, bad, opts, ErrValue, "total is 0", "row 6")
 	must(net.Fit(t.Context(), data, opts))
-	if got, want := net.Config().InputScale, must(NewShares().Standardized(data.Inputs)); !reflect.DeepEqual(got, want) {
+	if got, want := net.Config().InputScale, must(NewShares().Standardized(data.Inputs)); !reflect.DeepEqual(got.Offsets(), want.Offsets()) || !reflect.DeepEqual(got.Scales(), want.Scales()) {
 		t.Errorf("got the scale %v, want %v", got, want)
 	}
 	wantClose(t, "answers", must(net.QueryBatch(data.Inputs.Scale(1000))).data, must(net.QueryBatch(data.Inputs)).data, 1e-12)

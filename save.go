@@ -14,18 +14,20 @@ import (
 // checksummed, and the same network always gives the same bytes; docs/format.md
 // describes it. To write to a path, prefer [Network.SaveFile].
 //
-// It writes nothing and returns [ErrValue] if the feature and class names take more
+// It writes nothing and returns [ErrValue] if the feature, class and category names take more
 // than 64 MiB in all.
 func (n *Network) Save(w io.Writer) error {
-	cfg, weights, err := n.snapshot()
+	m, err := n.pin()
 	if err != nil {
 		return err
 	}
-	if err := checkSavable(cfg); err != nil {
+	saved := m.saved()
+	m.unpin() // w may be slow
+	if err := checkSavable(saved.cfg); err != nil {
 		return err
 	}
 	blocks := modelfile.NewWriter(w, fileVersion)
-	encodeNetwork(blocks, cfg, weights)
+	saved.encode(blocks)
 	if err := blocks.Close(); err != nil {
 		return fmt.Errorf("backprop: writing the network: %w", err)
 	}

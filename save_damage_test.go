@@ -67,7 +67,7 @@ func TestLoadSaysWhatAFileIs(t *testing.T) {
 	wantError(t, loadError([]byte("a,b\n")), ErrFormat, "Save did not write it")
 	wantError(t, loadError(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), ErrFormat, "treated as text")
 	file[signatureBytes] = fileVersion + 1
-	wantError(t, loadError(file), ErrFormat, "version 2", "newer", "upgrade")
+	wantError(t, loadError(file), ErrFormat, "version 3", "newer", "upgrade")
 }
 
 func TestWellFramedNonsenseIsRefused(t *testing.T) {

@@ -178,6 +178,6 @@ func TestBadValidationRowsAreNamed(t *testing.T) {
 		refused(xorData, ErrShape, "2 input columns")
 		refused(Dataset{Inputs: validation.Inputs, Targets: validation.Targets.Scale(1e200)}, ErrDiverged, "huge values")
 		validation.Inputs.Set(9, 2, math.NaN())
-		refused(validation, ErrValue, "input 2 is NaN; it must be finite (in row 9)")
+		refused(validation, ErrValue, "input 2 is NaN; it must be finite, unless its Column is Optional (in row 9)")
 	}
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/span"
 )
@@ -103,7 +105,8 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 	p.slope(plan, i-1, rows, columns)
 }
 
-// A patch is some rows of one panel of a layer: a contiguous run of params.
+// A patch is some rows of one panel of a layer: a contiguous run of params. A panel's slots
+// make one patch, since any look-up may name any of them.
 type patch struct {
 	layer, panel int
 	rows         span.Range
@@ -117,9 +120,12 @@ const patchRows = 21 * kernel.TileRows
 func (e *Engine[T]) patches(yield func(patch) bool) {
 	for i := range e.layers {
 		l := &e.layers[i]
-		all := e.learnedRows(l)
-		size := span.RoundUp(span.CeilDiv(all.Len(), span.CeilDiv(all.Len(), patchRows)), kernel.TileRows)
-		for rows := range all.Pieces(size) {
+		dense := span.Of(e.learnedRows(l).From, l.slotRows().From)
+		size := span.RoundUp(span.CeilDiv(dense.Len(), max(1, span.CeilDiv(dense.Len(), patchRows))), kernel.TileRows)
+		for _, rows := range append(slices.Collect(dense.Pieces(size)), l.slotRows()) {
+			if rows.Len() == 0 {
+				continue
+			}
 			for panel := range l.panels {
 				if !yield(patch{i, panel, rows}) {
 					return
@@ -145,9 +151,22 @@ func (p *pass[T]) gradient(pt patch, rows int, dst []T) kernel.Product[T] {
 		C: dst, CRow: l.width, D: p.zeros}
 }
 
+// isSlots reports whether a patch's gradient comes from scatter, and not from gradient.
+func (e *Engine[T]) isSlots(pt patch) bool { return pt.rows == e.layers[pt.layer].slotRows() }
+
+// scatter adds the gradient of a patch of slots, over the first rows, to dst.
+func (p *pass[T]) scatter(plan *kernel.Program[T], pt patch, rows int, dst []T) {
+	l, out := &p.layers[0], &p.levels[1]
+	plan.Scatter(dst, l.width, p.loaders[kernel.InputPort].someLookups(0, rows), out.deltas[pt.panel*l.width:], out.stride)
+}
+
 // addGradient adds the gradient over the first rows to dst, laid out like params.
 func (p *pass[T]) addGradient(plan *kernel.Program[T], rows int, dst []T) {
 	for pt := range p.patches {
+		if p.isSlots(pt) {
+			p.scatter(plan, pt, rows, dst[p.extent(pt).From:])
+			continue
+		}
 		l := &p.layers[pt.layer]
 		x := p.gradient(pt, rows, dst[p.extent(pt).From:])
 		x.Columns, x.D, x.DRow = l.columns(span.Of(pt.panel, pt.panel+1)).Len(), x.C, x.CRow

@@ -71,21 +71,22 @@ func (e *Engine[T]) borrowPass() *pass[T] {
 	if p, _ := e.passes.Get().(*pass[T]); p != nil {
 		return p
 	}
-	return e.newPass(purpose{rows: e.blockRows()})
+	p := e.newPass(purpose{rows: e.blockRows()})
+	p.queried = make([]int, p.rows)
+	return p
 }
 
 // queryBlock fills some rows of the result, and reports whether all are finite.
 func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
-	l := &p.loaders[kernel.InputPort]
-	order := l.order[:block.Len()]
+	order := p.queried[:block.Len()]
 	for i := range order {
 		order[i] = q.row(block.From + i)
 	}
 	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
 		p.expect(&q.inputs, i, q.row(block.To+i))
 	}
-	port := l.gather(&q.inputs, order)
-	return p.planFor(block.Len(), (*pass[T]).writeQuery).Run(port, q.dst[block.From*p.spec.outputs():])
+	plan, dst := p.planFor(block.Len(), (*pass[T]).writeQuery), q.dst[block.From*p.spec.outputs():]
+	return p.runQuery(&q.inputs, order, func(in []float64) bool { return plan.Run(in, dst) })
 }
 
 // findBadRow returns the first row that has no answer. One row's sums run in another order

@@ -12,32 +12,48 @@ import (
 // An Engine holds the weights of a network in one precision. Scratch lives in a
 // pass, so any number of passes may read an engine at once.
 type Engine[T kernel.Float] struct {
-	spec    Spec
-	layers  []layer
-	params  []T
+	spec        Spec
+	layers      []layer
+	params      []T
+	slotsAreNew bool // no fit has followed Randomize
+
+	sides      [2]side       // by port
+	unscale    kernel.Affine // for Store
+	online     Online
+	stepTables [2]kernel.Affine // the sides' tables, narrowed for single steps; nil before the first
+
 	passes  sync.Pool // of *pass[T], for blocks of queries
 	scorers sync.Pool // of *scorer[T]
 }
 
 // A layer says where its weights lie in params. Its units are cut into panels of
 // one to three vectors. A panel is a contiguous matrix: a row of biases, then a
-// row for each input. All padding is zero and stays zero.
+// row for each input and each slot. All padding is zero and stays zero.
 type layer struct {
-	inputs, units int
-	function      kernel.Function
-	start         int
-	panels        int
-	width, height int // of a panel
+	inputs, units  int
+	slots, lookups int // of the first layer: in all, and for each row
+	function       kernel.Function
+	start          int
+	panels         int
+	width, height  int // of a panel
 }
 
 func newEngine[T kernel.Float](spec Spec) *Engine[T] {
 	e := &Engine[T]{spec: spec, layers: make([]layer, len(spec.Functions))}
+	limit := LargestValue(spec.Float32)
+	inputs := newSide(spec.InputScale, spec.Columns, spec.inputs(), -limit, limit)
+	e.sides = [2]side{inputs, newSide(spec.TargetScale, nil, spec.outputs(), spec.TargetLo, spec.TargetHi)}
+	e.unscale = kernel.NewAffine(spec.outputs())
+	e.fillUnscale()
 	size := 0
 	for i := range e.layers {
 		l := layer{inputs: spec.Layers[i], units: spec.Layers[i+1], function: spec.Functions[i], start: size}
 		l.width = kernel.PanelWidth[T](l.units)
-		l.panels, l.height = span.CeilDiv(l.units, l.width), 1+l.inputs
-		if i > 0 { // errors flow back through whole panels of the layer below
+		l.panels = span.CeilDiv(l.units, l.width)
+		if i == 0 {
+			l.inputs, l.slots, l.lookups = inputs.Dense, inputs.Slots, inputs.Lookups
+			l.height = l.slotRows().To
+		} else { // errors flow back through whole panels of the layer below
 			l.height = 1 + e.layers[i-1].padded()
 		}
 		e.layers[i] = l
@@ -51,6 +67,9 @@ func (l *layer) padded() int           { return l.panels * l.width }
 func (l *layer) panelSize() int        { return l.height * l.width }
 func (l *layer) allPanels() span.Range { return span.First(l.panels) }
 
+// slotRows returns the rows of a panel that look-ups name.
+func (l *layer) slotRows() span.Range { return span.Of(1+l.inputs, 1+l.inputs+l.slots) }
+
 // at returns the index in params of a row of a panel.
 func (l *layer) at(panel, row int) int { return l.start + panel*l.panelSize() + row*l.width }
 
@@ -62,9 +81,9 @@ func (l *layer) columns(panels span.Range) span.Range {
 // learnedRows returns the rows of a panel of l that training changes.
 func (e *Engine[T]) learnedRows(l *layer) span.Range {
 	if e.spec.NoBias {
-		return span.Of(1, 1+l.inputs)
+		return span.Of(1, l.slotRows().To)
 	}
-	return span.First(1 + l.inputs)
+	return span.First(l.slotRows().To)
 }
 
 // eachWeight yields the weights' indexes in params, in the order of Weights.
@@ -99,11 +118,16 @@ func (e *Engine[T]) LastWeight() float64 {
 func (e *Engine[T]) CloneAs(spec Spec) Network {
 	c := newEngine[T](spec)
 	kernel.Copy(c.params, e.params)
+	c.slotsAreNew = e.slotsAreNew
 	return c
 }
 
 // CopyFrom implements [Network].
-func (e *Engine[T]) CopyFrom(src Network) { kernel.Copy(e.params, src.(*Engine[T]).params) }
+func (e *Engine[T]) CopyFrom(src Network) {
+	kernel.Copy(e.params, src.(*Engine[T]).params)
+	e.slotsAreNew = src.(*Engine[T]).slotsAreNew
+	e.copyOnline(src.Online())
+}
 
 func (e *Engine[T]) weightCount() (count int) {
 	for i := range e.layers {
@@ -123,6 +147,7 @@ func (e *Engine[T]) Weights() []float64 {
 
 // SetWeights implements [Network].
 func (e *Engine[T]) SetWeights(weights []float64) {
+	e.slotsAreNew = false
 	i := 0
 	for at := range e.eachWeight {
 		e.params[at] = T(weights[i])
@@ -137,25 +162,27 @@ func (e *Engine[T]) Randomize(seed uint64) {
 	weights := make([]float64, 0, e.weightCount())
 	for i := range e.layers {
 		l := &e.layers[i]
-		bound := math.Sqrt(6 / float64(l.inputs+l.units))
+		bound := math.Sqrt(6 / float64(e.spec.Layers[i]+l.units))
 		for range l.units * e.learnedRows(l).Len() {
 			// The conversion forbids a fused multiply-add, so every CPU draws the same weights.
 			weights = append(weights, bound*float64(2*r.Float64()-1))
 		}
 	}
 	e.SetWeights(weights)
+	e.startSlots()
 }
 
 // RowWork returns the cost of a query of one row, in multiply-adds of a vector.
 func (e *Engine[T]) RowWork() int {
-	return (len(e.params) + kernel.ElementWork/2*e.units()) / kernel.Lanes[T]()
+	l := &e.layers[0]
+	return (len(e.params) - (l.slots-l.lookups)*l.padded() + kernel.ElementWork/2*e.units()) / kernel.Lanes[T]()
 }
 
 func (e *Engine[T]) units() (total int) {
 	for _, units := range e.spec.Layers {
 		total += units
 	}
-	return total
+	return total + e.layers[0].lookups
 }
 
 // blockRows returns how many rows to take through the network at once. The more, the

@@ -38,23 +38,36 @@ func (p *pass[T]) writeForward(plan *kernel.Program[T], first int, rows span.Ran
 }
 
 func (p *pass[T]) loadInputs(plan *kernel.Program[T], rows span.Range) {
-	p.load(plan, kernel.InputPort, &p.levels[0], p.levels[0].values, rows)
+	p.load(plan, kernel.InputPort, rows)
 }
-
 func (p *pass[T]) loadTargets(plan *kernel.Program[T], rows span.Range) {
-	p.load(plan, kernel.OutputPort, p.output(), p.targets, rows)
+	p.load(plan, kernel.OutputPort, rows)
 }
 
-func (p *pass[T]) load(plan *kernel.Program[T], port kernel.Port, v *level[T], dst []T, rows span.Range) {
-	l := &p.loaders[port]
-	block, at := v.block(rows, span.First(l.columns))
-	plan.Load(block, dst[at:], port, l.order[rows.From:], l.table)
+func (p *pass[T]) load(plan *kernel.Program[T], port kernel.Port, rows span.Range) {
+	if l := &p.loaders[port]; l.IsPlain() {
+		block := kernel.Block{Rows: rows.Len(), Columns: l.Dense, Stride: l.stride}
+		plan.Load(block, l.values[rows.From*l.stride:], port, l.order[rows.From:], p.tables[port])
+	}
+}
+
+// lookUp starts the sums of some panels of the first layer: its biases, and the slots of some rows.
+func (p *pass[T]) lookUp(plan *kernel.Program[T], rows, panels span.Range) {
+	l, out := &p.layers[0], &p.levels[1]
+	for panels := range panels.Pieces(kernel.RowPanels) {
+		block, at := out.block(rows, l.columns(panels))
+		table := kernel.Panels[T]{Data: p.params[l.at(panels.From, l.slotRows().From):], Rows: l.slots, Columns: block.Columns, Width: l.width, Stride: l.panelSize()}
+		plan.Gather(out.sums[at:], out.stride, p.loaders[kernel.InputPort].someLookups(rows.From, rows.Len()), table, p.params[l.at(panels.From, 0):])
+	}
 }
 
 // forward computes some panels of layer i for some rows, Softmax aside.
 func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Range) {
 	l, in, out := &p.layers[i], &p.levels[i], &p.levels[i+1]
 	fused := l.function.Fuses(p.rows == 1) && &out.sums[0] == &out.values[0]
+	if l.lookups > 0 {
+		p.lookUp(plan, rows, panels)
+	}
 	product := func(panels span.Range) kernel.Product[T] {
 		columns := l.columns(panels)
 		x := kernel.Product[T]{Rows: rows.Len(), Columns: columns.Len(), Terms: l.inputs,
@@ -62,6 +75,10 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 			B: p.params[l.at(panels.From, 1):], BRow: l.width, BPanel: l.panelSize(),
 			D: p.params[l.at(panels.From, 0):], DPanel: l.panelSize(),
 			C: out.sums[rows.From*out.stride+columns.From:], CRow: out.stride}
+		if l.lookups > 0 {
+			// The product ends the sums, so with no dense input it still takes one term, of zero.
+			x.D, x.DRow, x.DPanel, x.Terms = x.C, x.CRow, l.width, max(l.inputs, 1)
+		}
 		if fused {
 			x.Then = l.function
 		}

@@ -1,66 +1,163 @@
 package engine
 
 import (
-	"math"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
-// A loader brings a caller's rows to the Load kernel. That gathers rows, applies offsets and
-// scales and checks the range. A scale with other steps is applied in Go instead, into a
-// staging area, as are columns in another order.
-type loader struct {
-	columns int
-	table   kernel.Affine
-	order   []int         // the rows that the kernel gathers; nil for one row
-	scale   prepare.Scale // what staging applies
-	staged  []float64
+// Rows reach a pass in one of two ways. The Load kernel gathers them, applies offsets and
+// scales, and fails for any value that needs more. Then, or at once if the encoder is not
+// plain, Go encodes them into the pass, and the program runs on a nil port. Both ways give
+// the same bits, and only the second finds a row bad.
+
+// A side is how an engine reads its inputs or its targets.
+type side struct {
+	*prepare.Encoder
+	lo, hi float64       // the scaled values that are accepted
+	table  kernel.Affine // for Load
 }
 
-func newLoader(scale prepare.Scale, columns, rows int, lo, hi float64) loader {
-	l := loader{columns: columns, order: make([]int, rows)}
-	if !scale.IsAffine() {
-		l.scale, l.staged, scale = scale.Fast(), make([]float64, rows*columns), prepare.Scale{}
+func newSide(scale prepare.Scale, columns []prepare.Column, count int, lo, hi float64) side {
+	s := side{prepare.NewEncoder(scale, columns, count), lo, hi, kernel.NewAffine(count)}
+	s.Fill(s.table, lo, hi)
+	return s
+}
+
+// A loader is a pass's scratch for one side.
+type loader[T kernel.Float] struct {
+	*side
+	values   []T // the dense values, in rows a stride apart
+	stride   int
+	lookups  kernel.Lookups[T]
+	order    []int     // the rows that the kernel gathers; nil for one row
+	arranged []float64 // rows whose columns were in another order
+}
+
+func newLoader[T kernel.Float](s *side, values []T, stride, rows int) loader[T] {
+	return loader[T]{side: s, values: values, stride: stride, order: make([]int, rows), lookups: kernel.Lookups[T]{
+		Rows: rows, Terms: s.Lookups, Height: s.Slots, Slots: make([]int, rows*s.Lookups), Amounts: make([]T, rows*s.Lookups)}}
+}
+
+// at returns where row i of the pass goes.
+func (l *loader[T]) at(i int) prepare.Encoded[T] {
+	n := l.Lookups
+	return prepare.Encoded[T]{Dense: l.values[i*l.stride:][:l.Dense], Slots: l.lookups.Slots[i*n:][:n], Amounts: l.lookups.Amounts[i*n:][:n]}
+}
+
+// someLookups returns the look-ups of so many rows, from the given one on.
+func (l *loader[T]) someLookups(first, rows int) kernel.Lookups[T] {
+	some := l.lookups
+	some.Rows, some.Slots, some.Amounts = rows, some.Slots[first*l.Lookups:], some.Amounts[first*l.Lookups:]
+	return some
+}
+
+// encodeRow makes a raw row the pass's i-th, and reports whether it is sound.
+func (l *loader[T]) encodeRow(i int, row []float64) bool {
+	return prepare.Encode(l.Encoder, l.at(i), row, l.lo, l.hi)
+}
+
+// encode is encodeRow for some rows of t.
+func (l *loader[T]) encode(t *prepare.Table, rows []int) bool {
+	for i, row := range rows {
+		if !l.encodeRow(i, t.Row(row, l.buffer(t, 0))) {
+			return false
+		}
 	}
-	l.table = scale.Forward(columns, lo, hi)
-	return l
+	return true
 }
 
-func (l *loader) stages() bool { return !l.scale.IsIdentity() }
-
-// stage scales a row, or leaves a NaN for the kernel to find. dst may be the row itself.
-func (l *loader) stage(dst, row []float64) {
-	if l.stages() && l.scale.Apply(dst, row) != nil {
-		dst[0] = math.NaN()
+// buffer returns room for the i-th arranged row, if t needs any.
+func (l *loader[T]) buffer(t *prepare.Table, i int) []float64 {
+	if t.Arrange == nil {
+		return nil
 	}
-}
-
-// one returns the port for one row.
-func (l *loader) one(row []float64) []float64 {
-	if !l.stages() {
-		return row
+	if l.arranged == nil {
+		l.arranged = make([]float64, len(l.order)*t.Columns)
 	}
-	l.stage(l.staged, row)
-	return l.staged
+	return l.arranged[i*t.Columns:][:t.Columns]
 }
 
-// gather points the loader at some rows of t, and returns the port.
-func (l *loader) gather(t *prepare.Table, rows []int) []float64 {
-	if !l.stages() && t.Arrange == nil {
+// point aims the kernel at some rows of t, and returns the port.
+func (l *loader[T]) point(t *prepare.Table, rows []int) []float64 {
+	if t.Arrange == nil {
 		copy(l.order, rows)
 		return t.Values
 	}
-	if l.staged == nil {
-		l.staged = make([]float64, len(l.order)*l.columns)
-	}
 	for i, row := range rows {
-		dst := l.staged[i*l.columns:][:l.columns]
-		l.stage(dst, t.Row(row, dst))
+		t.Row(row, l.buffer(t, i))
 		l.order[i] = i
 	}
-	return l.staged
+	return l.arranged
+}
+
+// runQuery calls run with the port for some rows of inputs.
+func (p *pass[T]) runQuery(inputs *prepare.Table, rows []int, run func(in []float64) bool) bool {
+	l := &p.loaders[kernel.InputPort]
+	return l.IsPlain() && run(l.point(inputs, rows)) || l.encode(inputs, rows) && run(nil)
+}
+
+// runSamples calls run with the ports for some rows of s. A failed run must have changed
+// nothing outside the pass.
+func (p *pass[T]) runSamples(s *Samples, rows []int, run func(in, targets []float64) bool) bool {
+	inputs, targets := &p.loaders[kernel.InputPort], &p.loaders[kernel.OutputPort]
+	if inputs.IsPlain() && !s.cache.isFilled() && run(inputs.point(&s.Inputs, rows), targets.point(&s.Targets, rows)) {
+		return true
+	}
+	return inputs.encodeSamples(s, rows) && (run(nil, targets.point(&s.Targets, rows)) || targets.encode(&s.Targets, rows) && run(nil, nil))
+}
+
+// An encodingCache holds the encoded inputs of some samples, once the kernel has proved not
+// to be enough for them. Encoding can cost as much as a small network.
+type encodingCache struct {
+	once    sync.Once
+	filled  atomic.Bool
+	encoded any // a *loader of the engine's precision with a row for each of the table's; nil if a row is bad
+}
+
+func (c *encodingCache) isFilled() bool { return c != nil && c.filled.Load() }
+
+// Cached returns s, which may be nil, for many passes of this engine. Unless they are large,
+// inputs that need encoding then get it only once.
+func (e *Engine[T]) Cached(s *Samples) *Samples {
+	const mostValues = 1 << 24
+	inputs := &e.sides[kernel.InputPort]
+	if s == nil || s.Inputs.Rows > mostValues/(inputs.Dense+2*inputs.Lookups) {
+		return s
+	}
+	cached := *s
+	cached.cache, cached.origin = new(encodingCache), s
+	return &cached
+}
+
+func (l *loader[T]) encodeSamples(s *Samples, rows []int) bool {
+	c := s.cache
+	if c == nil {
+		return l.encode(&s.Inputs, rows)
+	}
+	c.once.Do(func() {
+		defer c.filled.Store(true)
+		all := newLoader(l.side, make([]T, s.Inputs.Rows*l.Dense), l.Dense, s.Inputs.Rows)
+		all.order = nil
+		for _, row := range s.Rows {
+			if !all.encodeRow(row, s.Inputs.Row(row, l.buffer(&s.Inputs, 0))) {
+				return
+			}
+		}
+		c.encoded = &all
+	})
+	all, ok := c.encoded.(*loader[T])
+	for i := 0; ok && i < len(rows); i++ {
+		from, to := all.at(rows[i]), l.at(i)
+		if copy(to.Dense, from.Dense); l.Lookups > 0 {
+			copy(to.Slots, from.Slots)
+			copy(to.Amounts, from.Amounts)
+		}
+	}
+	return ok
 }
 
 // expect tells p which row of inputs will be its i-th next time. Memory is too slow for

@@ -72,7 +72,8 @@ func (w *Objective[T]) Batch(s *Samples, rows []int, noise uint64, gradient []T)
 			end := min((b+1)*size, len(rows))
 			block := rows[b*size : end]
 			me.noise = random.Mix(noise + uint64(b))
-			if !me.planFor(len(block), me.write).Run(me.gather(s, block, rows[end:], len(rows))) {
+			me.weigh(s, block, rows[end:], len(rows))
+			if !me.runSamples(s, block, me.planFor(len(block), me.write).Run) {
 				failed.Store(true)
 				return
 			}
@@ -89,7 +90,7 @@ func (w *Objective[T]) Batch(s *Samples, rows []int, noise uint64, gradient []T)
 		return 0, err
 	}
 	if failed.Load() {
-		return 0, RowError{s}
+		return 0, s.rowError()
 	}
 	loss := w.chunks[0].loss
 	for _, chunk := range w.chunks[1:chunks] {
@@ -133,9 +134,9 @@ func (me *objectiveWorker[T]) write(p *pass[T], plan *kernel.Program[T], rows sp
 	p.addGradient(plan, rows.Len(), me.gradient)
 }
 
-// gather points p at some rows of s, out of a batch that stands for all of s. The next
+// weigh sets the factors of some rows of s, out of a batch that stands for all of s. The next
 // rows are prefetched.
-func (p *pass[T]) gather(s *Samples, rows, next []int, batch int) (inputs, targets []float64) {
+func (p *pass[T]) weigh(s *Samples, rows, next []int, batch int) {
 	for i, row := range next[:min(len(next), len(p.ahead))] {
 		p.expect(&s.Inputs, i, row)
 	}
@@ -143,7 +144,6 @@ func (p *pass[T]) gather(s *Samples, rows, next []int, batch int) (inputs, targe
 	for i, row := range rows {
 		p.rowFactors[i] = T(s.RowWeight(row) * factor)
 	}
-	return p.loaders[kernel.InputPort].gather(&s.Inputs, rows), p.loaders[kernel.OutputPort].gather(&s.Targets, rows)
 }
 
 // MeanLoss implements [Network].

@@ -24,9 +24,10 @@ type pass[T kernel.Float] struct {
 	zeros      []T
 	leak       T // LeakyReLU's slope below zero
 
-	loaders [2]loader // by port
-	unscale kernel.Affine
-	ahead   []uintptr // see expect
+	loaders [2]loader[T]     // by port
+	tables  [2]kernel.Affine // for Load, by port
+	ahead   []uintptr        // see expect
+	queried []int            // the rows of a block of queries
 
 	dropout float64
 	noise   uint64 // picks the units to drop
@@ -64,11 +65,11 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 	p.rowFactors, p.rowTotals = kernel.Aligned[T](use.rows), kernel.Aligned[T](use.rows)
 	p.fillPadding()
 
-	limit := LargestValue(e.spec.Float32)
-	p.loaders[kernel.InputPort] = newLoader(e.spec.InputScale, e.spec.inputs(), use.rows, -limit, limit)
-	p.loaders[kernel.OutputPort] = newLoader(e.spec.TargetScale, e.spec.outputs(), use.rows, e.spec.TargetLo, e.spec.TargetHi)
-	p.unscale = e.spec.TargetScale.Backward(e.spec.outputs())
-	if use.rows > 1 && e.spec.inputs() >= 64 {
+	for port, values := range [2][]T{p.levels[0].values, p.targets} {
+		p.loaders[port] = newLoader(&e.sides[port], values, [2]int{p.levels[0].stride, out.stride}[port], use.rows)
+		p.tables[port] = e.sides[port].table
+	}
+	if use.rows > 1 && e.layers[0].inputs >= 64 {
 		// Until rows are expected, any valid address will do.
 		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+kernel.TallestTile)
 	}
@@ -120,7 +121,7 @@ func (p *pass[T]) layOutLevels(use purpose) {
 
 // stride returns the distance between the rows of a level.
 func (e *Engine[T]) stride(level, rows int) int {
-	width := span.RoundUp(e.spec.inputs(), kernel.Lanes[T]())
+	width := span.RoundUp(max(e.layers[0].inputs, 1), kernel.Lanes[T]())
 	if level > 0 {
 		width = e.layers[level-1].padded()
 	}

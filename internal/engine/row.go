@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"math"
+	"slices"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/span"
 )
@@ -8,10 +11,13 @@ import (
 // A Scratch serves one goroutine's calls on one row of one Network. It is filled on first
 // use, and after that nothing allocates and the callers' slices do not escape.
 type Scratch struct {
-	// These do what Query and Step do, where they fit, with fewer calls on the way. If
-	// DirectStep fails it has changed nothing, and Step has the last word. It keeps the
-	// rate of the last Step.
+	// These do what Query and Step do, where they fit, with fewer calls on the way. They also
+	// fail for a row that is merely unusual, so Query and Step have the last word. DirectStep
+	// keeps the Rule of the last Step, and is for TryStep.
 	DirectQuery, DirectStep kernel.Direct
+
+	clock   *Clock
+	watches bool
 
 	// runner is a *rowRunner of the network's precision. Calls through an interface would
 	// move the caller's slices to the heap, and fields of those types would make every
@@ -19,11 +25,17 @@ type Scratch struct {
 	runner any
 }
 
+// A Rule says how to step. A wild row's step is always bounded.
+type Rule struct {
+	Rate float64
+
+	// Watches also looks at ordinary rows now and then, and while their steps overshoot bounds
+	// those too. A running scale needs it.
+	Watches bool
+}
+
 // Query writes the answer for input to dst, and reports whether it is finite.
 func (s *Scratch) Query(n Network, dst, input []float64) bool {
-	if s.DirectQuery.Fits(input, dst) {
-		return s.DirectQuery.Run(&input[0], &dst[0])
-	}
 	switch r := s.runner.(type) {
 	case *rowRunner[float32]:
 		return r.ask(dst, input)
@@ -34,21 +46,30 @@ func (s *Scratch) Query(n Network, dst, input []float64) bool {
 	return s.Query(n, dst, input)
 }
 
+// TryStep is Step by the direct way. It reports false and changes nothing if that is not enough.
+func (s *Scratch) TryStep(input, target []float64) bool {
+	if !s.DirectStep.Fits(input, target) || s.watches && s.clock.Steps >= s.clock.Due || !s.DirectStep.Run(&input[0], &target[0]) {
+		return false
+	}
+	s.clock.Steps++
+	return true
+}
+
 // Step takes one gradient step, or reports false and changes nothing.
-func (s *Scratch) Step(n Network, input, target []float64, rate float64) bool {
+func (s *Scratch) Step(n Network, input, target []float64, rule Rule) bool {
 	switch r := s.runner.(type) {
 	case *rowRunner[float32]:
-		return r.step(input, target, rate, &s.DirectStep)
+		return r.step(s, input, target, rule)
 	case *rowRunner[float64]:
-		return r.step(input, target, rate, &s.DirectStep)
+		return r.step(s, input, target, rule)
 	}
 	n.initScratch(s)
-	return s.Step(n, input, target, rate)
+	return s.Step(n, input, target, rule)
 }
 
 func (e *Engine[T]) initScratch(s *Scratch) {
 	r := newRowRunner(e)
-	if s.runner = r; !r.loaders[kernel.InputPort].stages() {
+	if s.runner, s.clock = r, &e.online.Clock; r.loaders[kernel.InputPort].IsPlain() {
 		s.DirectQuery = r.query.Direct(e.spec.inputs(), e.spec.outputs())
 	}
 }
@@ -56,9 +77,13 @@ func (e *Engine[T]) initScratch(s *Scratch) {
 // A rowRunner queries and trains an engine one row at a time.
 type rowRunner[T kernel.Float] struct {
 	*pass[T]
-	query, train kernel.Program[T]
-	direct       kernel.Direct // through train, if its rows need no staging
-	guard        int           // the op in train after which weights change
+	query kernel.Program[T]
+
+	// train is deltas, a quick test that the step is safe, and update.
+	train, deltas, update kernel.Program[T]
+	direct                kernel.Direct // through train
+	vectors               kernel.Vectors[T]
+	buffer                []float64
 }
 
 // largestStep returns a change too small to make any finite weight overflow, as it
@@ -72,40 +97,87 @@ func newRowRunner[T kernel.Float](e *Engine[T]) *rowRunner[T] {
 	return r
 }
 
+func (r *rowRunner[T]) ask(dst, input []float64) bool {
+	l := &r.loaders[kernel.InputPort]
+	return l.IsPlain() && r.query.Run(input, dst) || l.encodeRow(0, input) && r.query.Run(nil, dst)
+}
+
 // writeTrain waits for the first step, as most runners never take one.
 func (r *rowRunner[T]) writeTrain() {
-	// Each weight changes by the product of two factors, so a look at those shows that a
-	// step is safe before it starts.
-	r.writeDeltas(&r.train, span.First(1), nil)
-	r.train.Bound(r.factors, largestStep[T]())
-	r.guard = r.train.Len() - 1
-	r.addGradient(&r.train, 1, r.params)
-	if !r.loaders[kernel.InputPort].stages() && !r.loaders[kernel.OutputPort].stages() {
+	if r.stepTables[kernel.InputPort] == nil {
+		r.stepTables = [2]kernel.Affine{kernel.NewAffine(r.spec.inputs()), kernel.NewAffine(r.spec.outputs())}
+		r.rescale()
+	}
+	r.tables, r.buffer = r.stepTables, make([]float64, r.spec.inputs())
+	r.writeDeltas(&r.deltas, span.First(1), nil)
+	r.addGradient(&r.update, 1, r.params)
+	if r.loaders[kernel.InputPort].IsPlain() {
+		// Each weight changes by the product of two factors, so a look at those shows that a
+		// step is safe before it starts.
+		r.writeDeltas(&r.train, span.First(1), nil)
+		r.train.Bound(r.factors, largestStep[T]())
+		r.addGradient(&r.train, 1, r.params)
 		r.direct = r.train.Direct(r.spec.inputs(), r.spec.outputs())
 	}
 }
 
-func (r *rowRunner[T]) ask(dst, input []float64) bool {
-	return r.query.Run(r.loaders[kernel.InputPort].one(input), dst)
-}
-
-func (r *rowRunner[T]) step(input, target []float64, rate float64, next *kernel.Direct) bool {
-	if r.train.Len() == 0 {
+func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool {
+	if r.buffer == nil {
 		r.writeTrain()
 	}
-	r.rowFactors[0] = T(rate)
-	stopped := r.train.RunFrom(0, r.loaders[kernel.InputPort].one(input), r.loaders[kernel.OutputPort].one(target))
-	if stopped == r.guard && r.stepIsSafe() {
-		stopped = r.train.RunFrom(r.guard+1, nil, nil)
+	r.rowFactors[0], s.DirectStep, s.watches = T(rule.Rate), r.direct, rule.Watches
+	clock, isPlain := &r.online.Clock, r.train.Len() > 0
+	isDue := rule.Watches && clock.Steps >= clock.Due
+	if isPlain && !isDue && r.train.Run(input, target) {
+		clock.Steps++
+		return true
 	}
-	if stopped != r.train.Len() {
+
+	// A running scale starts from the first row. Later ones join it after their step, which
+	// may yet be refused.
+	isFirst := clock.Steps == 0
+	if isFirst {
+		r.observe(input, target, r.buffer, 1)
+	}
+	inputs, targets := &r.loaders[kernel.InputPort], &r.loaders[kernel.OutputPort]
+	if r.online.Targets != nil && slices.Min(target) < targets.lo { // a scale of 0 would hide it
 		return false
 	}
-	*next = r.direct
+	if !inputs.encodeRow(0, input) || !targets.encodeRow(0, target) || !r.deltas.Run(nil, nil) {
+		return false
+	}
+	if !(r.vectors.Dot(r.factors, r.factors) <= float64(largestStep[T]())) && !r.stepIsSafe() {
+		return false
+	}
+	isWild := inputs.isWild() || targets.isWild()
+	if isWild || isDue {
+		r.boundStep(isWild, isDue)
+	}
+	r.update.Run(nil, nil)
+
+	weight := 1.0
+	if clock.Steps++; isDue {
+		weight = float64(clock.Steps - clock.Last)
+		clock.tick()
+	}
+	if grew := r.widenSeen(input); !isFirst && (isPlain || isDue || isWild || grew) {
+		r.observe(input, target, r.buffer, weight)
+	}
 	return true
 }
 
-// stepIsSafe is the exact test behind the guard's quick one.
+// isWild reports whether a value of the pass's first row is far beyond the ordinary.
+func (l *loader[T]) isWild() bool {
+	limit := T(l.ordinary())
+	for _, v := range l.values[:l.Dense] {
+		if v > limit || v < -limit {
+			return true
+		}
+	}
+	return false
+}
+
+// stepIsSafe is the exact test behind the quick one.
 func (r *rowRunner[T]) stepIsSafe() bool {
 	for i := range r.layers {
 		if !(kernel.LargestMagnitude(r.levels[i].passed)*kernel.LargestMagnitude(r.levels[i+1].deltas) <= float64(largestStep[T]())) {
@@ -113,4 +185,47 @@ func (r *rowRunner[T]) stepIsSafe() bool {
 		}
 	}
 	return true
+}
+
+// boundStep shortens the step where it would do harm. It goes by the step's effect: to first
+// order, how far it moves the row's own output sums, which is further than any other row's.
+//
+// An effect of twice the residual overshoots by as much as it corrects, so an ordinary step
+// beyond that is cut to the residual. A wild row may move the sums by only a tenth of a unit,
+// or of the size that its answer and its target agree on, so that a stream which is all in large
+// units still learns.
+func (r *rowRunner[T]) boundStep(isWild, isDue bool) {
+	const wildShare, flattest = 0.1, 4 // a probability moves by at most a quarter of its sum
+	length := func(values []T) float64 { return math.Sqrt(r.vectors.Dot(values, values)) }
+	out, outputs := r.output(), r.spec.outputs()
+	size := length(out.deltas)
+	effect := 0.0
+	for i := range r.layers {
+		// The bias has the input 1, and the amounts of a column's look-ups sum to at most 1.
+		inputs := 1 + float64(r.layers[i].lookups) + r.vectors.Dot(r.levels[i].values, r.levels[i].values)
+		deltas := length(r.levels[i+1].deltas)
+		if deltas > 0 {
+			effect += inputs * deltas * (deltas / size)
+		}
+	}
+	allowed := math.Sqrt(SquaredDistance(r.targets[:outputs], out.values))
+	if f := r.spec.Output(); f == kernel.Sigmoid || f == kernel.Softmax {
+		allowed *= flattest
+	}
+	if isDue && effect > allowed {
+		r.online.Calm = 0
+	}
+	switch {
+	case isWild:
+		agreed := min(kernel.LargestMagnitude(r.targets[:outputs]), kernel.LargestMagnitude(out.values[:outputs]))
+		allowed = min(allowed, wildShare*max(1, agreed))
+	case effect <= 2*allowed:
+		return
+	}
+	if effect > allowed {
+		for i := range r.layers {
+			deltas := r.levels[i+1].deltas
+			r.vectors.Combine(deltas, allowed/effect, deltas, 0, deltas)
+		}
+	}
 }

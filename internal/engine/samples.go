@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/backprop/backprop/internal/kernel"
@@ -16,12 +17,18 @@ type Samples struct {
 	// Use sets these.
 	Weight  float64 // of the rows together
 	entropy float64 // their targets' mean entropy, which CrossEntropy leaves out
+
+	// Cached sets these.
+	cache  *encodingCache
+	origin *Samples
 }
 
 // A RowError says that some row of the samples is not finite, or is out of range.
 type RowError struct{ Samples *Samples }
 
 func (RowError) Error() string { return "a row is not finite or is out of range" }
+
+func (s *Samples) rowError() error { return RowError{cmp.Or(s.origin, s)} }
 
 // RowWeight returns the weight of a row.
 func (s *Samples) RowWeight(row int) float64 {

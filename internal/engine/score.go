@@ -77,7 +77,8 @@ func (e *Engine[T]) borrowScorer() *scorer[T] {
 // scoreBlock answers some of s.Rows, and returns their share of the mean loss.
 func (w *scorer[T]) scoreBlock(s *Samples, block span.Range, answers []float64) (loss float64, ok bool) {
 	rows := s.Rows[block.From:block.To]
-	if !w.planFor(len(rows), (*pass[T]).writeScore).Run(w.gather(s, rows, s.Rows[block.To:], len(s.Rows))) {
+	w.weigh(s, rows, s.Rows[block.To:], len(s.Rows))
+	if !w.runSamples(s, rows, w.planFor(len(rows), (*pass[T]).writeScore).Run) {
 		return 0, false
 	}
 	shape, _ := w.outputBlock(span.First(len(rows)))

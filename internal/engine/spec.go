@@ -28,13 +28,14 @@ const (
 
 // A Spec describes a network. Nothing changes its slices.
 type Spec struct {
-	Layers          []int             // units, inputs first
+	Layers          []int             // raw inputs, then units
 	Functions       []kernel.Function // of each layer that has weights
 	Leak            float64           // LeakyReLU's slope below zero
 	LogAnswers      bool              // queries give the logarithms of a Softmax output; losses see the output itself
 	Loss            Loss
 	NoBias, Float32 bool
 
+	Columns                 []prepare.Column // one for each raw input, or none
 	InputScale, TargetScale prepare.Scale
 	TargetLo, TargetHi      float64 // the scaled targets that are accepted
 }
@@ -57,15 +58,25 @@ func LargestValue(float32s bool) float64 {
 // none changes its weights.
 type Network interface {
 	// Weights and SetWeights go layer by layer and unit by unit, each unit's bias first.
+	// In the first layer the dense inputs follow, and then the slots; see prepare.Encoder.
 	Weights() []float64
 	SetWeights([]float64)
 	Randomize(seed uint64)
 
-	// CloneAs returns a copy for a spec of the same layers and precision.
+	// CloneAs returns a copy for a spec of the same layers, encoding and precision. It has
+	// no Online state.
 	CloneAs(Spec) Network
 
 	// CopyFrom makes an earlier clone of a network equal to it again, in place.
 	CopyFrom(Network)
+
+	// Online is the state of single steps, which only SetOnline and Scratch.Step may change.
+	// SetOnline keeps what it is given.
+	Online() *Online
+	SetOnline(Online)
+
+	// Frame returns what the weights are relative to now, running scales included.
+	Frame() prepare.Frame
 
 	// QueryBatch writes the answers for the given rows of inputs, or for all if rows is
 	// nil. If a row has no finite answer, it returns the first such.

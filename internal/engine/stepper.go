@@ -59,7 +59,7 @@ func (e *Engine[T]) NewStepper(pool *parallel.Pool, batchSize int, dropout float
 		s.scratch = s.scratch[:1]
 	}
 	for i := range s.scratch {
-		s.scratch[i] = stepScratch[T]{s.newTransposed(), kernel.Aligned[T](patchRows * 3 * kernel.Lanes[T]())}
+		s.scratch[i] = stepScratch[T]{s.newTransposed(), kernel.Aligned[T](max(patchRows, e.layers[0].slots) * 3 * kernel.Lanes[T]())}
 	}
 	s.runTask = func(worker, task int) {
 		if !s.plan[worker][s.stage][task].Run(s.inputs, s.targets) {
@@ -76,14 +76,24 @@ func (s *Stepper[T]) Step(data *Samples, batch, next []int, noise uint64) (float
 		s.plan = s.stagesFor(len(batch))
 	}
 	s.data, s.batch, s.noise = data, batch, noise
-	s.inputs, s.targets = s.gather(data, batch, next, len(batch))
+	s.weigh(data, batch, next, len(batch))
+	if !s.runSamples(data, batch, s.runStages) {
+		return 0, data.rowError()
+	}
+	return s.batchLoss, nil
+}
+
+// runStages can fail only in the first stage, before any weight has changed.
+func (s *Stepper[T]) runStages(inputs, targets []float64) bool {
+	s.inputs, s.targets = inputs, targets
 	for s.stage = range s.plan[0] {
 		s.pool.Run(len(s.plan), len(s.plan[0][s.stage]), s.runTask)
 		if s.failed.Load() {
-			return 0, RowError{data}
+			s.failed.Store(false)
+			return false
 		}
 	}
-	return s.batchLoss, nil
+	return true
 }
 
 // stagesFor returns each worker's copy of the stages. They differ only in scratch.
@@ -119,7 +129,12 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 	for pt := range s.patches {
 		l := &s.layers[pt.layer]
 		plan := &tasks[int(l.place(pt, w.workers)*float64(len(tasks)))]
-		plan.Multiply(s.gradient(pt, rows, scratch.gradient), l.width)
+		if s.isSlots(pt) {
+			plan.Call(func() { kernel.Clear(scratch.gradient[:l.slots*l.width]) })
+			s.scatter(plan, pt, rows, scratch.gradient)
+		} else {
+			plan.Multiply(s.gradient(pt, rows, scratch.gradient), l.width)
+		}
 		s.update(plan, s.extent(pt), scratch.gradient)
 	}
 	tasks[0].Call(func() { s.batchLoss = s.loss(s.data, s.batch) })
@@ -130,7 +145,7 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 // each worker updates the panels that it ran forward, which its cache still holds.
 func (l *layer) place(pt patch, workers int) float64 {
 	depth := func(share float64) float64 {
-		return (float64(pt.rows.From) + share*float64(pt.rows.Len())) / float64(1+l.inputs)
+		return (float64(pt.rows.From) + share*float64(pt.rows.Len())) / float64(l.slotRows().To)
 	}
 	if l.panels < 2*workers {
 		return (float64(pt.panel) + depth(0.5)) / float64(l.panels)
@@ -177,7 +192,7 @@ func (w *stageWriter[T]) byRows(write func(plan *kernel.Program[T], rows span.Ra
 // goes by panels if l is so large that each worker should read only a part of it.
 func (w *stageWriter[T]) byLayer(l, filled *layer, write func(plan *kernel.Program[T], rows, panels span.Range)) {
 	const leastWeights = 1 << 14
-	if l.inputs*l.units < leastWeights || filled.panels < 2*w.workers {
+	if (l.inputs+l.lookups)*l.units < leastWeights || filled.panels < 2*w.workers {
 		w.byRows(func(plan *kernel.Program[T], rows span.Range) { write(plan, rows, filled.allPanels()) })
 		return
 	}

@@ -92,6 +92,21 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	case kind <= opOuter3:
 		o.m, o.n = size, int(kind-opOuter1+1)*vector
 		o.cRow, a, b, c = o.n, size, o.n, size*o.n
+	case kind <= opScatter3:
+		o.k, o.height = size, 1+r.IntN(9)
+		for range o.m * size {
+			o.order = append(o.order, r.IntN(o.height))
+		}
+		if kind <= opGather8 {
+			o.n = slices.Index(gatherKinds[:], kind) * vector
+			o.bRow, o.cRow = PanelWidth[T](o.n), o.n+r.IntN(3)
+			o.bPanel, o.dPanel = (o.height+1)*o.bRow, o.bRow+r.IntN(9)
+		} else {
+			o.n = int(kind-opScatter1+1) * vector
+			o.bRow, o.cRow = o.n+r.IntN(3), o.n
+		}
+		e := o.extent()
+		a, b, c, d = e.a, e.b, e.c, e.d
 	case kind == opDots:
 		o.n = o.m * vector
 		o.m, o.bRow = span.RoundUp(size, 4), o.n
@@ -102,7 +117,7 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		b, c = o.panels*o.bPanel, o.panels*o.bRow*o.cRow
 	case kind == opLoad || kind == opStore:
 		o.n, o.port, o.cRow, o.order = size, Port(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
-		o.table = append(uniform(r, 2*size, -2, 2), -100, 100)
+		o.table = slices.Concat(uniform(r, 2*size, -2, 2), uniform(r, size, -9, -2), uniform(r, size, 2, 9))
 		rows = ports{uniform(r, o.m*size, -2, 2), uniform(r, o.m*size+9, -2, 2)}
 		a, c = o.m*o.cRow, o.m*o.cRow
 	default:

@@ -22,6 +22,11 @@ func (o *op[T]) extent() extent {
 		return extent{a: o.k, b: rows(panels, o.bPanel, o.k*o.bRow), c: panels * o.bRow, d: rows(panels, o.dPanel, o.bRow)}
 	case kind <= opOuter3:
 		return extent{a: o.m, b: o.cRow, c: o.m * o.cRow}
+	case kind <= opGather8:
+		panels := span.CeilDiv(o.n, o.bRow)
+		return extent{a: o.m * o.k, b: rows(panels, o.bPanel, o.height*o.bRow), c: rows(o.m, o.cRow, panels*o.bRow), d: rows(panels, o.dPanel, o.bRow)}
+	case kind <= opScatter3:
+		return extent{a: o.m * o.k, b: rows(o.m, o.bRow, o.n), c: o.height * o.cRow}
 	case kind == opDots:
 		return extent{a: width, b: rows(o.m, o.bRow, width), c: o.m, d: o.m}
 	case kind == opTranspose:
@@ -46,7 +51,7 @@ func (o *op[T]) extent() extent {
 	case opLeakySlope:
 		return extent{a: block, b: block, c: block, s: 1}
 	case opLoad:
-		return extent{c: rows(o.m, o.cRow, o.n), table: 2*o.n + 2}
+		return extent{c: rows(o.m, o.cRow, o.n), table: 4 * o.n}
 	case opStore:
 		return extent{a: rows(o.m, o.cRow, o.n), table: 2 * o.n}
 	case opDot:
@@ -72,7 +77,7 @@ func (o *op[T]) extent() extent {
 func (o *op[T]) checkBounds() {
 	e := o.extent()
 	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table ||
-		o.kind == opLoad && max(len(o.order), 1) < o.m || o.ahead != nil && len(o.ahead) < o.m {
+		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a || o.ahead != nil && len(o.ahead) < o.m {
 		panic(fmt.Sprintf("backprop: kernel %d on %d×%d values needs %+v, but has %+v", o.kind, o.m, o.n, e,
 			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table)}))
 	}

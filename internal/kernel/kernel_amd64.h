@@ -95,6 +95,7 @@
 #define scalar2(p, i)      pSplat (p)(i*2), Y15
 #define scalarFMA(a, d)    pFMA a, Y15, d
 #define scalarFMAFrom(at, p, d) pFMA (at)(p), Y15, d
+#define scalarFMAAt(at, p, i, d) pFMA (at)(p)(i*1), Y15, d
 
 #define wLoad4(p, j, d)    VMOVUPD (p)(j*8), d
 #define wLoad1(p, j, d)    VBROADCASTSD (p)(j*8), d
@@ -102,7 +103,6 @@
 #define wWith1(F, a, p, j, d) wLoad1(p, j, Y15); F(a, Y15, d)
 #define wStore4(p, j)      VMOVUPD Y0, (p)(j*8)
 #define wStore1(p, j)      VMOVSD X0, (p)(j*8)
-#define wSplat(at, p, d)   VBROADCASTSD (at)(p), d
 #define wAdd(a, b, d)      VADDPD b, a, d
 #define wSub(a, b, d)      VSUBPD b, a, d
 #define wMul(a, b, d)      VMULPD b, a, d

@@ -143,6 +143,7 @@
 #define scalar2(p, i)      ADD i<<1, p, ADDR; move1 (ADDR), F15
 #define scalarFMA(a, d)    emit(xFMLAByLane0|WIDTH, a(NUMBER), 15, d(NUMBER)); emit(xFMLAByLane0|WIDTH, a(NUMBER)+16, 15, d(NUMBER)+16)
 #define scalarFMAFrom(at, p, d) vLoad(at, p, Q14); scalarFMA(Q14, d)
+#define scalarFMAAt(at, p, i, d) ADD i, p, ADDR; scalarFMAFrom(at, ADDR, d)
 
 #define wLoad4(p, j, d)    ADD j<<3, p, ADDR; vLoad(0, ADDR, d)
 #define wLoad1(p, j, d)    FMOVD (p)(j<<3), d(LOW); spread(8, d)
@@ -150,7 +151,6 @@
 #define wWith1(F, a, p, j, d) wLoad1(p, j, QX); F(a, QX, d)
 #define wStore4(p, j)      ADD j<<3, p, ADDR; vStore(Q0, 0, ADDR)
 #define wStore1(p, j)      FMOVD F0, (p)(j<<3)
-#define wSplat(at, p, d)   FMOVD (at)(p), d(LOW); spread(8, d)
 #define wAdd(a, b, d)      both(xFADD|DOUBLE, a, b, d)
 #define wSub(a, b, d)      both(xFSUB|DOUBLE, a, b, d)
 #define wMul(a, b, d)      both(xFMUL|DOUBLE, a, b, d)

@@ -27,9 +27,10 @@
 //	vFlush(sign, tiny, v)       v = 0 where |v| < tiny; sign holds −0
 //	scalar scalar1 scalar2      pick the value at p+at, p+i or p+2i for the next two
 //	scalarFMA, scalarFMAFrom    d += that value · a vector; the second may use Q14
+//	scalarFMAAt(at, p, i, d)    likewise, with the vector at p+i+at
 //	addSums4(from, to)          to[0:4] = from[0:4] + the sums of Q0 to Q3
 //	transpose4                  transposes a 4×4 block
-//	wLoad wStore wSplat wAdd wSub wMul wAtMost   float64, on 4 values or 1 at index j
+//	wLoad wStore wAdd wSub wMul wAtMost   float64, on 4 values or 1 at index j
 //	wWiden, wNarrow             load or store Q0 as float64, from or to SIZE bytes
 
 #define KERNEL(name)  TEXT name<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -180,11 +181,24 @@ row: \
 	iAddN(SIZE, PA); iAddN(32*vectors, PC_); countDown(1, CI, row); \
 	NEXT
 
+// SCATTER adds each row of b, times each of its amounts, to the rows of c that order names.
+#define SCATTER(vectors) \
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_c, PD); get(asmOp_order, S1); get(asmOp_m, CI); \
+	iSet(32*vectors, S2); iBytes(asmOp_bRow, S3); \
+row: \
+	ACROSS(fromB, none, none, none); get(asmOp_k, CJ); \
+term: \
+	iLoad(0, S1, PC_); iMul(S2, PC_); iAdd(PD, PC_); scalar(0, PA); ACROSS(addOuter, Q0, Q1, Q2); \
+	iAddN(SIZE, PA); iAddN(8, S1); countDown(1, CJ, term); \
+	iAdd(S3, PB); countDown(1, CI, row); \
+	NEXT
+
 #define ACROSS WIDTH1
 KERNEL(tile6x1); TILES(6, TILE6)
 KERNEL(tile4x1); TILES(4, TILE4)
 KERNEL(tile1x1); TILES(1, TILE1)
 KERNEL(outer1); OUTER(1)
+KERNEL(scatter1); SCATTER(1)
 #undef ACROSS
 
 #define ACROSS WIDTH2
@@ -193,12 +207,14 @@ KERNEL(tile4x2); TILES(4, TILE4)
 KERNEL(tile2x2); TILES(2, TILE2)
 KERNEL(tile1x2); TILES(1, TILE1)
 KERNEL(outer2); OUTER(2)
+KERNEL(scatter2); SCATTER(2)
 #undef ACROSS
 
 #define ACROSS WIDTH3
 KERNEL(tile4x3); TILES(4, TILE4)
 KERNEL(tile1x3); TILES(1, TILE1)
 KERNEL(outer3); OUTER(3)
+KERNEL(scatter3); SCATTER(3)
 #undef ACROSS
 
 // ---- Products of one row ----
@@ -268,19 +284,37 @@ tanh: \
 #define NARROW_ROW(SUMS, PANELS) ROW_BEGIN(SUMS, PANELS); ROW_PAIRS(SUMS, PANELS); ROW_END(SUMS, PANELS)
 #define WIDE_ROW(SUMS, PANELS)   ROW_BEGIN(SUMS, PANELS); ROW_END(SUMS, PANELS)
 
+// GATHER is a row's product with the rows of b that order names, for each of many rows.
+#define namedTerm(to, p, at, sum, other) scalarFMAAt(at, p, TMP, sum)
+#define GATHER(SUMS, PANELS) \
+	get(asmOp_a, PA); get(asmOp_c, PC_); get(asmOp_order, S1); get(asmOp_m, CI); iSet(PANEL_ROW, S2); iBytes(asmOp_cRow, S3); \
+row: \
+	PANELS(firstOfD, nextOfD); SUMS(beginSum); PANELS(firstOfB, nextOfB); get(asmOp_k, CJ); \
+term: \
+	iLoad(0, S1, TMP); iMul(S2, TMP); scalar(0, PA); SUMS(namedTerm); \
+	iAddN(SIZE, PA); iAddN(8, S1); countDown(1, CJ, term); \
+	SUMS(endSum); iAdd(S3, PC_); countDown(1, CI, row); \
+	NEXT
+
 #define PANEL_ROW 32
 KERNEL(row1); NARROW_ROW(SUMS1, PANELS1)
+KERNEL(gather1); GATHER(SUMS1, PANELS1)
 #undef PANEL_ROW
 
 #define PANEL_ROW 96
 KERNEL(row3); NARROW_ROW(SUMS3, PANELS1)
+KERNEL(gather3); GATHER(SUMS3, PANELS1)
 #undef PANEL_ROW
 
 #define PANEL_ROW 64
 KERNEL(row2); NARROW_ROW(SUMS2, PANELS1)
+KERNEL(gather2); GATHER(SUMS2, PANELS1)
 KERNEL(row4); NARROW_ROW(SUMS4, PANELS2)
+KERNEL(gather4); GATHER(SUMS4, PANELS2)
 KERNEL(row6); WIDE_ROW(SUMS6, PANELS3)
+KERNEL(gather6); GATHER(SUMS6, PANELS3)
 KERNEL(row8); WIDE_ROW(SUMS8, PANELS4)
+KERNEL(gather8); GATHER(SUMS8, PANELS4)
 
 #define dotTerm(p, sum) vLoadAt(p, CJ, Q5); vFMA(Q4, Q5, sum)
 KERNEL(dots)
@@ -466,19 +500,23 @@ moved:
 #define END_CHECK unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
 
 #define LOAD(from, with, to) \
-	from(PA, CJ, Q0); with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0); to(PC_, CJ); \
-	wAtMost(Q4, Q0, Q1); wAtMost(Q0, Q5, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6)
+	from(PA, CJ, Q0); from(S3, CJ, Q1); wAtMost(Q1, Q0, Q1); with(wAtMost, Q0, PB, CJ, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6); \
+	with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0); to(PC_, CJ)
 #define LOAD4 LOAD(wLoad4, wWith4, wNarrow4)
 #define LOAD1 LOAD(wLoad1, wWith1, wNarrow1)
 
+#define PORT(r) get(asmOp_port, r); iAddScaled(r, BY8, ARGS, r); iLoad(asmCall_ports, r, r)
+
 KERNEL(load)
+	PORT(PA); unlessZero(PA, given); NEXT
+
+given:
 	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
-	get(asmOp_port, TMP); iAddScaled(TMP, BY8, ARGS, PB); iLoad(asmCall_ports, PB, PB)
-	iAddScaled(S1, BY8, PE, TMP); wSplat(0, TMP, Q4); wSplat(8, TMP, Q5); vOnes(Q6)
-	iCopy(PB, PA); ifZero(PF, found)
+	iAddScaled(S1, BY8, PE, S3); iAddScaled(S1, BY8, S3, PB); vOnes(Q6)
+	ifZero(PF, found)
 
 row:
-	iLoad(0, PF, PA); iMul(S1, PA); iAddScaled(PA, BY8, PB, PA)
+	PORT(PA); iLoad(0, PF, TMP); iMul(S1, TMP); iAddScaled(TMP, BY8, PA, PA)
 
 found:
 	MOVE_ROW(LOAD4, LOAD1)
@@ -592,6 +630,9 @@ ENTRY(const_opTile4x3, tile4x3); ENTRY(const_opTile1x3, tile1x3)
 ENTRY(const_opRow1, row1); ENTRY(const_opRow2, row2); ENTRY(const_opRow3, row3)
 ENTRY(const_opRow4, row4); ENTRY(const_opRow6, row6); ENTRY(const_opRow8, row8)
 ENTRY(const_opOuter1, outer1); ENTRY(const_opOuter2, outer2); ENTRY(const_opOuter3, outer3)
+ENTRY(const_opGather1, gather1); ENTRY(const_opGather2, gather2); ENTRY(const_opGather3, gather3)
+ENTRY(const_opGather4, gather4); ENTRY(const_opGather6, gather6); ENTRY(const_opGather8, gather8)
+ENTRY(const_opScatter1, scatter1); ENTRY(const_opScatter2, scatter2); ENTRY(const_opScatter3, scatter3)
 ENTRY(const_opDots, dots); ENTRY(const_opTranspose, transpose)
 ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opELU, elu); ENTRY(const_opSiLU, silu); ENTRY(const_opGELU, gelu)
 ENTRY(const_opLeaky, leaky); ENTRY(const_opExp, exp)

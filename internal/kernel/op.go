@@ -51,6 +51,19 @@ const (
 	opOuter2
 	opOuter3
 
+	// c[i,j] = d[j] + Σ a[i,p]·b[order[i,p],j], with panels as for one row.
+	opGather1
+	opGather2
+	opGather3
+	opGather4
+	opGather6
+	opGather8
+
+	// c[order[i,p],j] += a[i,p]·b[i,j], where the rows of c are so many vectors long.
+	opScatter1
+	opScatter2
+	opScatter3
+
 	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], where 4 divides m
 	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m
 
@@ -74,7 +87,7 @@ const (
 	opLeakySlope   // c = a if b > 0, else s[0]·a
 
 	// These two move rows of n float64 values in and out, by the op's table.
-	opLoad  // c[i,j] = (port[order[i],j] − offset[j])·factor[j]; fails outside the table's range
+	opLoad  // c[i,j] = (port[order[i],j] − offset[j])·factor[j]; fails if a value is outside its column's range
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
@@ -103,11 +116,12 @@ type op[T Float] struct {
 	bPanel, dPanel               int
 
 	panels int          // of opTranspose
+	height int          // of what opGather and opScatter index
 	form   ResidualForm // of opResidual
 
 	port  Port // of opLoad
 	table Affine
-	order []int // nil means row 0 alone
+	order []int // the rows to take; for opLoad, nil means row 0 alone
 
 	ahead []uintptr // see Product.Prefetch
 
@@ -124,17 +138,17 @@ const (
 )
 
 // run carries out ops in order, given the two ports. The last op must be an empty opGo.
-// It returns the op that failed, or nil.
-func run[T Float](ops []op[T], in, out []float64) *op[T] {
+// It reports whether all succeeded.
+func run[T Float](ops []op[T], in, out []float64) bool {
 	for o, last := &ops[0], &ops[len(ops)-1]; ; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		if useVectors {
 			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
 		}
 		if o == last {
-			return nil
+			return true
 		}
 		if !o.runPortable(in, out) {
-			return o
+			return false
 		}
 	}
 }

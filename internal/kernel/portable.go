@@ -16,6 +16,10 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		o.row()
 	case kind <= opOuter3:
 		o.outer()
+	case kind <= opGather8:
+		o.gather()
+	case kind <= opScatter3:
+		o.scatter()
 	case kind == opDots:
 		o.dots()
 	case kind == opTranspose:
@@ -236,19 +240,18 @@ func (o *op[T]) eachColumn(i int) {
 }
 
 func (o *op[T]) load(source []float64) bool {
-	offsets, factors, lo, hi := o.table[:o.n], o.table[o.n:][:o.n], o.table[2*o.n], o.table[2*o.n+1]
-	for i := range o.m {
+	offsets, factors, lo, hi := o.table[:o.n], o.table[o.n:][:o.n], o.table[2*o.n:][:o.n], o.table[3*o.n:][:o.n]
+	for i := 0; i < o.m && source != nil; i++ {
 		row := 0
 		if o.order != nil {
 			row = o.order[i]
 		}
 		c := o.c[i*o.cRow:][:o.n]
 		for j, x := range source[row*o.n:][:o.n] {
-			v := (x - offsets[j]) * factors[j]
-			if !(v >= lo && v <= hi) {
+			if !(x >= lo[j] && x <= hi[j]) {
 				return false
 			}
-			c[j] = T(v)
+			c[j] = T((x - offsets[j]) * factors[j])
 		}
 	}
 	return true

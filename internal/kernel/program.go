@@ -22,7 +22,7 @@ const (
 	ElementWork = 16
 )
 
-// Len returns the number of ops, which is also the place of the next.
+// Len returns the number of ops.
 func (p *Program[T]) Len() int { return max(len(p.ops)-1, 0) }
 
 // Reset empties p and keeps its memory.
@@ -30,20 +30,7 @@ func (p *Program[T]) Reset() { *p = Program[T]{ops: p.ops[:0]} }
 
 // Run carries out the program, and reports whether every op succeeded.
 func (p *Program[T]) Run(in, out []float64) bool {
-	return len(p.ops) == 0 || run(p.ops, in, out) == nil
-}
-
-// RunFrom carries out the ops from a place on. It returns the place of the op that
-// failed, or Len.
-func (p *Program[T]) RunFrom(place int, in, out []float64) int {
-	failed := run(p.ops[place:], in, out)
-	if failed == nil {
-		return p.Len()
-	}
-	for &p.ops[place] != failed {
-		place++
-	}
-	return place
+	return len(p.ops) == 0 || run(p.ops, in, out)
 }
 
 // Call appends a call of f.
@@ -78,24 +65,22 @@ func (b Block) bands(yield func(span.Range) bool) {
 	span.First(b.Rows).Pieces(max(1, valuesPerOp/b.Columns))(yield)
 }
 
-// An Affine is the table by which Load and Store scale: an offset for each column, a
-// factor for each, and the least and the greatest value that Load may give.
+// An Affine is the table by which Load and Store scale. Each column has an offset, a factor,
+// and the least and the greatest value that Load takes.
 type Affine []float64
 
-// NewAffine returns the table for so many columns. Nil offsets are 0 and nil factors 1.
-func NewAffine(columns int, offsets, factors []float64, lo, hi float64) Affine {
-	table := Aligned[float64](2*columns + 2)
-	for j := range columns {
-		table[columns+j] = 1
-	}
-	copy(table, offsets)
-	copy(table[columns:], factors)
-	table[2*columns], table[2*columns+1] = lo, hi
-	return table
+// NewAffine returns a table of zeros for so many columns.
+func NewAffine(columns int) Affine { return Aligned[float64](4 * columns) }
+
+// Set fills in column j.
+func (t Affine) Set(j int, offset, factor, lo, hi float64) {
+	n := len(t) / 4
+	t[j], t[n+j], t[2*n+j], t[3*n+j] = offset, factor, lo, hi
 }
 
 // Load sets row i of dst to (x − offset)·factor, where x is row order[i] of a port; a nil
-// order means row 0 alone. It fails for a result that is NaN or beyond the table's range.
+// order means row 0 alone. It fails for an x that is NaN or outside its column's range. If
+// the port is nil it does nothing, so that the caller can fill dst in some other way.
 func (p *Program[T]) Load(b Block, dst []T, port Port, order []int, table Affine) {
 	for rows := range b.bands {
 		p.eachElement(op[T]{kind: opLoad, m: rows.Len(), n: b.Columns, c: dst[rows.From*b.Stride:], cRow: b.Stride,
@@ -109,7 +94,7 @@ func (p *Program[T]) Store(b Block, src []T, table Affine) {
 }
 
 // Bound fails if the square of a value exceeds limit, and may if a sum of squares does.
-// Four vectors divide the length of values. It is always one op, the last so far.
+// Four vectors divide the length of values.
 func (p *Program[T]) Bound(values []T, limit T) {
 	p.add(op[T]{kind: opBound, n: len(values), a: values, s: []T{limit}}, 4*len(values))
 }

@@ -20,7 +20,9 @@ func TestFastScaleHasTheKernelsBits(t *testing.T) {
 		s = s.Fast()
 		got, want := make([]float64, columns), make([]float64, columns)
 		var load kernel.Program[float64]
-		load.Load(kernel.Block{Rows: 1, Columns: columns}, want, kernel.InputPort, nil, s.Forward(columns, -1e9, 1e9))
+		table := kernel.NewAffine(columns)
+		NewEncoder(s, nil, columns).Fill(table, -1e9, 1e9)
+		load.Load(kernel.Block{Rows: 1, Columns: columns}, want, kernel.InputPort, nil, table)
 		if err := s.Apply(got, row); err != nil || !load.Run(row, nil) || !slices.Equal(got, want) {
 			t.Fatalf("got %v and %v, want %v", got, err, want)
 		}
@@ -30,7 +32,7 @@ func TestFastScaleHasTheKernelsBits(t *testing.T) {
 func TestDescribeWeighsRowsAndKeepsDigits(t *testing.T) {
 	x := NewTable([]float64{1e9 + 1, 7, 1e9 + 4, 7, -5, 8}, 3, 2)
 	got, err := Describe(x, []float64{2, 1, 0}, Scale{})
-	want := []Stats{{1e9 + 1, 1e9 + 4, 1e9 + 2, math.Sqrt(2)}, {7, 7, 7, 0}}
+	want := []Stats{{1e9 + 1, 1e9 + 4, 1e9 + 2, math.Sqrt(2), false}, {7, 7, 7, 0, false}}
 	if err != nil || !slices.Equal(got, want) || got[0].IsConstant() || !got[1].IsConstant() {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}

@@ -1,25 +1,85 @@
 // Package prepare turns raw rows into what a network takes, and learns how from data.
 //
-// Its errors name the column or row at fault, and the caller gives them their kind.
+// A [Scale] maps numbers to numbers. An [Encoder] adds categories, gaps and knots, which
+// become look-ups. [LearnInputs] and [LearnTargets] find a Scale from a table, and a
+// [Running] follows a stream of rows.
+//
+// Errors name the column or row at fault, and the caller gives them their kind.
 package prepare
 
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/backprop/backprop/internal/kernel"
 )
 
-// A Scale maps a row in up to three steps: shares of its total, then (x − offset)/scale,
-// then clipping. The zero value has no steps. Nothing changes its slices.
+// A Scale maps a row in up to four steps: shares of its total, then (x − offset)/scale,
+// then each column's tails, then clipping. The zero value has no steps. Nothing changes
+// its slices.
 type Scale struct {
 	Shares          bool
 	Offsets, Scales []float64 // both nil: no second step
+	Tails           []Tail    // nil, or one for each of Scales
 	Clips           bool
 	Lo, Hi          float64
 
+	// Knots is nil, or has a list for each of Scales: none, or two or more ascending scaled
+	// values. They are for an Encoder, and do not change the scaled row.
+	Knots [][]float64
+
 	factors []float64 // see Fast
 }
+
+// A Tail leaves values from Lo to Hi as they are. Beyond such a knee, an excess e becomes
+// Width·log(1 + e/Width), which joins on without a kink. A Width of 0 clips.
+type Tail struct{ Lo, Hi, Width float64 }
+
+func (t *Tail) apply(z float64) float64 {
+	if z >= t.Lo && z <= t.Hi {
+		return z
+	}
+	knee := min(max(z, t.Lo), t.Hi)
+	if t.Width == 0 {
+		return knee
+	}
+	return knee + math.Copysign(t.Width*math.Log(1+math.Abs(z-knee)/t.Width), z-knee)
+}
+
+func (t *Tail) invert(v float64) float64 {
+	knee := min(max(v, t.Lo), t.Hi)
+	if v == knee || t.Width == 0 {
+		return knee
+	}
+	return knee + math.Copysign(t.Width*math.Expm1(math.Abs(v-knee)/t.Width), v-knee)
+}
+
+// Check refuses tails and knots that make no sense.
+func (s *Scale) Check() error {
+	if s.Tails != nil && len(s.Tails) != len(s.Scales) || s.Knots != nil && len(s.Knots) != len(s.Scales) {
+		return fmt.Errorf("there are %d tails and %d lists of knots for %d scales", len(s.Tails), len(s.Knots), len(s.Scales))
+	}
+	for j, t := range s.Tails {
+		if !(t.Lo <= t.Hi && t.Width >= 0 && kernel.IsFinite(t.Hi-t.Lo+t.Width)) {
+			return fmt.Errorf("column %d has knees at %v and %v and a tail of width %v", j, t.Lo, t.Hi, t.Width)
+		}
+	}
+	for j, knots := range s.Knots {
+		sound := len(knots) != 1 && len(knots) <= MostKnots
+		for k := 1; k < len(knots); k++ {
+			step := knots[k] - knots[k-1]
+			sound = sound && step > 0 && kernel.IsFinite(step+1/step)
+		}
+		if !sound {
+			return fmt.Errorf("column %d needs from 2 to %d finite knots in ascending order, or none", j, MostKnots)
+		}
+	}
+	return nil
+}
+
+// MostKnots is the most knots that a column may have.
+const MostKnots = 255
 
 // Fast returns a Scale that multiplies by 1/scale, as the kernels do, so that a row has
 // the same bits whichever of the two scales it. Dividing is slower, but takes the end of
@@ -33,44 +93,70 @@ func (s Scale) Fast() Scale {
 }
 
 // IsAffine reports whether s has no step but its offsets and scales.
-func (s *Scale) IsAffine() bool { return !s.Shares && !s.Clips }
+func (s *Scale) IsAffine() bool { return !s.Shares && !s.Clips && s.Tails == nil }
 
 // IsIdentity reports whether s has no steps at all.
 func (s *Scale) IsIdentity() bool { return s.IsAffine() && s.Scales == nil }
 
-// Forward returns the kernels' table for the second step, with a range to keep within.
-func (s Scale) Forward(columns int, lo, hi float64) kernel.Affine {
-	return kernel.NewAffine(columns, s.Offsets, s.Fast().factors, lo, hi)
+// Affine returns the offset and the scale of column j.
+func (s *Scale) Affine(j int) (offset, scale float64) {
+	if s.Scales == nil {
+		return 0, 1
+	}
+	return s.Offsets[j], s.Scales[j]
 }
 
-// Backward returns the kernels' table for undoing the second step.
-func (s *Scale) Backward(columns int) kernel.Affine {
-	return kernel.NewAffine(columns, s.Offsets, s.Scales, 0, 0)
+// Factor returns the offset and the factor of column j. s must be Fast.
+func (s *Scale) Factor(j int) (offset, factor float64) {
+	if s.Scales == nil {
+		return 0, 1
+	}
+	return s.Offsets[j], s.factors[j]
+}
+
+// Ignores reports whether column j always becomes zero, as one that was constant does.
+func (s *Scale) Ignores(j int) bool { return s.Tails != nil && s.Tails[j] == Tail{} }
+
+// Value returns what x becomes in column j, once any shares have been taken.
+func (s *Scale) Value(j int, x float64) float64 {
+	if j < len(s.factors) {
+		x = (x - s.Offsets[j]) * s.factors[j]
+	} else if s.Scales != nil {
+		x = (x - s.Offsets[j]) / s.Scales[j]
+	}
+	if s.Tails != nil {
+		x = s.Tails[j].apply(x)
+	}
+	if s.Clips && !(x >= s.Lo && x <= s.Hi) {
+		x = min(max(x, s.Lo), s.Hi)
+	}
+	return x
+}
+
+// Raw undoes Value, but for what was clipped.
+func (s *Scale) Raw(j int, v float64) float64 {
+	if s.Tails != nil {
+		v = s.Tails[j].invert(v)
+	}
+	if s.Scales != nil {
+		v = v*s.Scales[j] + s.Offsets[j]
+	}
+	return v
 }
 
 // Apply writes the scaled row to dst, which may be the row itself.
 func (s *Scale) Apply(dst, row []float64) error {
+	if err := CheckFinite("column", row); err != nil {
+		return err
+	}
 	total, err := s.total(row)
 	if err != nil {
 		return err
 	}
 	for j, raw := range row {
-		v := raw
-		if s.Shares {
-			v /= total
-		}
-		if j < len(s.factors) {
-			v = (v - s.Offsets[j]) * s.factors[j]
-		} else if s.Scales != nil {
-			v = (v - s.Offsets[j]) / s.Scales[j]
-		}
-		if s.Clips {
-			v = min(max(v, s.Lo), s.Hi)
-		}
-		if !kernel.IsFinite(v) {
+		if dst[j] = s.Value(j, raw/total); !kernel.IsFinite(dst[j]) {
 			return fmt.Errorf("column %d is %v, which overflows when scaled", j, raw)
 		}
-		dst[j] = v
 	}
 	return nil
 }
@@ -83,19 +169,18 @@ func (s *Scale) Invert(dst, row []float64) error {
 	if err := CheckFinite("column", row); err != nil {
 		return err
 	}
-	copy(dst, row)
-	for j, scale := range s.Scales {
-		if dst[j] = row[j]*scale + s.Offsets[j]; !kernel.IsFinite(dst[j]) {
-			return fmt.Errorf("column %d is %v, which overflows in raw units", j, row[j])
+	for j, v := range row {
+		if dst[j] = s.Raw(j, v); !kernel.IsFinite(dst[j]) {
+			return fmt.Errorf("column %d is %v, which overflows in raw units", j, v)
 		}
 	}
 	return nil
 }
 
-// total checks a row and, if it is to become shares, returns its total.
+// total returns what to divide a row by: its total if it is to become shares, or else 1.
 func (s *Scale) total(row []float64) (total float64, err error) {
-	if err := CheckFinite("column", row); err != nil || !s.Shares {
-		return 0, err
+	if !s.Shares {
+		return 1, nil
 	}
 	for j, v := range row {
 		if v < 0 {
@@ -107,6 +192,42 @@ func (s *Scale) total(row []float64) (total float64, err error) {
 		return 0, fmt.Errorf("the row's total is %v; shares need a finite total above zero", total)
 	}
 	return total, nil
+}
+
+// LinearRange returns raw values of column j between which only the offset and the scale
+// act, and the result lies from lo to hi. It may fall short of the widest such range by
+// rounding, and from is above to if there is none. s must be Fast.
+func (s *Scale) LinearRange(j int, lo, hi float64) (from, to float64) {
+	if s.Tails != nil {
+		lo, hi = max(lo, s.Tails[j].Lo), min(hi, s.Tails[j].Hi)
+	}
+	if s.Clips {
+		lo, hi = max(lo, s.Lo), min(hi, s.Hi)
+	}
+	if s.Scales == nil || lo > hi {
+		return lo, hi
+	}
+	raw := func(z float64) float64 {
+		return min(max(z*s.Scales[j]+s.Offsets[j], -math.MaxFloat64), math.MaxFloat64)
+	}
+	within := func(x float64) bool {
+		z := (x - s.Offsets[j]) * s.factors[j]
+		return z >= lo && z <= hi
+	}
+	a, b := raw(lo), raw(hi)
+	a, b = min(a, b), max(a, b)
+	inward := func(end, other float64) float64 {
+		for slack := 0.0; slack <= 0.5; slack = max(8*slack, 0x1p-52) {
+			if x := end*(1-slack) + other*slack; within(x) {
+				return x
+			}
+		}
+		return math.NaN()
+	}
+	if from, to = inward(a, b), inward(b, a); !(from <= to) {
+		return 1, 0
+	}
+	return from, to
 }
 
 // CheckFinite names the first value that is NaN or infinite.

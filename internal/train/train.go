@@ -30,6 +30,7 @@ type trainer[T kernel.Float] struct {
 type epochFunc func() (loss float64, stop Stop, err error)
 
 func newTrainer[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *engine.Engine[T], plan Plan) *trainer[T] {
+	plan.Train, plan.Validation = net.Cached(plan.Train), net.Cached(plan.Validation)
 	// A weight joins the seed, so that a second fit shuffles anew.
 	seed := plan.Seed + math.Float64bits(net.LastWeight())
 	return &trainer[T]{Plan: plan, net: net, params: net.Params(), ctx: ctx, pool: pool, random: random.Training.New(seed),
@@ -136,6 +137,7 @@ func (t *trainer[T]) runEpochs() (result Result, err error) {
 		result.Stop, err = t.afterEpoch(epoch, best)
 	}
 	kernel.Copy(t.params, bestParams)
+	t.net.FillUnusedSlots(t.Train)
 	return result, err
 }
 

@@ -1,0 +1,66 @@
+package kernel
+
+import "github.com/backprop/backprop/internal/span"
+
+// Lookups stand for a sparse matrix: each of its rows has Terms entries, given by their
+// columns, or slots, and their amounts. Every slot must be below Height whenever a program
+// runs; nothing checks that.
+type Lookups[T Float] struct {
+	Rows, Terms int
+	Height      int
+	Slots       []int
+	Amounts     []T
+}
+
+// bands yields l in pieces of rows that suit one op on rows of the given width.
+func (l Lookups[T]) bands(width int, yield func(top int, o op[T])) {
+	for rows := range span.First(l.Rows).Pieces(max(1, workPerCall/(l.Terms*width))) {
+		yield(rows.From, op[T]{m: rows.Len(), k: l.Terms, height: l.Height, order: l.Slots[rows.From*l.Terms:], a: l.Amounts[rows.From*l.Terms:]})
+	}
+}
+
+// gatherKinds gives the kernel for rows of so many vectors.
+var gatherKinds = [...]opKind{1: opGather1, 2: opGather2, 3: opGather3, 4: opGather4, 6: opGather6, 8: opGather8}
+
+// Gather sets each row of dst to start + l·table. The table has up to RowPanels panels, and
+// start is a row that lies in panels as the table's do.
+func (p *Program[T]) Gather(dst []T, stride int, l Lookups[T], table Panels[T], start []T) {
+	width := span.RoundUp(table.Columns, table.Width)
+	l.bands(width, func(top int, o op[T]) {
+		o.kind, o.n = gatherKinds[width/Lanes[T]()], table.Columns
+		o.b, o.bRow, o.bPanel, o.c, o.cRow, o.d, o.dPanel = table.Data, table.Width, table.Stride, dst[top*stride:], stride, start, table.Stride
+		p.add(o, o.m*o.k*width)
+	})
+}
+
+// Scatter adds lᵀ·src to a panel of the given width.
+func (p *Program[T]) Scatter(panel []T, width int, l Lookups[T], src []T, stride int) {
+	l.bands(width, func(top int, o op[T]) {
+		o.kind, o.n = opScatter1+opKind(width/Lanes[T]()-1), width
+		o.b, o.bRow, o.c, o.cRow = src[top*stride:], stride, panel, width
+		p.add(o, 2*o.m*o.k*width)
+	})
+}
+
+// gather is the twin of the opGather kernels.
+func (o *op[T]) gather() {
+	for i := range o.m {
+		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.bRow {
+			c := o.c[i*o.cRow+j:][:o.bRow]
+			copy(c, o.d[panel*o.dPanel:])
+			for p, slot := range o.order[i*o.k:][:o.k] {
+				Combine(c, c, o.b[panel*o.bPanel+slot*o.bRow:], 1, o.a[i*o.k+p])
+			}
+		}
+	}
+}
+
+// scatter is the twin of the opScatter kernels.
+func (o *op[T]) scatter() {
+	for i := range o.m {
+		for p, slot := range o.order[i*o.k:][:o.k] {
+			c := o.c[slot*o.cRow:][:o.n]
+			Combine(c, c, o.b[i*o.bRow:], 1, o.a[i*o.k+p])
+		}
+	}
+}

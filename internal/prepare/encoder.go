@@ -1,0 +1,206 @@
+package prepare
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/kernel"
+)
+
+// A Column says what a raw input holds.
+type Column struct {
+	Categories []float64 // the numbers of those that have a slot; nil for a column of numbers
+	Optional   bool      // NaN stands for a gap
+}
+
+// An Encoder turns a raw row into dense inputs and look-ups. A first layer has a row of
+// weights for each dense input, and then one for each slot; a look-up adds a slot's row,
+// times an amount. So a column costs the same however many slots it has.
+//
+//   - A number is a dense input: its scaled value, or 0 for a gap.
+//   - If it has knots, each has a slot. The two around the scaled value share an amount of
+//     1, the nearer taking more, and beyond the ends the last takes all.
+//   - A category has no dense input. Its slot, or else the one for all others, has the
+//     amount 1.
+//   - An Optional column has a slot for a gap, which then has the amount 1 in place of the
+//     column's other slots.
+type Encoder struct {
+	Scale  Scale   // Fast; what it says of a column of categories is not used
+	Fields []Field // by raw column
+
+	Dense, Slots int // in all
+	Lookups      int // in each row, some with the amount 0
+}
+
+// A Field says where a raw column goes. Its slots are consecutive: categories and others,
+// or knots, and then the gap. A place that it lacks is −1.
+type Field struct {
+	Column
+	Knots []float64
+
+	Dense              int
+	FirstSlot, EndSlot int
+	OtherSlot, GapSlot int
+
+	index []int32 // open addressing: 1 + a place in Categories, or 0
+}
+
+// NewEncoder returns the encoder for so many raw columns. columns may be empty.
+func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
+	e := &Encoder{Scale: scale.Fast(), Fields: make([]Field, count)}
+	take := func(counter *int, n int) (first int) {
+		*counter += n
+		return *counter - n
+	}
+	for j := range e.Fields {
+		f := &e.Fields[j]
+		*f = Field{Dense: -1, FirstSlot: e.Slots, OtherSlot: -1, GapSlot: -1}
+		if len(columns) > 0 {
+			f.Column = columns[j]
+		}
+		if f.Categories != nil {
+			f.OtherSlot = take(&e.Slots, len(f.Categories)+1) + len(f.Categories)
+			f.indexCategories()
+			e.Lookups++
+		} else {
+			f.Dense = take(&e.Dense, 1)
+			if scale.Knots != nil && len(scale.Knots[j]) > 0 {
+				f.Knots = scale.Knots[j]
+				e.Slots, e.Lookups = e.Slots+len(f.Knots), e.Lookups+2
+			} else if f.Optional {
+				e.Lookups++
+			}
+		}
+		if f.Optional {
+			f.GapSlot = take(&e.Slots, 1)
+		}
+		f.EndSlot = e.Slots
+	}
+	return e
+}
+
+// indexCategories makes a table that is at most a quarter full, so that most look-ups
+// take one probe.
+func (f *Field) indexCategories() {
+	f.index = make([]int32, 4<<bits.Len(uint(len(f.Categories))))
+	for place, number := range f.Categories {
+		at := f.home(number)
+		for f.index[at] != 0 {
+			at = (at + 1) & (len(f.index) - 1)
+		}
+		f.index[at] = int32(1 + place)
+	}
+}
+
+// home returns where a search starts. A category's number is a hash already.
+func (f *Field) home(number float64) int {
+	hash := math.Float64bits(number)
+	return int(hash^hash>>26) & (len(f.index) - 1)
+}
+
+// Slot returns the slot of a category's number, which is OtherSlot if it has none.
+func (f *Field) Slot(number float64) int {
+	for at := f.home(number); f.index[at] != 0; at = (at + 1) & (len(f.index) - 1) {
+		if place := int(f.index[at] - 1); f.Categories[place] == number {
+			return f.FirstSlot + place
+		}
+	}
+	return f.OtherSlot
+}
+
+// An Encoded is where a row goes: Dense values, and Lookups slots and amounts.
+type Encoded[T kernel.Float] struct {
+	Dense   []T
+	Slots   []int
+	Amounts []T
+}
+
+// Encode writes a raw row to dst. It reports false for a cell that its column does not
+// accept, or a scaled value outside [lo, hi].
+func Encode[T kernel.Float](e *Encoder, dst Encoded[T], row []float64, lo, hi float64) bool {
+	total, err := e.Scale.total(row)
+	if err != nil {
+		return false
+	}
+	next := 0
+	lookUp := func(slot int, amount float64) {
+		dst.Slots[next], dst.Amounts[next] = slot, T(amount)
+		next++
+	}
+	for j, x := range row {
+		switch f := &e.Fields[j]; {
+		case math.IsNaN(x) && f.Optional:
+			if lookUp(f.GapSlot, 1); f.Dense >= 0 {
+				dst.Dense[f.Dense] = 0
+			}
+			if f.Knots != nil {
+				lookUp(f.GapSlot, 0)
+			}
+		case f.Dense < 0:
+			if !category.IsCategory(x) {
+				return false
+			}
+			lookUp(f.Slot(x), 1)
+		default:
+			if e.Scale.Shares {
+				x /= total
+			}
+			v := e.Scale.Value(j, x)
+			if !(v >= lo && v <= hi && kernel.IsFinite(x)) {
+				return false
+			}
+			if dst.Dense[f.Dense] = T(v); f.Knots != nil {
+				k, share := between(f.Knots, v)
+				lookUp(f.FirstSlot+k, 1-share)
+				lookUp(f.FirstSlot+k+1, share)
+			} else if f.Optional {
+				lookUp(f.GapSlot, 0)
+			}
+		}
+	}
+	return true
+}
+
+// between returns k, and how far v lies from knot k to knot k+1, from 0 to 1.
+func between(knots []float64, v float64) (k int, share float64) {
+	// A binary search without branches, each of which would be a coin toss.
+	for pieces := len(knots) - 1; pieces > 1; pieces -= pieces / 2 {
+		below := int64(math.Float64bits(v-knots[k+pieces/2])) >> 63
+		k += (pieces / 2) &^ int(below)
+	}
+	share = (v - knots[k]) / (knots[k+1] - knots[k])
+	if !(share >= 0 && share <= 1) {
+		share = min(max(share, 0), 1)
+	}
+	return k, share
+}
+
+// IsPlain reports whether each column is one number that is scaled on its own.
+func (e *Encoder) IsPlain() bool { return e.Lookups == 0 && !e.Scale.Shares }
+
+// Fill writes the kernels' table for a plain encoder. Its ranges hold raw values that need
+// only the offset and the factor, and that scale to between lo and hi.
+func (e *Encoder) Fill(table kernel.Affine, lo, hi float64) {
+	for j := range e.Fields {
+		from, to := e.Scale.LinearRange(j, lo, hi)
+		offset, factor := e.Scale.Factor(j)
+		table.Set(j, offset, factor, from, to)
+	}
+}
+
+// Follow puts the scale that r has in force in place of the encoder's, which has none or an
+// earlier one of r's.
+func (e *Encoder) Follow(r *Running) {
+	s := &e.Scale
+	if s.Scales == nil {
+		n := len(e.Fields)
+		s.Offsets, s.Scales, s.factors = make([]float64, n), make([]float64, n), make([]float64, n)
+	}
+	for j := range s.Scales {
+		s.Offsets[j], s.Scales[j] = r.Affine(j)
+		if s.factors[j] = 0; s.Scales[j] > 0 {
+			s.factors[j] = 1 / s.Scales[j]
+		}
+	}
+}
