@@ -1,6 +1,7 @@
 package backprop
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -150,4 +151,19 @@ func BenchmarkMul(b *testing.B) {
 			b.ReportMetric(2*float64(n)*float64(n*n)*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
 		})
 	}
+}
+
+func BenchmarkQueryThenTrain(b *testing.B) {
+	eachOneRowShape(b, func(b *testing.B, net *Network, data Dataset) {
+		dst := make([]float64, data.Targets.Cols())
+		for i := range b.N {
+			if err := cmp.Or(net.QueryInto(dst, data.Inputs.Row(i&63)), net.Train(data.Inputs.Row(i&63), data.Targets.Row(i&63))); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+func BenchmarkEvaluate(b *testing.B) {
+	eachBatchShape(b, 1, false, func(net *Network, data Dataset) error { return errorOf(net.Evaluate(data)) })
 }

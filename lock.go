@@ -10,38 +10,51 @@ import (
 	"github.com/backprop/backprop/internal/parallel"
 )
 
-// A networkLock guards a Network's model. At its centre is a sync.RWMutex, which is fair:
-// readers that meet a writer go in before the next one. Nobody holds it for longer than an
-// update, and readers hold it only to take one of two things:
+// A networkLock guards a Network's model.
 //
-//   - A query of one row takes a slot, which has its scratch. The slot then stays open to
-//     later queries, which lock only it, and so write nothing that cores share. A writer
-//     first closes the open slots.
-//   - Any longer read takes a pin. A writer leaves a pinned model alone, and moves on to a
-//     copy. The last reader hands the old model back, to hold the next copy.
+// At its centre is gate, a sync.RWMutex, which is fair: readers that meet a writer go in
+// before the next one. But all who pass it write one counter, which costs more than a small
+// query once cores share it. So a reader passes it only to open a slot, a mutex with scratch
+// that later readers lock in its place. A writer passes it and closes the slots. A Train then
+// opens the first slot to Train as well, until a reader comes to the gate.
+//
+// A slot is held for one row. A longer read pins the model, and a writer leaves a pinned model
+// alone and moves on to a copy. So nobody waits for more than one row or one update.
 type networkLock struct {
 	writer sync.Mutex   // held through a whole write; guards Network.fitting
-	gate   sync.RWMutex // held while the model changes; guards Network.model
+	gate   sync.RWMutex // guards Network.model
+	queued atomic.Int32 // readers at the gate
 
 	lists sync.Mutex // guards these three among the readers that hold gate
 	extra []*slot    // all but the first
 	open  []*slot
 	turn  int // where in extra to look for a free slot
 
-	crowded atomic.Bool // two queries have met, so the first slot is not enough
-	nearby  sync.Pool   // of *slot: only a hint, which keeps each on one core
+	_       [parallel.CacheLine]byte
+	crowded atomic.Bool // two readers have met, so the first slot is not enough
+	nearby  sync.Pool   // of *slot from extra: only a hint, which keeps each on one core
 	first   slot
 }
 
-// A slot lets one goroutine at a time query a model.
+// A slot lets one goroutine at a time use a model.
 type slot struct {
+	// access is narrowed before mu is taken to enforce that. Otherwise a loop of calls could
+	// take mu again and again, ahead of the goroutine that waits for it.
+	access  atomic.Int32
 	mu      sync.Mutex
-	model   *model // nil while the slot is closed
+	model   *model // nil once the slot is closed
 	scratch *engine.Scratch
 	index   int       // of its scratch in any model
 	answer  []float64 // see query
 	_       [parallel.CacheLine]byte
 }
+
+// A slot's access.
+const (
+	slotClosed = iota
+	slotReads
+	slotTrains // it also reads, and no other slot is open
+)
 
 // A modelUse is the lock's part of a model. Scratch is here because it points into the weights.
 type modelUse struct {
@@ -62,31 +75,35 @@ var (
 func (n *Network) rlock() *slot {
 	l := &n.mu
 	if s := l.tryNearby(); s != nil {
-		if s.model != nil {
+		if s.access.Load() != slotClosed {
 			return s
 		}
 		n.runlock(s)
 	}
+	l.queued.Add(1)
 	l.gate.RLock()
 	l.lists.Lock()
+	if l.first.access.CompareAndSwap(slotTrains, slotReads) {
+		l.first.mu.Lock()
+		//lint:ignore SA2001 it waits for a Train under way
+		l.first.mu.Unlock()
+	}
 	s := l.tryNearby()
 	if s == nil {
 		s = l.anySlot()
 	}
-	if m := n.model; s.model == nil && m != nil {
-		for len(m.use.reading) <= s.index {
-			m.use.reading = append(m.use.reading, new(engine.Scratch))
-		}
-		s.model, s.scratch, l.open = m, m.use.reading[s.index], append(l.open, s)
+	if s.model == nil && n.model != nil {
+		l.openSlot(s, n.model, slotReads)
 	}
 	l.lists.Unlock()
 	l.gate.RUnlock()
+	l.queued.Add(-1)
 	return s
 }
 
 func (n *Network) runlock(s *slot) {
 	s.mu.Unlock()
-	if n.mu.crowded.Load() {
+	if s != &n.mu.first {
 		n.mu.nearby.Put(s)
 	}
 }
@@ -94,13 +111,17 @@ func (n *Network) runlock(s *slot) {
 // tryNearby locks the slot that this core used last, or returns nil.
 func (l *networkLock) tryNearby() *slot {
 	s := &l.first
-	if l.crowded.Load() {
+	if !l.firstSuffices() {
 		s, _ = l.nearby.Get().(*slot)
 	}
 	if s == nil || !s.mu.TryLock() {
 		return nil
 	}
 	return s
+}
+
+func (l *networkLock) firstSuffices() bool {
+	return !l.crowded.Load() || l.first.access.Load() == slotTrains
 }
 
 // anySlot locks a new slot until each core has one, and then the next that is free. It never
@@ -121,9 +142,20 @@ func (l *networkLock) anySlot() *slot {
 	return s
 }
 
-// closeSlots waits for the queries under way. The caller holds gate, so no slot opens.
-func (l *networkLock) closeSlots() {
+// openSlot opens a slot that the caller has locked.
+func (l *networkLock) openSlot(s *slot, m *model, access int32) {
+	for len(m.use.reading) <= s.index {
+		m.use.reading = append(m.use.reading, new(engine.Scratch))
+	}
+	s.model, s.scratch, l.open = m, m.use.reading[s.index], append(l.open, s)
+	s.access.Store(access)
+}
+
+// shutOut locks gate and closes the slots. The caller holds writer.
+func (l *networkLock) shutOut() {
+	l.gate.Lock()
 	for _, s := range l.open {
+		s.access.Store(slotClosed)
 		s.mu.Lock()
 		s.model, s.scratch = nil, nil
 		s.mu.Unlock()
@@ -133,14 +165,16 @@ func (l *networkLock) closeSlots() {
 
 // pin returns the model, which will not change until the caller unpins it.
 func (n *Network) pin() (*model, error) {
-	n.mu.gate.RLock()
-	defer n.mu.gate.RUnlock()
-	if n.model == nil {
+	s := n.rlock()
+	defer n.runlock(s)
+	if s.model == nil {
 		return nil, errZeroNetwork
 	}
-	n.model.use.pins.Add(1)
-	return n.model, nil
+	s.model.use.pins.Add(1)
+	return s.model, nil
 }
+
+func (m *model) isPinned() bool { return m.use.pins.Load() > 0 }
 
 func (m *model) unpin() {
 	if m.use.pins.Add(-1) < 0 {
@@ -152,15 +186,20 @@ func (m *model) unpin() {
 func (n *Network) lock() (*model, error) {
 	l := &n.mu
 	l.writer.Lock()
-	if err := n.checkWritable(); err != nil {
-		l.writer.Unlock()
-		return nil, err
+	if n.model == nil || n.fitting {
+		defer l.writer.Unlock()
+		if n.fitting {
+			return nil, errFitting
+		}
+		return nil, errZeroNetwork
 	}
-	l.gate.Lock()
-	if n.model.use.pins.Load() > 0 {
-		n.moveToCopy()
-	} else {
-		l.closeSlots()
+	l.shutOut()
+	if old := n.model; old.isPinned() {
+		l.gate.Unlock() // queries flow while it is copied
+		m := old.successor()
+		l.shutOut()
+		n.model = m
+		old.unpin()
 	}
 	return n.model, nil
 }
@@ -170,44 +209,28 @@ func (l *networkLock) unlock() {
 	l.writer.Unlock()
 }
 
-func (n *Network) checkWritable() error {
-	switch {
-	case n.model == nil:
-		return errZeroNetwork
-	case n.fitting:
-		return errFitting
+// successor returns a copy of m, in the memory of an earlier one if it can.
+func (m *model) successor() *model {
+	if m.use.spares == nil {
+		m.use.spares = new(sync.Pool)
 	}
-	return nil
-}
-
-// moveToCopy leaves the model to its readers, and closes the slots. Queries flow while it copies.
-func (n *Network) moveToCopy() {
-	n.mu.gate.Unlock()
-	old := n.model
-	if old.use.spares == nil {
-		old.use.spares = new(sync.Pool)
+	next, _ := m.use.spares.Get().(*model)
+	if next == nil {
+		next = m.clone()
+		next.use.spares = m.use.spares
+		return next
 	}
-	m, _ := old.use.spares.Get().(*model)
-	if m == nil {
-		m = old.clone()
-		m.use.spares = old.use.spares
-	} else {
-		m.copyFrom(old)
-		m.use.pins.Store(0)
-		m.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
-	}
-	n.mu.gate.Lock()
-	n.mu.closeSlots()
-	n.model = m
-	old.unpin()
+	next.copyFrom(m)
+	next.use.pins.Store(0)
+	next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
+	return next
 }
 
 // install makes m the network's model. The caller holds n.mu.writer.
 func (n *Network) install(m *model) {
-	n.mu.gate.Lock()
-	defer n.mu.gate.Unlock()
-	n.mu.closeSlots()
+	n.mu.shutOut()
 	n.model = m
+	n.mu.gate.Unlock()
 }
 
 // replace makes m the model of a network that may be in use, or zero.
@@ -223,13 +246,12 @@ func (n *Network) replace(m *model) error {
 
 // beginFit turns other writers away until endFit, and returns the model.
 func (n *Network) beginFit() (*model, error) {
-	n.mu.writer.Lock()
-	defer n.mu.writer.Unlock()
-	if err := n.checkWritable(); err != nil {
-		return nil, err
+	m, err := n.lock()
+	if err == nil {
+		n.fitting = true
+		n.mu.unlock()
 	}
-	n.fitting = true
-	return n.model, nil
+	return m, err
 }
 
 // endFit installs the fitted model, unless it is nil.
@@ -252,40 +274,54 @@ func (n *Network) snapshot() (Config, []float64, error) {
 }
 
 // query answers one row.
-func (n *Network) query(dst, input []float64) error {
+func (n *Network) query(dst, input []float64) (err error) {
 	// For a tiny network, calls cost as much as the arithmetic. So this is the commonest way
-	// through rlock, queryInto and runlock, written out.
-	if s := &n.mu.first; !n.mu.crowded.Load() && s.mu.TryLock() {
-		done := s.model != nil && s.scratch.DirectQuery.Fits(input, dst) && !kernel.Overlap(dst, input) &&
-			s.scratch.DirectQuery.Run(&input[0], &dst[0])
-		if s.mu.Unlock(); done {
-			return nil
+	// through rlock and runlock, written out.
+	s, overlaps := &n.mu.first, kernel.Overlap(dst, input)
+	if !overlaps && n.mu.firstSuffices() && s.mu.TryLock() {
+		if s.access.Load() != slotClosed {
+			if direct := &s.scratch.DirectQuery; !direct.Fits(input, dst) || !direct.Run(&input[0], &dst[0]) {
+				err = s.model.queryInto(s.scratch, dst, input)
+			}
+			s.mu.Unlock()
+			return err
 		}
+		s.mu.Unlock()
 	}
-	s := n.rlock()
+	s = n.rlock()
 	defer n.runlock(s)
-	if !kernel.Overlap(dst, input) {
+	if !overlaps {
 		return s.model.queryInto(s.scratch, dst, input)
 	}
 	// The input must outlast a failure, to be tried again or explained.
 	s.answer = append(s.answer[:0], dst...)
-	err := s.model.queryInto(s.scratch, s.answer, input)
-	if err == nil {
+	if err = s.model.queryInto(s.scratch, s.answer, input); err == nil {
 		copy(dst, s.answer)
 	}
 	return err
 }
 
 // train takes one step.
-func (n *Network) train(input, target []float64) error {
+func (n *Network) train(input, target []float64) (err error) {
+	l, s := &n.mu, &n.mu.first
+	if l.queued.Load() == 0 && s.mu.TryLock() {
+		if m := s.model; s.access.Load() == slotTrains && !m.isPinned() {
+			if !m.use.writing.TryStep(input, target) {
+				err = m.step(&m.use.writing, input, target)
+			}
+			s.mu.Unlock()
+			return err
+		}
+		s.mu.Unlock()
+	}
 	m, err := n.lock()
 	if err != nil {
 		return err
 	}
-	// For a tiny network, the calls down to the kernels cost as much as the arithmetic.
-	if !m.use.writing.TryStep(input, target) {
-		err = m.step(&m.use.writing, input, target)
-	}
-	n.mu.unlock()
+	defer l.unlock()
+	err = m.step(&m.use.writing, input, target)
+	s.mu.Lock()
+	l.openSlot(s, m, slotTrains)
+	s.mu.Unlock()
 	return err
 }

@@ -29,5 +29,8 @@ func (d *Direct) Fits(in, out []float64) bool {
 
 // Run takes the first values of ports that fit, and reports whether every op succeeded.
 func (d *Direct) Run(in, out *float64) bool {
+	if RaceEnabled {
+		reportAccesses(d.first, d.kernels, in, out)
+	}
 	return runVectors(d.first, d.kernels, in, out) == d.last
 }

@@ -142,6 +142,9 @@ const (
 func run[T Float](ops []op[T], in, out []float64) bool {
 	for o, last := &ops[0], &ops[len(ops)-1]; ; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		if useVectors {
+			if RaceEnabled {
+				reportAccesses(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out))
+			}
 			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
 		}
 		if o == last {

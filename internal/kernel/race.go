@@ -1,0 +1,50 @@
+//go:build race
+
+package kernel
+
+import (
+	"runtime"
+	"unsafe"
+)
+
+// RaceEnabled says that the race detector is built in.
+const RaceEnabled = true
+
+// reportAccesses tells the race detector, which does not see into assembly, what the ops from
+// first on touch of the ports and the weights. The rest is scratch, in which the workers of
+// one step write interleaved columns that a range cannot describe.
+func reportAccesses(first unsafe.Pointer, kernels *kernelSet, in, out *float64) {
+	if kernels == kernelsOf[float32]() {
+		reportOps((*op[float32])(first), [2]*float64{in, out})
+	} else {
+		reportOps((*op[float64])(first), [2]*float64{in, out})
+	}
+}
+
+func reportOps[T Float](o *op[T], ports [2]*float64) {
+	for ; o.kind != opGo; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
+		switch e := o.extent(); {
+		case o.kind == opLoad && ports[o.port] == nil:
+		case o.kind == opLoad && o.order == nil:
+			reportRead(unsafe.Slice(ports[o.port], o.n))
+		case o.kind == opLoad:
+			for _, row := range o.order[:o.m] {
+				reportRead(unsafe.Slice(ports[o.port], (row+1)*o.n)[row*o.n:])
+			}
+		case o.kind == opStore:
+			reportWrite(unsafe.Slice(ports[OutputPort], o.m*o.n))
+		case o.kind >= opOuter1 && o.kind <= opOuter3, o.kind >= opScatter1 && o.kind <= opScatter3, o.kind == opSGD, o.kind == opAdam:
+			reportWrite(o.c[:e.c])
+		default:
+			reportRead(o.b[:e.b])
+		}
+	}
+}
+
+func reportRead[T Float](values []T) {
+	runtime.RaceReadRange(unsafe.Pointer(unsafe.SliceData(values)), len(values)*int(unsafe.Sizeof(T(0))))
+}
+
+func reportWrite[T Float](values []T) {
+	runtime.RaceWriteRange(unsafe.Pointer(unsafe.SliceData(values)), len(values)*int(unsafe.Sizeof(T(0))))
+}
