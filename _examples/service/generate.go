@@ -1,18 +1,43 @@
 //go:build ignore
 
-// Generate trains iris.model, and writes the rows that the service retrains on and is
-// scored on to rows.json. They are Anderson and Fisher's iris data; see ../iris.
+// Generate trains parcel.model on synthetic deliveries, and writes the rows that the
+// service retrains on and is scored on to rows.json.
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log"
+	"math"
+	"math/rand/v2"
 	"os"
 
 	"github.com/backprop/backprop"
 )
+
+type parcel struct {
+	Distance float64  `json:"distance"` // km
+	Carrier  string   `json:"carrier"`
+	Weight   *float64 `json:"weight"` // kg, if it was weighed
+	Arrival  string   `json:"arrival"`
+}
+
+func drawParcels(count int) []parcel {
+	r := rand.New(rand.NewPCG(1, 2))
+	parcels := make([]parcel, count)
+	for i := range parcels {
+		carrier, weight := r.IntN(3), float64(1+r.IntN(30))
+		p := parcel{Distance: math.Round(20 + 880*r.Float64()), Carrier: []string{"air", "rail", "road"}[carrier], Arrival: "on time"}
+		if r.IntN(5) > 0 {
+			p.Weight = &weight
+		}
+		if hours := p.Distance/[]float64{60, 25, 15}[carrier] + weight/3 + 2*r.NormFloat64(); hours > 24 {
+			p.Arrival = "late"
+		}
+		parcels[i] = p
+	}
+	return parcels
+}
 
 func main() {
 	if err := generate(); err != nil {
@@ -21,11 +46,7 @@ func main() {
 }
 
 func generate() error {
-	file, err := os.ReadFile("../iris/iris.csv")
-	if err != nil {
-		return err
-	}
-	data, err := backprop.ReadCSV(bytes.NewReader(file), backprop.CSVOptions{Label: "class"})
+	data, err := backprop.FromRecords(drawParcels(300), "arrival")
 	if err != nil {
 		return err
 	}
@@ -34,22 +55,15 @@ func generate() error {
 		return err
 	}
 
-	// Clipping and a low rate limit the harm that one wild sample can do online.
-	scale, err := backprop.NewStandard(train.Inputs)
-	if err != nil {
-		return err
-	}
-	if scale, err = scale.Clipped(-5, 5); err != nil {
-		return err
-	}
-	net, err := backprop.New(backprop.Config{Layers: []int{4, 16, 3}, Output: backprop.Softmax, InputScale: scale, LearningRate: 0.01})
+	// A low rate limits the harm that one wrong sample can do online.
+	net, err := backprop.New(backprop.Config{Layers: []int{3, 16, 2}, Output: backprop.Softmax, LearningRate: 0.01})
 	if err != nil {
 		return err
 	}
 	if _, err := net.Fit(context.Background(), train, backprop.FitOptions{}); err != nil {
 		return err
 	}
-	if err := net.SaveFile("iris.model"); err != nil {
+	if err := net.SaveFile("parcel.model"); err != nil {
 		return err
 	}
 	rows, err := json.Marshal(struct{ Train, HeldOut backprop.Dataset }{train, heldOut})

@@ -28,7 +28,10 @@ type learner struct {
 	counts counts
 }
 
-type sample struct{ input, target []float64 }
+type sample struct {
+	input []float64
+	class string
+}
 
 type counts struct {
 	Learned   int `json:"learned"`   // samples
@@ -45,19 +48,12 @@ func newLearner(net *backprop.Network, train, heldOut backprop.Dataset) *learner
 
 // learn takes one step on a sample, and keeps the sample for retraining.
 func (l *learner) learn(input []float64, class string) error {
-	place := slices.Index(l.classes, class)
-	if place < 0 {
-		return fmt.Errorf("the class is %q; it must be one of %q", class, l.classes)
-	}
-	target := make([]float64, len(l.classes))
-	target[place] = 1
-
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.live.Load().Train(input, target); err != nil {
+	if err := l.live.Load().TrainClass(input, class); err != nil {
 		return err
 	}
-	if l.recent = append(l.recent, sample{input, target}); len(l.recent) > maxRecent {
+	if l.recent = append(l.recent, sample{input, class}); len(l.recent) > maxRecent {
 		l.recent = l.recent[1:]
 	}
 	l.counts.Learned++
@@ -108,7 +104,7 @@ func (l *learner) retrain(ctx context.Context, opts backprop.FitOptions) error {
 		return fmt.Errorf("dropped the clone, which missed %d samples when only %d are kept", missed, len(l.recent))
 	}
 	for _, s := range l.recent[len(l.recent)-missed:] {
-		if err := clone.Train(s.input, s.target); err != nil {
+		if err := clone.TrainClass(s.input, s.class); err != nil {
 			return err
 		}
 	}
@@ -134,11 +130,14 @@ func (l *learner) trainingRows(samples []sample) backprop.Dataset {
 		inputs, targets = append(inputs, l.train.Inputs.Row(i)...), append(targets, l.train.Targets.Row(i)...)
 	}
 	for _, s := range samples {
-		inputs, targets = append(inputs, s.input...), append(targets, s.target...)
+		target := make([]float64, len(l.classes))
+		target[slices.Index(l.classes, s.class)] = 1
+		inputs, targets = append(inputs, s.input...), append(targets, target...)
 	}
 	rows := l.train.Inputs.Rows() + len(samples)
 	return backprop.Dataset{
 		Inputs:  backprop.NewMatrix(rows, len(l.features), inputs),
 		Targets: backprop.NewMatrix(rows, len(l.classes), targets),
+		Columns: l.train.Columns,
 	}
 }

@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 
 	"github.com/backprop/backprop"
 )
 
-var versicolor = []float64{6.1, 2.8, 4.5, 1.3}
+var lateParcel = []float64{400, backprop.Category("road"), 12}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -48,7 +49,7 @@ func during(f func()) backprop.FitOptions {
 func TestEmbeddedModelFitsItsRows(t *testing.T) {
 	l := embeddedLearner(t)
 	if !slices.Equal(l.features, l.train.Features) || !slices.Equal(l.classes, l.train.Classes) {
-		t.Error("iris.model and rows.json name their columns differently; run go generate")
+		t.Error("parcel.model and rows.json name their columns differently; run go generate")
 	}
 	if score, err := l.live.Load().Evaluate(l.heldOut); err != nil || score.Accuracy < 0.9 {
 		t.Errorf("got accuracy %v, %v", score.Accuracy, err)
@@ -58,8 +59,8 @@ func TestEmbeddedModelFitsItsRows(t *testing.T) {
 // Samples that arrive during a retraining must count as if they had come just after it.
 func TestSwapLosesNoUpdate(t *testing.T) {
 	teach := func(l *learner) {
-		check(t, l.learn(versicolor, "versicolor"))
-		check(t, l.learn([]float64{5, 3.4, 1.5, 0.2}, "setosa"))
+		check(t, l.learn(lateParcel, "late"))
+		check(t, l.learn([]float64{90, backprop.Category("air"), math.NaN()}, "on time"))
 	}
 	busy, quiet := untrainedLearner(t), untrainedLearner(t)
 	teach(busy)
@@ -90,7 +91,7 @@ func TestFloodIsBoundedAndLosesNoUpdate(t *testing.T) {
 	live := l.live.Load()
 	err := l.retrain(t.Context(), during(func() {
 		for range maxRecent + 1 {
-			check(t, l.learn(versicolor, "versicolor"))
+			check(t, l.learn(lateParcel, "late"))
 		}
 	}))
 	if err == nil || l.live.Load() != live {
@@ -111,9 +112,9 @@ func TestCancelledRetrainingChangesNothing(t *testing.T) {
 
 func TestWildSampleDoesLittleHarm(t *testing.T) {
 	l := embeddedLearner(t)
-	check(t, l.learn([]float64{1e300, -1e300, 1e300, 1e300}, "setosa"))
+	check(t, l.learn([]float64{1e300, backprop.Category("road"), -1e300}, "on time"))
 	check(t, l.retrain(t.Context(), backprop.FitOptions{}))
-	if p, err := l.live.Load().Classify(versicolor); err != nil || p.Name != "versicolor" {
+	if p, err := l.live.Load().Classify(lateParcel); err != nil || p.Name != "late" {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }

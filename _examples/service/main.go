@@ -1,16 +1,16 @@
-// Service names the species of an iris over HTTP, on loopback. It starts from an embedded
-// model, learns from each labelled flower that it is sent, and now and then retrains a
+// Service says over HTTP, on loopback, whether a parcel will be late. It starts from an
+// embedded model, learns from each delivery that it is sent, and now and then retrains a
 // clone in the background, which takes over if it scores better.
 //
 //	go run ./_examples/service
 //
-//	flower='"features": {"Sepal.Length": 6.1, "Sepal.Width": 2.8, "Petal.Length": 4.5, "Petal.Width": 1.3}'
-//	curl 127.0.0.1:8080/classify -d "{$flower}"
-//	curl 127.0.0.1:8080/learn -d "{$flower, \"class\": \"versicolor\"}"
+//	curl 127.0.0.1:8080/classify -d '{"distance": 400, "carrier": "air", "weight": 12}'
+//	curl 127.0.0.1:8080/learn -d '{"distance": 400, "carrier": "road", "arrival": "late"}'
 //	curl 127.0.0.1:8080/status
 //
-// Ctrl-C ends it once the requests under way are answered. What it learned is not saved.
-// The model and its rows come from generate.go, and from Anderson and Fisher's iris data.
+// The model knows its fields: that the carrier is text, and that the weight is optional.
+// Ctrl-C ends the service once the requests under way are answered. What it learned is
+// not saved. The model and its synthetic rows come from generate.go.
 package main
 
 import (
@@ -34,7 +34,7 @@ import (
 
 //go:generate go run generate.go
 var (
-	//go:embed iris.model
+	//go:embed parcel.model
 	modelFile []byte
 	//go:embed rows.json
 	rowsFile []byte

@@ -3,9 +3,10 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
+
+	"github.com/backprop/backprop"
 )
 
 const maxRequestBytes = 16 << 10
@@ -18,15 +19,16 @@ type answer struct {
 func routes(l *learner) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /classify", endpoint(func(body io.Reader) (any, error) {
-		input, _, err := readFlower(body, l.features)
+		net := l.live.Load()
+		input, _, err := readParcel(body, net)
 		if err != nil {
 			return nil, err
 		}
-		p, err := l.live.Load().Classify(input)
+		p, err := net.Classify(input)
 		return answer{p.Name, p.Probability}, err
 	}))
 	mux.Handle("POST /learn", endpoint(func(body io.Reader) (any, error) {
-		input, class, err := readFlower(body, l.features)
+		input, class, err := readParcel(body, l.live.Load())
 		if err != nil {
 			return nil, err
 		}
@@ -54,26 +56,17 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(reply) // it fails only if the client has left
 }
 
-// readFlower returns a request's features in the network's order, and any class.
-func readFlower(body io.Reader, features []string) (input []float64, class string, err error) {
+// readParcel returns the inputs in a request's JSON object, and any class.
+func readParcel(body io.Reader, net *backprop.Network) (input []float64, class string, err error) {
 	text, err := io.ReadAll(body)
 	if err != nil {
 		return nil, "", err
 	}
-	var flower struct {
-		Features map[string]*float64 // pointers, or a null would pass for 0
-		Class    string
-	}
-	if err := json.Unmarshal(text, &flower); err != nil {
+	var parcel map[string]any // not a struct, in which an absent number would pass for 0
+	if err := json.Unmarshal(text, &parcel); err != nil {
 		return nil, "", err
 	}
-	for _, name := range features {
-		if value := flower.Features[name]; value != nil {
-			input = append(input, *value)
-		}
-	}
-	if len(input) != len(features) || len(flower.Features) != len(features) {
-		return nil, "", fmt.Errorf(`"features" must give a number for each of %q, and nothing else`, features)
-	}
-	return input, flower.Class, nil
+	class, _ = parcel["arrival"].(string)
+	input, err = net.Row(parcel)
+	return input, class, err
 }

@@ -21,8 +21,8 @@ import (
 var requests = flag.Int("requests", 2000, "how many requests TestAnswersDuringRetraining sends")
 
 const (
-	flower = `{"features": {"Petal.Width": 1.3, "Petal.Length": 4.5, "Sepal.Width": 2.8, "Sepal.Length": 6.1}}`
-	lesson = `{"features": {"Petal.Width": 1.3, "Petal.Length": 4.5, "Sepal.Width": 2.8, "Sepal.Length": 6.1}, "class": "versicolor"}`
+	parcel = `{"weight": 12, "carrier": "road", "distance": 400}`
+	lesson = `{"weight": 12, "carrier": "road", "distance": 400, "arrival": "late"}`
 )
 
 // post returns an error unless the reply has the status and holds the text.
@@ -43,12 +43,12 @@ func TestClassifyAndLearn(t *testing.T) {
 	l := embeddedLearner(t)
 	server := httptest.NewServer(routes(l))
 	defer server.Close()
-	before, err := l.live.Load().Classify(versicolor)
+	before, err := l.live.Load().Classify(lateParcel)
 	check(t, err)
 
-	check(t, post(server.Client(), server.URL+"/classify", flower, 200, `"class":"versicolor"`))
+	check(t, post(server.Client(), server.URL+"/classify", parcel, 200, `"class":"late"`))
 	check(t, post(server.Client(), server.URL+"/learn", lesson, 200, `"learned":1,`))
-	if after, err := l.live.Load().Classify(versicolor); err != nil || after.Probability <= before.Probability {
+	if after, err := l.live.Load().Classify(lateParcel); err != nil || after.Probability <= before.Probability {
 		t.Errorf("a lesson took %+v to %+v, %v", before, after, err)
 	}
 
@@ -56,6 +56,19 @@ func TestClassifyAndLearn(t *testing.T) {
 	routes(l).ServeHTTP(status, httptest.NewRequest("GET", "/status", nil))
 	if got, want := status.Body.String(), `{"learned":1,"retrained":0,"swapped":0}`+"\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestGapsAndNewTextAreAnswered(t *testing.T) {
+	server := httptest.NewServer(routes(embeddedLearner(t)))
+	defer server.Close()
+	for body, class := range map[string]string{
+		`{"distance": 400, "carrier": "air"}`:                   "on time",
+		`{"distance": 400, "carrier": "Road ", "weight": null}`: "late",
+		`{"distance": 30, "carrier": "bicycle", "weight": 1}`:   "on time",
+		`{"distance": null, "carrier": "air", "weight": 1}`:     "on time",
+	} {
+		check(t, post(server.Client(), server.URL+"/classify", body, 200, class))
 	}
 }
 
@@ -72,13 +85,12 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 	}{
 		{lesson, "", 400, "JSON"},
 		{lesson, lesson + lesson, 400, "invalid character"},
-		{"1.3", "null", 400, "Petal.Width"},
-		{"1.3", `"wide"`, 400, "string"},
-		{"1.3", "1e999", 400, "1e999"},
-		{"1.3", `1.3, "Stem": 2`, 400, "nothing else"},
-		{"Petal.Width", "petal width", 400, "Petal.Width"},
-		{"versicolor", "rose", 400, "setosa"},
-		{"1.3", strings.Repeat(" ", maxRequestBytes) + "1.3", 413, "too large"},
+		{"400", `"far"`, 400, "distance"},
+		{"400", "1e999", 400, "1e999"},
+		{`"road"`, "2", 400, "carrier"},
+		{"distance", "distnace", 400, "distance"},
+		{"late", "lost", 400, "on time"},
+		{"400", strings.Repeat(" ", maxRequestBytes) + "400", 413, "too large"},
 	} {
 		if err := post(server.Client(), server.URL+"/learn", strings.Replace(lesson, c.old, c.new, 1), c.status, c.text); err != nil {
 			t.Error(err)
@@ -103,7 +115,7 @@ func TestAnswersDuringRetraining(t *testing.T) {
 		go func() {
 			defer load.Done()
 			for n := sent.Add(1); n <= int64(*requests) && !t.Failed(); n = sent.Add(1) {
-				path, body, text := "/classify", flower, `"class":"versicolor"`
+				path, body, text := "/classify", parcel, `"class":"late"`
 				if n%10 == 0 {
 					path, body, text = "/learn", lesson, `"learned"`
 					lessons.Add(1)
