@@ -58,8 +58,8 @@ func fromRecords(count int, at func(int) any, targets []string) (Dataset, error)
 // known category becomes that category, and a new category is no error.
 //
 // Nil, null and text such as "" or "NA" are gaps: NaN in an Optional column, and in any
-// other the value that was typical in training. An absent field gives [ErrShape]
-// unless its column is Optional, and one of the wrong type gives [ErrValue].
+// other a new category or the number that was typical in training. An absent field gives
+// [ErrShape] unless its column is Optional, and one of the wrong type gives [ErrValue].
 func (n *Network) Row(record any) ([]float64, error) {
 	for {
 		reader, err := n.currentReader()

@@ -94,6 +94,26 @@ func TestEveryFormOfARecordGivesTheSameRow(t *testing.T) {
 	}
 }
 
+func TestLoadedNetworkFillsGapsThatTrainingLacked(t *testing.T) {
+	records, _ := drawPolicies(rand.New(rand.NewPCG(1, 3)), 200)
+	fitted, loaded := must(New(Config{Layers: []int{5, 8, 2}, Output: Softmax})), new(Network)
+	must(fitted.Fit(t.Context(), must(FromRecords(records, "risk")), FitOptions{Optimizer: LBFGS{L2: 1}, Epochs: 40}))
+	if err := loaded.UnmarshalBinary(must(fitted.MarshalBinary())); err != nil {
+		t.Fatal(err)
+	}
+	object := map[string]any{"region": "NORTH", "zip": nil, "smoker": false, "joined": nil}
+	want := must(fitted.Row(object))
+	if joined := time.Unix(int64(want[4]), 0); joined.UTC().Year() != 2021 {
+		t.Errorf("the typical date is %v", joined)
+	}
+	file := must(loaded.ReadCSV(strings.NewReader("joined,smoker,zip,region\nNA,false,,north\n"), CSVOptions{}))
+	for _, row := range [][]float64{must(loaded.Row(object)), file.Inputs.Row(0)} {
+		if p := must(loaded.Classify(row)); fmt.Sprint(row) != fmt.Sprint(want) || p != must(fitted.Classify(want)) || p.Name != "high" {
+			t.Errorf("got %v and %+v, want %v", row, p, want)
+		}
+	}
+}
+
 func TestRecordErrorsHaveAKind(t *testing.T) {
 	d := mixedRows()
 	net := must(New(Config{Layers: []int{3, 1}, Features: d.Features, Columns: d.Columns}))

@@ -1,6 +1,7 @@
 package csvtable
 
 import (
+	"math"
 	"slices"
 
 	"github.com/backprop/backprop/internal/celltext"
@@ -56,11 +57,18 @@ func (t *tableReader) resolveTexts(table *Table) error {
 	cells := make([][]float64, len(t.inputs))
 	for i, f := range t.fields[:len(t.inputs)] {
 		table.Columns[i].Optional, table.FirstGaps[i] = f.firstGap > 0, f.firstGap
-		if f.tally != nil {
-			var err *celltext.Error
-			if cells[i], table.Columns[i], err = f.tally.Cells(&t.style, f.categorical); err != nil {
-				return t.explain(err)
-			}
+		if f.tally == nil {
+			continue
+		}
+		// Leaving rows out may have taken all of a column's words but such as None.
+		categorical := f.categorical || t.dropMissing && f.tally.Kind() == celltext.Unknown
+		var err *celltext.Error
+		if cells[i], table.Columns[i], err = f.tally.Cells(&t.style, categorical); err != nil {
+			return t.explain(err)
+		}
+		if gap := slices.IndexFunc(cells[i], math.IsNaN); gap >= 0 && t.dropMissing {
+			text := f.tally.Texts[gap]
+			return t.errorAt(text.First.Row, f.column, "%.40q could be a gap or a category; empty the cell, or put the column in CSVOptions.Categorical", text.Text)
 		}
 	}
 	if !slices.ContainsFunc(t.fields, func(f field) bool { return f.tally != nil }) {

@@ -39,6 +39,7 @@ var textFiles = []struct {
 	{"tag,k\n#go,a\n#c,b\n#go,a\n", Options{}, "[tag][a b]['#go'][1 0]['#c'][0 1]['#go'][1 0]"},
 
 	// Gaps and kinds
+	{"x,z,y\nNone,0,1\nShed,0,\n", Options{DropMissing: true}, "[x z][y]['None' 0][1]"},
 	{"NA,NA,c\n1,2,a\n", Options{}, "[][a c][NaN NaN][0 1][1 2][1 0]"},
 	{"x,z,y\n#N/A,,1\n-,None,2\n3,Shed,4\n", Options{}, "[x z][y][NaN NaN][1][NaN 'None'][2][3 'Shed'][4]"},
 	{"x,z,y\n1,a,5\n2,,6\n,a,7\n3,b,\n", Options{DropMissing: true}, "[x z][y][1 'a'][5]"},
@@ -122,6 +123,10 @@ func TestReadMisreadsNothingInSilence(t *testing.T) {
 	} {
 		checkRefuses(t, text, Options{}, BadFile, parts)
 	}
+}
+
+func TestDropMissingLeavesNoGap(t *testing.T) {
+	checkRefuses(t, "x,z,y\nNone,0,1\n5,0,2\nShed,0,\nBarn,0,\n", Options{DropMissing: true}, BadFile, `line 2|"None"|Categorical`)
 }
 
 // The head of a file does not have the last word on a column that it shows little of.
