@@ -2,12 +2,14 @@ package backprop
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/backprop/backprop/internal/onnx"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // ReadONNX reads a plain stack of dense layers from an ONNX file, as scikit-learn
@@ -30,7 +32,9 @@ func ReadONNX(r io.Reader) (*Network, error) { return readONNX(r, nil) }
 func ReadONNXOutput(r io.Reader, output string) (*Network, error) { return readONNX(r, &output) }
 
 func readONNX(r io.Reader, output *string) (*Network, error) {
+	var notes onnxNotes
 	file, err := onnx.Read(r, onnx.Options{
+		Encoder:     notes.read,
 		Activations: slices.DeleteFunc(slices.Clone(onnxOps), func(op string) bool { return op == onnx.Linear }),
 		CheckLayers: func(layers []int) error { return noValidONNX(checkLayers(layers, true)) },
 		Output:      output,
@@ -40,7 +44,7 @@ func readONNX(r io.Reader, output *string) (*Network, error) {
 	} else if err != nil {
 		return nil, readError[onnx.FormatError]("ONNX", err)
 	}
-	m, err := fromONNX(file)
+	m, err := fromONNX(file, notes)
 	if err != nil {
 		return nil, errorf(ErrFormat, "%v", err)
 	}
@@ -56,7 +60,10 @@ func readONNX(r io.Reader, output *string) (*Network, error) {
 // Float32 network with a column that float would blur, such as timestamps: if an
 // offset of its scaling is over 256 times the scale, both are double.
 //
-// A runtime does not check rows as Query does, so it may answer a bad one with NaN.
+// A row is what Query takes: NaN for a gap, and for a category the number that [Category]
+// gives, which docs/interop.md shows in Python. Categories and knots make both double too.
+//
+// A runtime does not check rows as Query does, so a bad one gets NaN or a wrong answer.
 func (n *Network) WriteONNX(w io.Writer) error {
 	cfg, weights, err := n.snapshot()
 	if err != nil {
@@ -88,32 +95,59 @@ type onnxNotes struct {
 	LearningRate float64              `json:"learningRate"`
 	Slope        float64              `json:"slope"` // the graph's may be rounded to float32
 	Seed         uint64               `json:"seed,string"`
-	TargetClip   *[2]float64          `json:"targetClip,omitempty"` // only training applies it
+	TargetClip   []float64            `json:"targetClip,omitempty"` // only training applies it
+
+	// These are present if the inputs need more than shares, offsets, scales and clipping.
+	InputScale *Normalizer `json:"inputScale,omitempty"`
+	Columns    []Column    `json:"columns,omitempty"`
+}
+
+// read fills the notes from their text, and returns the encoder that they describe, if any.
+func (notes *onnxNotes) read(text []byte, inputs int) (*prepare.Encoder, error) {
+	if len(text) == 0 {
+		return nil, nil
+	}
+	if err := json.Unmarshal(text, notes); err != nil {
+		return nil, badONNXNotes(err)
+	}
+	if notes.InputScale == nil {
+		notes.Columns = nil // nothing checks them against the graph
+		return nil, nil
+	}
+	c, err := Config{Layers: []int{inputs, 1}, InputScale: notes.InputScale, Columns: notes.Columns}.resolve()
+	if err != nil {
+		return nil, badONNXNotes(err)
+	}
+	return c.encoder(), nil
+}
+
+func badONNXNotes(err error) error {
+	return onnx.FormatError(fmt.Sprintf(`the metadata "backprop": %.200q`, causeOf(err)))
 }
 
 func toONNX(c Config, weights []float64) (m *onnx.Model, err error) {
-	m = &onnx.Model{
-		Layers: c.Layers, Slope: c.Slope, NoBias: c.NoBias, Float32: c.Float32, Weights: weights,
-		Input: c.InputScale.toONNX(), Target: c.TargetScale.toONNX(),
-	}
+	m = &onnx.Model{Layers: c.Layers, Slope: c.Slope, NoBias: c.NoBias, Float32: c.Float32, Weights: weights}
 	for layer := range c.depth() {
 		m.Activations = append(m.Activations, onnxOps[c.activation(layer)])
 	}
-	m.Notes, err = json.Marshal(onnxNotes{c.Features, c.Classes, c.Codes, c.Loss, c.LearningRate, c.Slope, c.Seed, m.Target.Clip})
-	m.Target.Clip = nil
+	notes := onnxNotes{Features: c.Features, Classes: c.Classes, Codes: c.Codes, Loss: c.Loss, LearningRate: c.LearningRate, Slope: c.Slope, Seed: c.Seed}
+	if in := c.InputScale.steps; in.Tails != nil || in.Knots != nil || len(c.Columns) > 0 {
+		m.Encoder, notes.InputScale, notes.Columns = c.encoder(), c.InputScale, c.Columns
+	} else {
+		m.Input = in
+	}
+	target := c.TargetScale.steps
+	if m.Target.Offsets, m.Target.Scales = target.Offsets, target.Scales; target.Clips {
+		notes.TargetClip = []float64{target.Lo, target.Hi}
+	}
+	m.Notes, err = json.Marshal(notes)
 	return m, err
 }
 
-func fromONNX(m *onnx.Model) (*model, error) {
-	badNotes := func(err error) error { return fmt.Errorf(`the metadata "backprop": %.200q`, err) }
-	var notes onnxNotes
-	if len(m.Notes) > 0 {
-		if err := json.Unmarshal(m.Notes, &notes); err != nil {
-			return nil, badNotes(err)
-		}
-	}
+func fromONNX(m *onnx.Model, notes onnxNotes) (*model, error) {
 	c := Config{
 		Layers: m.Layers, Slope: m.Slope, NoBias: m.NoBias, Float32: m.Float32,
+		InputScale: cmp.Or(notes.InputScale, &Normalizer{steps: m.Input}), Columns: notes.Columns,
 		Features: notes.Features, Classes: notes.Classes, Codes: notes.Codes, Loss: notes.Loss, LearningRate: notes.LearningRate, Seed: notes.Seed,
 	}
 	if m.Labels != nil {
@@ -134,31 +168,11 @@ func fromONNX(m *onnx.Model) (*model, error) {
 		c.PerLayer = hidden
 	}
 	var err error
-	if c.InputScale, err = normalizerFromONNX(m.Input); err != nil {
-		return nil, noValidONNX(err)
-	}
-	m.Target.Clip = notes.TargetClip
-	if c.TargetScale, err = normalizerFromONNX(m.Target); err != nil {
-		return nil, badNotes(fmt.Errorf("targetClip is %v", notes.TargetClip))
+	if c.TargetScale, err = (normalizerForm{Offsets: m.Target.Offsets, Scales: m.Target.Scales, Clip: notes.TargetClip}).normalizer(); err != nil {
+		return nil, badONNXNotes(fmt.Errorf("targetClip is %v", notes.TargetClip))
 	}
 	restored, err := restoreModel(c, m.Weights)
 	return restored, noValidONNX(err)
-}
-
-func (n *Normalizer) toONNX() onnx.Scaling {
-	s := onnx.Scaling{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
-	if n.steps.Clips {
-		s.Clip = &[2]float64{n.steps.Lo, n.steps.Hi}
-	}
-	return s
-}
-
-func normalizerFromONNX(s onnx.Scaling) (*Normalizer, error) {
-	form := normalizerForm{Shares: s.Shares, Offsets: s.Offsets, Scales: s.Scales}
-	if s.Clip != nil {
-		form.Clip = s.Clip[:]
-	}
-	return form.normalizer()
 }
 
 // noValidONNX blames the file for any error about the network that it describes.

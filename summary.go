@@ -7,13 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/render"
 )
 
 // Summary describes the network for a reader: its shape, options, names and scaling, and
 // each weight labelled by the units it joins. Inputs are i1, i2 …, hidden units h1, h2 …
-// through all layers, outputs o1, o2 …, and b is the bias. Numbers have all their
-// digits, so that the answers can be worked out by hand.
+// through all layers, outputs o1, o2 …, and b is the bias. Categories, gaps and knots
+// reach the first layer through slots s1, s2 …. Numbers have all their digits,
+// so that the answers can be worked out by hand.
 //
 // Above 2,000 weights it gives the range of each layer's weights instead, and cuts long
 // lists short; [Network.Weights] and [Network.WriteGo] always give everything. The
@@ -23,8 +25,9 @@ func (n *Network) Summary() string {
 	if err != nil {
 		return ""
 	}
-	s := summary{Config: cfg, weights: cfg.splitWeights(weights), brief: len(weights) > mostListedWeights}
-	return render.Paragraphs(s.heading(), s.layerTable(), s.functions(), s.inputPart(), s.outputPart(), s.classPart(), s.weightPart())
+	settled := cfg.settled()
+	s := summary{Config: cfg, inputStage: settled.encoder(), weights: cfg.splitWeights(weights), brief: len(weights) > mostListedWeights}
+	return render.Paragraphs(s.heading(), s.layerTable(), s.functions(), s.inputPart(), s.tailPart(), s.slotPart(), s.outputPart(), s.classPart(), s.weightPart())
 }
 
 const (
@@ -34,15 +37,16 @@ const (
 
 type summary struct {
 	Config
-	weights [][]float64 // by layer
-	brief   bool
+	inputStage *prepare.Encoder
+	weights    [][]float64 // by layer
+	brief      bool
 }
 
 // splitWeights cuts weights into those of each layer.
 func (c *Config) splitWeights(weights []float64) [][]float64 {
-	layers := make([][]float64, c.depth())
+	layers, widths := make([][]float64, c.depth()), c.weightLayers()
 	for i := range layers {
-		count := countWeights(c.Layers[i:i+2], c.NoBias)
+		count := countWeights(widths[i:i+2], c.NoBias)
 		layers[i], weights = weights[:count], weights[count:]
 	}
 	return layers
@@ -136,6 +140,9 @@ func (s *summary) inputPart() string {
 	if scale.steps.Scales != nil {
 		formula = "(" + formula + " - offset) / scale"
 	}
+	if scale.steps.Tails != nil {
+		formula = "tail(" + formula + ")"
+	}
 	if scale.steps.Clips {
 		formula += fmt.Sprintf(", clipped to [%v, %v]", scale.steps.Lo, scale.steps.Hi)
 	}
@@ -143,6 +150,81 @@ func (s *summary) inputPart() string {
 		formula += scalingToLearn
 	}
 	return "Inputs, from raw values x: i = " + formula + s.columnTable(0, s.Features, scale)
+}
+
+// tailPart lists the knees of the inputs that are numbers.
+func (s *summary) tailPart() string {
+	tails, numbers := s.inputStage.Scale.Tails, s.numberInputs()
+	if tails == nil || len(numbers) == 0 {
+		return ""
+	}
+	return "tail(v) = v between the knees. An excess e beyond one becomes width·log(1 + e/width); width 0 clips.\n" +
+		s.list("lr", []string{"Unit", "Low knee", "High knee", "Width"}, len(numbers), func(i int) []string {
+			t := tails[numbers[i]]
+			return []string{s.unit(0, numbers[i]), render.Exact(t.Lo, false), render.Exact(t.Hi, false), render.Exact(t.Width, false)}
+		})
+}
+
+// numberInputs returns the inputs that have weights of their own, unlike categories.
+func (s *summary) numberInputs() (inputs []int) {
+	for j, f := range s.inputStage.Fields {
+		if f.Dense >= 0 {
+			inputs = append(inputs, j)
+		}
+	}
+	return inputs
+}
+
+func slotName(slot int) string { return "s" + strconv.Itoa(slot+1) }
+
+// slotPart says what each slot stands for.
+func (s *summary) slotPart() string {
+	e := s.inputStage
+	if e.Slots == 0 {
+		return ""
+	}
+	text := "A slot is a source that is 1 for what it stands for, and otherwise 0. A gap makes its input 0.\n"
+	if e.Scale.Knots != nil {
+		text += "An input between two knots shares the 1 between them linearly; beyond them the nearest has it.\n"
+	}
+	j := 0
+	return text + s.list("l", []string{"Slot", "Input", "Stands for"}, e.Slots, func(slot int) []string {
+		for slot >= e.Fields[j].EndSlot {
+			j++
+		}
+		var meaning string
+		switch f := &e.Fields[j]; {
+		case slot == f.GapSlot:
+			meaning = "a gap"
+		case slot == f.OtherSlot:
+			meaning = "any other category"
+		case f.Dense < 0:
+			meaning = "category " + render.Name(s.Columns[j].Categories[slot-f.FirstSlot])
+		default:
+			meaning = "the knot at " + render.Exact(f.Knots[slot-f.FirstSlot], false)
+		}
+		return []string{slotName(slot), s.unit(0, j), meaning}
+	})
+}
+
+// sources names what each of a unit's weights comes from, given the level before it.
+func (s *summary) sources(level int) (names []string) {
+	if !s.NoBias {
+		names = append(names, "b")
+	}
+	if level > 0 {
+		for j := range s.Layers[level] {
+			names = append(names, s.unit(level, j))
+		}
+		return names
+	}
+	for _, j := range s.numberInputs() {
+		names = append(names, s.unit(0, j))
+	}
+	for slot := range s.inputStage.Slots {
+		names = append(names, slotName(slot))
+	}
+	return names
 }
 
 func (s *summary) outputPart() string {
@@ -184,7 +266,7 @@ func (s *summary) columnTable(level int, names []string, scale *Normalizer) stri
 		if len(names) > 0 {
 			row = append(row, render.Name(names[j]))
 		}
-		if scale.steps.Scales != nil {
+		if scale.steps.Scales != nil && (level > 0 || s.inputStage.Fields[j].Dense >= 0) {
 			row = append(row, render.Exact(scale.steps.Offsets[j], false), render.Exact(scale.steps.Scales[j], false))
 		}
 		return row
@@ -218,15 +300,11 @@ func (s *summary) weightPart() string {
 	var units [][]string // a label and a value for each weight
 	var widest [2]int
 	for level, weights := range s.weights {
-		perUnit := len(weights) / s.Layers[level+1]
+		sources := s.sources(level)
 		for j := range s.Layers[level+1] {
 			var cells []string
-			for k, w := range weights[j*perUnit:][:perUnit] {
-				source := "b"
-				if input := k - (perUnit - s.Layers[level]); input >= 0 {
-					source = s.unit(level, input)
-				}
-				label, value := source+"->"+s.unit(level+1, j), render.Exact(w, s.Float32)
+			for k, w := range weights[j*len(sources):][:len(sources)] {
+				label, value := sources[k]+"->"+s.unit(level+1, j), render.Exact(w, s.Float32)
 				cells, widest = append(cells, label, value), [2]int{max(widest[0], len(label)), max(widest[1], len(value))}
 			}
 			units = append(units, cells)

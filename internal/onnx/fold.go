@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A step is one link in the chain that a row goes through. The first, which is
@@ -42,7 +44,7 @@ type (
 )
 
 // An affine maps x to (x·mul + add) / div. Keeping the divisor apart lets both
-// forms of a Scaling, (x − offset) / scale and y·scale + offset, come back exactly.
+// forms of a prepare.Scale, (x − offset) / scale and y·scale + offset, come back exactly.
 type affine struct{ mul, add, div float64 }
 
 // then returns the map that applies f and then g.
@@ -117,13 +119,13 @@ func (toShares) foldInto(f *folder, s *step) error {
 }
 
 func (c clipping) foldInto(f *folder, _ *step) error {
-	if len(f.Activations) > 0 || f.Input.Clip != nil || !f.becomesInputScale() {
+	if len(f.Activations) > 0 || f.Input.Clips || !f.becomesInputScale() {
 		return errors.New("only the scaled input can be clipped, and only once")
 	}
 	if !(c[0] < c[1]) || !isFinite(c[1]-c[0]) {
 		return fmt.Errorf("it clips to %v, which is no finite range", c)
 	}
-	f.Input.Clip = (*[2]float64)(&c)
+	f.Input.Clips, f.Input.Lo, f.Input.Hi = true, c[0], c[1]
 	return nil
 }
 
@@ -149,7 +151,7 @@ func (scaling columnScaling) foldInto(f *folder, s *step) error {
 }
 
 func (d *denseLayer) foldInto(f *folder, s *step) error {
-	if len(f.Activations) == 0 && f.Input.Clip == nil {
+	if len(f.Activations) == 0 && !f.Input.Clips {
 		f.becomesInputScale()
 	}
 	if last := len(f.Activations) - 1; last >= 0 && (f.Activations[last] == softmax || f.Activations[last] == logSoftmax) {
@@ -238,7 +240,7 @@ func (f *folder) becomesInputScale() bool {
 }
 
 // becomes moves any pending scaling into n. It fails for one that has no inverse.
-func (f *folder) becomes(n *Scaling, form func(affine) (offset, scale float64)) bool {
+func (f *folder) becomes(n *prepare.Scale, form func(affine) (offset, scale float64)) bool {
 	if f.pending == nil {
 		return true
 	}

@@ -65,7 +65,7 @@ func randomGraph(r *rand.Rand) []byte {
 		var attributes []wireBuilder
 		form, hasAxis := strings.CutSuffix(form, " axis")
 		if hasAxis {
-			attributes = append(attributes, intAttr("axis", r.Int64N(5)-2))
+			attributes = append(attributes, intAttribute("axis", r.Int64N(5)-2))
 		}
 		form = strings.Replace(form, ".", names[len(names)-1], 1)
 		for strings.Contains(form, "?") {

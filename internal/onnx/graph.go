@@ -16,6 +16,7 @@ type graph struct {
 	constants map[string]wireMessage
 	values    map[string]value // worked out so far; nil while under way
 	outputs   []string
+	columns   int // of the input
 	allowance int // values that computing on constants may still allocate
 }
 
@@ -99,7 +100,7 @@ func (g *graph) addInput(inputs []wireMessage) error {
 	if len(x.dims) == 0 || width < 1 || width > maxWidth || x.dims[0] > freeBatch {
 		return formatErrorf("the input %.80q has rows of the shape %v; export it with a fixed number of columns, from 1 to %d", name, row, maxWidth)
 	}
-	x.step = &step{width: int(width)}
+	x.step, g.columns = &step{width: int(width)}, int(width)
 	g.values[name] = x
 	return nil
 }

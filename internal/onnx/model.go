@@ -4,11 +4,17 @@
 // graph is then evaluated back from its outputs, symbolically: each operator either
 // computes a constant or adds a step to the chain that a row goes through (graph.go,
 // operators.go). Last, that chain is folded into a Model (fold.go).
+//
+// Tails, gaps, knots and categories are not recognised from operators. The metadata
+// describes them, and the graph must be exactly what that description gives
+// (encoder.go, encoder_write.go).
 package onnx
 
 import (
 	"fmt"
 	"math"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Model is a stack of dense layers between two scalings.
@@ -20,18 +26,15 @@ type Model struct {
 	Float32     bool
 	Weights     []float64 // unit after unit: its bias unless NoBias, then a weight for each source
 
-	Input  Scaling // applied to a raw row
-	Target Scaling // inverted for the answer: y·scale + offset. It has no shares or clipping.
+	Input  prepare.Scale // applied to a raw row; it has no tails or knots
+	Target prepare.Scale // undone for the answer; it has only offsets and scales
+
+	// Encoder, if not nil, takes the place of Input. The sources of the first layer are then
+	// its dense inputs and slots, while Layers[0] still counts raw columns.
+	Encoder *prepare.Encoder
 
 	Labels []string // of a classifier's classes; only read
 	Notes  []byte   // whatever the graph cannot hold, as an entry of the metadata
-}
-
-// A Scaling has up to three steps, in this order.
-type Scaling struct {
-	Shares          bool        // divide by the row's total
-	Offsets, Scales []float64   // (x − offset) / scale; both nil for none
-	Clip            *[2]float64 // lo and hi
 }
 
 // The activations that need more than their name.

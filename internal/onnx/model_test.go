@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 var testOptions = Options{
 	Activations: slices.Sorted(maps.Keys(testActivations)),
+	Encoder:     func([]byte, int) (*prepare.Encoder, error) { return nil, nil },
 	CheckLayers: func(layers []int) error {
 		if len(layers) > 100 || slices.Max(layers) > 1000 {
 			return FormatError("too many layers or units")
@@ -52,8 +55,8 @@ func answerOf(m *Model, raw []float64) []float64 {
 		if m.Input.Scales != nil {
 			x[j] = (x[j] - m.Input.Offsets[j]) / m.Input.Scales[j]
 		}
-		if clip := m.Input.Clip; clip != nil {
-			x[j] = min(max(x[j], clip[0]), clip[1])
+		if m.Input.Clips {
+			x[j] = min(max(x[j], m.Input.Lo), m.Input.Hi)
 		}
 	}
 	for layer, op := range m.Activations {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // Options say what the caller can make a network of.
@@ -12,6 +14,9 @@ type Options struct {
 	Activations []string          // the operators that may follow a layer
 	CheckLayers func([]int) error // sees Model.Layers before any weights are allocated
 	Output      *string           // if not nil, the one output to read; others may then be anything
+
+	// Encoder returns the Model.Encoder for so many columns that the notes describe, if any.
+	Encoder func(notes []byte, columns int) (*prepare.Encoder, error)
 }
 
 // An OutputError says that the graph lacks Options.Output.
@@ -19,7 +24,7 @@ type OutputError string
 
 func (e OutputError) Error() string { return string(e) }
 
-// Read reads a file. Its error is a FormatError or an OutputError, or that of r or of CheckLayers.
+// Read reads a file. Its error is a FormatError or an OutputError, or that of r or of a function of the options.
 func Read(r io.Reader, options Options) (*Model, error) {
 	file, err := readWire(r)
 	if err != nil {
@@ -37,6 +42,19 @@ func decodeModel(file wireMessage, options Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	var notes []byte
+	for _, entry := range file.children(modelMetadata, maxItems) {
+		if entry.text(entryKey) == notesKey {
+			notes = entry.bytes(entryValue)
+		}
+	}
+	encoder, err := options.Encoder(notes, g.columns)
+	if err == nil && encoder != nil {
+		err = g.readEncodedLayer(encoder)
+	}
+	if err != nil {
+		return nil, err
+	}
 	last, labels, err := g.answer()
 	if err != nil {
 		return nil, err
@@ -45,12 +63,7 @@ func decodeModel(file wireMessage, options Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Labels = labels
-	for _, entry := range file.children(modelMetadata, maxItems) {
-		if entry.text(entryKey) == notesKey {
-			m.Notes = entry.bytes(entryValue)
-		}
-	}
+	m.Layers[0], m.Encoder, m.Labels, m.Notes = g.columns, encoder, labels, notes
 	return m, nil
 }
 

@@ -20,38 +20,38 @@ func TestReadOperators(t *testing.T) {
 		graph *sketch
 		want  []float64
 	}{
-		"Gemm's attributes": {newSquare().add("y = Gemm x w v", intAttr("transA", 0), intAttr("transB", 1), floatAttr("alpha", 2), floatAttr("beta", -1)), []float64{-8, -14}},
+		"Gemm's attributes": {newSquare().add("y = Gemm x w v", intAttribute("transA", 0), intAttribute("transB", 1), floatAttribute("alpha", 2), floatAttribute("beta", -1)), []float64{-8, -14}},
 		"one bias for all":  {newSquare().add("y = ai.onnx:Gemm x w half"), []float64{-4.5, -5.5}},
 		"no bias":           {newSquare().add("y = Gemm x w _"), []float64{-5, -6}},
 		"transposed":        {newSquare().add("t = Transpose w").add("y = MatMul x t"), []float64{-3, -5}},
 		"masked input":      {newSquare().add("m = Mul mask x").add("y = MatMul m w"), []float64{-6, -8}},
 		"masked output":     {newSquare().add("m = Mul z mask").add("y = Add m v"), []float64{2, -2}},
-		"no leak":           {newSquare().add("y = LeakyRelu z", floatAttr("alpha", 0)), []float64{0, 0}},
+		"no leak":           {newSquare().add("y = LeakyRelu z", floatAttribute("alpha", 0)), []float64{0, 0}},
 		"default leak":      {newSquare().add("y = LeakyRelu z"), []float64{-5 * float64(float32(0.01)), -6 * float64(float32(0.01))}},
 		"one bound":         {newSquare().add("c = Clip x _ half").add("y = MatMul c w"), []float64{-5.5, -7}},
 		"old Clip": {newSquare().with(func(s *sketch) { s.opset = 9 }).
-			add("c = Clip x", floatAttr("min", 0)).add("y = MatMul c w"), []float64{1, 2}},
+			add("c = Clip x", floatAttribute("min", 0)).add("y = MatMul c w"), []float64{1, 2}},
 		"complement":       {newSquare().add("p = Sigmoid z").add("y = Sub one p"), []float64{logistic(5), logistic(6)}},
 		"newest opset":     {newSquare().with(func(s *sketch) { s.opset = 28 }).add("y = Neg z"), []float64{5, 6}},
-		"empty statistics": {newSquare().add("y _ _ = BatchNormalization z v mask mask v", floatAttr("epsilon", 0)), []float64{-5 * math.Sqrt2, -13}},
+		"empty statistics": {newSquare().add("y _ _ = BatchNormalization z v mask mask v", floatAttribute("epsilon", 0)), []float64{-5 * math.Sqrt2, -13}},
 		"dead nodes":       {newSquare().add("unused = Cosh z").add("y = Identity z"), []float64{-5, -6}},
 		"Dropout": {newSquare().tensor(typed("off", elemBool, 1).bytes(tensorRaw, []byte{0})).
-			add("y kept = Dropout z half off", intAttr("seed", 1)), []float64{-5, -6}},
+			add("y kept = Dropout z half off", intAttribute("seed", 1)), []float64{-5, -6}},
 		"one row": {newSquare().with(func(s *sketch) { s.dims = []int64{2} }).add("y = Add z v"), []float64{-3, -2}},
 		"integer input": {newSquare().with(func(s *sketch) { s.elem = elemInt64 }).
-			add("c = Cast x", intAttr("to", 11)).add("y = MatMul c w"), []float64{-5, -6}},
+			add("c = Cast x", intAttribute("to", 11)).add("y = MatMul c w"), []float64{-5, -6}},
 		"channels": {newSquare().with(func(s *sketch) { s.dims = []int64{3, 2, 1} }).add("m = Mul x column").
-			add("n = BatchNormalization m v mask mask v", floatAttr("epsilon", 0)).add("f = Flatten n").add("y = MatMul f w"),
+			add("n = BatchNormalization m v mask mask v", floatAttribute("epsilon", 0)).add("f = Flatten n").add("y = MatMul f w"),
 			[]float64{math.Sqrt2 + 9, 2*math.Sqrt2 + 12}},
 		"shapes": {newSquare().list("axes", -1, 1).list("keep", 0, -1).add("u = Unsqueeze z axes").add("r = Reshape u keep").
 			add("y = MatMul r column"), []float64{1}},
-		"constant nodes": {newSquare().add("a = Constant", intAttr("value_int", -3)).add("b = Cast a", intAttr("to", 1)).
-			add("c = Cast b", intAttr("to", 11)).add("d = Constant", intsAttr("value_ints", -1)).
+		"constant nodes": {newSquare().add("a = Constant", intAttribute("value_int", -3)).add("b = Cast a", intAttribute("to", 1)).
+			add("c = Cast b", intAttribute("to", 11)).add("d = Constant", intsAttribute("value_ints", -1)).
 			add("m = Mul z c").add("y = Reshape m d"), []float64{15, 18}},
 		"raw int32": {newSquare().tensor(typed("i", elemInt32, 1).bytes(tensorRaw, []byte{0xfe, 0xff, 0xff, 0xff})).
-			add("c = Cast i", intAttr("to", 11)).add("y = Div z c"), []float64{2.5, 3}},
+			add("c = Cast i", intAttribute("to", 11)).add("y = Div z c"), []float64{2.5, 3}},
 		"unpacked floats": {newSquare().tensor(typed("f", elemFloat, 2).float(tensorFloats, 1).float(tensorFloats, 3)).
-			add("c = Cast f", intAttr("to", 11)).add("y = Sub z c"), []float64{-6, -9}},
+			add("c = Cast f", intAttribute("to", 11)).add("y = Sub z c"), []float64{-6, -9}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantAnswer(t, c.graph.file(), []float64{1, -2}, c.want, 1e-12)
@@ -105,7 +105,7 @@ func (c *chain) scale() {
 			}
 			c.apply("BatchNormalization %s "+names, func(j int, v float64) float64 {
 				return (v-p[2][j])/math.Sqrt(p[3][j]+0.25)*p[0][j] + p[1][j]
-			}, floatAttr("epsilon", 0.25))
+			}, floatAttribute("epsilon", 0.25))
 		}
 	}
 }
@@ -139,8 +139,8 @@ func TestReadFoldsAnyChainInAnyOrder(t *testing.T) {
 }
 
 func TestReadTwoLabelsThatScikitLearnTakesForTwoClasses(t *testing.T) {
-	s := newSquare().addAll("p = Sigmoid z; q = Sub one p").add("flags = ml:Binarizer p", floatAttr("threshold", 0.5)).
-		add("both = Concat q p", intAttr("axis", 1)).add("map = ml:ZipMap both", intsAttr("classlabels_int64s", 0, 1))
+	s := newSquare().addAll("p = Sigmoid z; q = Sub one p").add("flags = ml:Binarizer p", floatAttribute("threshold", 0.5)).
+		add("both = Concat q p", intAttribute("axis", 1)).add("map = ml:ZipMap both", intsAttribute("classlabels_int64s", 0, 1))
 	for _, scores := range []string{"both", "map"} {
 		wantAnswer(t, s.file("flags", scores), []float64{1, -2}, []float64{logistic(-5), logistic(-6)}, 1e-15)
 	}
@@ -148,7 +148,7 @@ func TestReadTwoLabelsThatScikitLearnTakesForTwoClasses(t *testing.T) {
 
 func TestReadOneOfSeveralOutputs(t *testing.T) {
 	file := newSquare().addAll("policy = MatMul z w; value = MatMul z column; odd = Cosh z").
-		add("map = ml:ZipMap policy", intsAttr("classlabels_int64s", 7, 8)).file("odd", "policy", "value", "map")
+		add("map = ml:ZipMap policy", intsAttribute("classlabels_int64s", 7, 8)).file("odd", "policy", "value", "map")
 	read := func(output string) (*Model, error) {
 		options := testOptions
 		options.Output = &output

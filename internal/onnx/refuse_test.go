@@ -18,7 +18,7 @@ func refusals() map[string][]byte {
 	opset := func(v int64) *sketch { return g().with(func(s *sketch) { s.opset = v }) }
 	weights := func(t wireBuilder) []byte { return g().tensor(t).add("y = MatMul x u").file() }
 	header := func(elem elemType) wireBuilder { return encodeTensor("u", elem, []int64{2, 2}, nil) }
-	winner := func() *sketch { return g().add("best = ArgMax z", intAttr("axis", 1)) }
+	winner := func() *sketch { return g().add("best = ArgMax z", intAttribute("axis", 1)) }
 	long := func(node string, count int) []byte {
 		s := g().add("n0 = Identity z")
 		for i := range count {
@@ -29,23 +29,23 @@ func refusals() map[string][]byte {
 	return map[string][]byte{
 		"operator is not supported": g().add("y = Cosh z").file(),
 		`domain "com.example"`:      g().add("y = com.example:Relu z").file(),
-		`attribute "gamma"`:         g().add("y = Relu z", floatAttr("gamma", 1)).file(),
-		`attribute "alpha"`:         g().add("y = LeakyRelu z", intAttr("alpha", 1)).file(),
+		`attribute "gamma"`:         g().add("y = Relu z", floatAttribute("gamma", 1)).file(),
+		`attribute "alpha"`:         g().add("y = LeakyRelu z", intAttribute("alpha", 1)).file(),
 		"at most 1":                 g().add("y = Relu z z").file(),
 		"no input":                  g().add("y = Identity").file(),
 		"no dense value":            g().add("y = Constant").file(),
 		"no branches":               g().add("y = Add z x").file(),
-		"joins branches":            g().add("y = Concat z x", intAttr("axis", 1)).file(),
+		"joins branches":            g().add("y = Concat z x", intAttribute("axis", 1)).file(),
 		"a plain stack": g().add("s = MatMul x column").add("p = Sigmoid s").add("q = Sub half p").
-			add("y = Concat q p", intAttr("axis", 1)).file(),
-		"it joins":            g().addAll("p = Sigmoid z; q = Sub one p").add("y = Concat q p", intAttr("axis", 1)).file(),
+			add("y = Concat q p", intAttribute("axis", 1)).file(),
+		"it joins":            g().addAll("p = Sigmoid z; q = Sub one p").add("y = Concat q p", intAttribute("axis", 1)).file(),
 		"ColumnTransformer":   g().list("s", 0).addAll("y = ml:ArrayFeatureExtractor x s; a = MatMul y w").file("a"),
-		"some of the columns": g().list("s", 0).add("y = Gather x s", intAttr("axis", 1)).file(),
-		"tanh approximation":  g().add("y = Gelu z", stringAttr("approximate", "tanh")).file(),
+		"some of the columns": g().list("s", 0).add("y = Gather x s", intAttribute("axis", 1)).file(),
+		"tanh approximation":  g().add("y = Gelu z", stringAttribute("approximate", "tanh")).file(),
 		"use the exact GELU":  g().addAll("y = Mul z z; c = Mul z y").file("c"),
 		"to a power":          g().add("y = Pow z one").file(),
-		"alpha is 0.5":        g().add("y = Elu z", floatAttr("alpha", 0.5)).file(),
-		"gate is a constant":  g().add("y = Swish z", floatAttr("alpha", 0)).file(),
+		"alpha is 0.5":        g().add("y = Elu z", floatAttribute("alpha", 0.5)).file(),
+		"gate is a constant":  g().add("y = Swish z", floatAttribute("alpha", 0)).file(),
 		"part of GELU":        g().add("y = Erf z").file(),
 		"two branches":        g().addAll("e = Erf z; y = Mul z e").file(),
 		"only in SiLU":        g().addAll("p = Sigmoid x; y = Mul z p").file(),
@@ -58,7 +58,7 @@ func refusals() map[string][]byte {
 		`needs "nothing"`:     g().add("y = Relu nothing").file(),
 		"defined twice":       g().add("y = Relu z").add("y = Tanh z").file(),
 		"first output":        g().add("y kept = Dropout z").file("kept"),
-		"transA":              g().add("y = Gemm x w", intAttr("transA", 1)).file(),
+		"transA":              g().add("y = Gemm x w", intAttribute("transA", 1)).file(),
 		"input 0 must":        g().add("y = MatMul w x").file(),
 		"be the rows":         g().add("y = Div one z").file(),
 		"whole rows of 6":     shaped(0, 3, 2).add("y = MatMul x w").file(),
@@ -66,22 +66,22 @@ func refusals() map[string][]byte {
 		"each row of 2":       shaped(2, 2).add("y = Add z w").file(),
 		"new shape":           g().list("s", 1, 2).add("y = Reshape z s").file(),
 		"axes":                g().list("s", 1).add("y = Squeeze z s").file(),
-		"axis 0":              g().add("y = Softmax z", intAttr("axis", 0)).file(),
+		"axis 0":              g().add("y = Softmax z", intAttribute("axis", 0)).file(),
 		"two or more":         g().add("s = MatMul x column").add("y = Softmax s").file(),
 		"follows a Soft":      g().add("s = Softmax z").add("y = MatMul s w").file(),
 		"one to each":         g().add("r = Relu z").add("y = Tanh r").file(),
-		"from 0 to 1":         g().add("y = LeakyRelu z", floatAttr("alpha", 2)).file(),
-		"one slope":           g().add("r = LeakyRelu z").add("s = MatMul r w").add("y = LeakyRelu s", floatAttr("alpha", 0.5)).file(),
+		"from 0 to 1":         g().add("y = LeakyRelu z", floatAttribute("alpha", 2)).file(),
+		"one slope":           g().add("r = LeakyRelu z").add("s = MatMul r w").add("y = LeakyRelu s", floatAttribute("alpha", 0.5)).file(),
 		"max(z":               g().add("m = Mul z v").add("y = Max z m").file(),
 		"can be clipped":      g().add("y = Clip z half one").file(),
 		"no finite range":     g().add("y = Clip x one half").add("s = MatMul y w").file("s"),
 		"raw input":           g().list("s", 1).add("t = ReduceSum z s").add("y = Div z t").file(),
 		"row's total":         g().list("s", 0).add("y = ReduceSum x s").file(),
-		"cast to int64":       g().add("y = Cast z", intAttr("to", 7)).file(),
-		"cast to float16":     g().add("y = Cast z", intAttr("to", 10)).file(),
-		"cast to double":      g().add("s = Shape x").add("y = Cast s", intAttr("to", 11)).add("d = Div z y").file("d"),
+		"cast to int64":       g().add("y = Cast z", intAttribute("to", 7)).file(),
+		"cast to float16":     g().add("y = Cast z", intAttribute("to", 10)).file(),
+		"cast to double":      g().add("s = Shape x").add("y = Cast s", intAttribute("to", 11)).add("d = Div z y").file("d"),
 		"transposed":          g().add("y = Transpose z").file(),
-		"training mode":       g().add("y = BatchNormalization z v v v v", intAttr("training_mode", 1)).file(),
+		"training mode":       g().add("y = BatchNormalization z v v v v", intAttribute("training_mode", 1)).file(),
 		"eval()":              g().list("on", 1).add("y = Dropout z half on").file(),
 		"column 0":            g().add("y = Div z mask").file(),
 		"by zero":             g().add("r = Relu z").add("y = Mul r mask").file(),
@@ -90,9 +90,9 @@ func refusals() map[string][]byte {
 		"the scores too":      winner().add("y = Identity best").file(),
 		"in each row":         g().add("y = ArgMax z").file("z", "y"),
 		"with 0.5":            g().add("p = Sigmoid z").add("y = ml:Binarizer p").file("p", "y"),
-		"3 labels":            g().add("y = ml:ZipMap z", intsAttr("classlabels_int64s", 1, 2, 3)).file(),
+		"3 labels":            g().add("y = ml:ZipMap z", intsAttribute("classlabels_int64s", 1, 2, 3)).file(),
 		"labels differ": winner().list("l", 2, 1).add("a = ml:ArrayFeatureExtractor l best").
-			add("y = ml:ZipMap z", intsAttr("classlabels_int64s", 1, 2)).file("a", "y"),
+			add("y = ml:ZipMap z", intsAttribute("classlabels_int64s", 1, 2)).file("a", "y"),
 		"NaN":                 weights(encodeTensor("u", elemDouble, []int64{2, 1}, []float64{1, math.NaN()})),
 		"without quantising":  weights(header(3).bytes(tensorRaw, make([]byte, 4))),
 		"external_data=False": weights(header(elemFloat).integer(tensorLocation, 1)),
@@ -165,7 +165,7 @@ func TestReadQuotesNames(t *testing.T) {
 		newSquare().add(name + " = " + name + " z").file(name),
 		newSquare().add("y = " + name + ":Relu z").file(),
 		newSquare().add("y = Relu " + name).file(),
-		newSquare().add("y = Relu z", intAttr(name, 1)).file(),
+		newSquare().add("y = Relu z", intAttribute(name, 1)).file(),
 	} {
 		_, err := readBytes(file)
 		if wantRefusal(t, err, `"a\n\x1b[2J\"%s<b>`); len(err.Error()) > 400 {

@@ -94,19 +94,15 @@ func (s *sketch) with(change func(*sketch)) *sketch {
 	return s
 }
 
-func intAttr(name string, v int64) wireBuilder {
-	return newAttribute(name, attrInt).integer(attrInt, v)
-}
-
-func floatAttr(name string, v float32) wireBuilder {
+func floatAttribute(name string, v float32) wireBuilder {
 	return newAttribute(name, attrFloat).float(attrFloat, v)
 }
 
-func stringAttr(name, v string) wireBuilder {
+func stringAttribute(name, v string) wireBuilder {
 	return newAttribute(name, attrString).text(attrString, v)
 }
 
-func intsAttr(name string, values ...int64) wireBuilder {
+func intsAttribute(name string, values ...int64) wireBuilder {
 	b := newAttribute(name, attrInts)
 	for _, v := range values {
 		b = b.integer(attrInts, v)

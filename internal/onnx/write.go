@@ -3,6 +3,8 @@ package onnx
 import (
 	"fmt"
 	"math"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // Encode returns the file of a model, or an error if Read would find it too long.
@@ -26,23 +28,34 @@ type builder struct {
 	names int      // given out so far
 }
 
-// buildGraph scales in double and runs the layers in their own precision, as
-// a network does.
+// The names of the graph's input and output.
+const inputName, outputName = "input", "output"
+
+func newBuilder(elem elemType) *builder {
+	return &builder{graph: wireBuilder{}.text(graphName, "backprop"), last: inputName, elem: elem}
+}
+
+// buildGraph scales in double and runs the layers in their own precision, as a network does.
 func buildGraph(m *Model) wireBuilder {
 	inner, outer := elemDouble, elemDouble
 	if m.Float32 {
 		inner = elemFloat
-		if m.Input.survivesFloat32() && m.Target.survivesFloat32() {
+		if survivesFloat32(&m.Input) && survivesFloat32(&m.Target) && (m.Encoder == nil || takesFloat32(m.Encoder)) {
 			outer = elemFloat
 		}
 	}
-	b := builder{graph: wireBuilder{}.text(graphName, "backprop"), last: "input", elem: outer}
+	b, weights := newBuilder(outer), m.Weights
 	b.port(graphInput, m.Layers[0])
-	b.scaleInputs(m.Input)
-	b.cast(inner)
-	weights := m.Weights
 	for layer, op := range m.Activations {
-		weights = b.dense(weights, m.Layers[layer], m.Layers[layer+1], m.NoBias)
+		if layer == 0 && m.Encoder != nil {
+			weights = b.encodedLayer(m.Encoder, weights, m.Layers[1], m.NoBias, inner)
+		} else {
+			if layer == 0 {
+				b.scaleInputs(&m.Input)
+				b.cast(inner)
+			}
+			weights = b.dense(weights, m.Layers[layer], m.Layers[layer+1], m.NoBias)
+		}
 		b.activate(op, m.Slope)
 	}
 	if target := m.Target; target.Scales != nil {
@@ -51,14 +64,14 @@ func buildGraph(m *Model) wireBuilder {
 		b.node("Add", nil, b.last, b.vector(target.Offsets))
 	}
 	b.cast(outer)
-	b.namedNode("output", "Identity", nil, b.last)
+	b.namedNode(outputName, "Identity", nil, b.last)
 	b.port(graphOutput, m.Layers[len(m.Layers)-1])
 	return b.graph
 }
 
 // survivesFloat32 reports whether rounding the usual raw values of n's columns to
 // float32 moves their scaled values by no more than about 2⁻¹⁶.
-func (n Scaling) survivesFloat32() bool {
+func survivesFloat32(n *prepare.Scale) bool {
 	const mostScales, smallest, greatest = 256, 1e-30, 1e30
 	for j, scale := range n.Scales {
 		if scale = math.Abs(scale); math.Abs(n.Offsets[j]) > mostScales*scale || scale < smallest || scale > greatest {
@@ -68,21 +81,23 @@ func (n Scaling) survivesFloat32() bool {
 	return true
 }
 
-func (b *builder) scaleInputs(n Scaling) {
-	if !n.Shares && n.Scales == nil && n.Clip == nil {
+func (b *builder) scaleInputs(s *prepare.Scale) {
+	if s.IsIdentity() {
 		return
 	}
 	b.cast(elemDouble)
-	if raw := b.last; n.Shares {
-		b.node("ReduceSum", nil, raw, b.constant(elemInt64, []float64{1}, 1))
-		b.node("Div", nil, raw, b.last)
+	if raw := b.last; s.Shares {
+		b.node("Div", nil, raw, b.node("ReduceSum", nil, raw, b.indexes(1)))
 	}
-	if n.Scales != nil {
-		b.node("Sub", nil, b.last, b.vector(n.Offsets))
-		b.node("Div", nil, b.last, b.vector(n.Scales))
+	if s.Scales != nil {
+		b.node("Sub", nil, b.last, b.vector(s.Offsets))
+		b.node("Div", nil, b.last, b.vector(s.Scales))
 	}
-	if n.Clip != nil {
-		b.node("Clip", nil, b.last, b.scalar(n.Clip[0]), b.scalar(n.Clip[1]))
+	if s.Tails != nil {
+		b.tails(s.Tails)
+	}
+	if s.Clips {
+		b.node("Clip", nil, b.last, b.scalar(s.Lo), b.scalar(s.Hi))
 	}
 }
 
@@ -99,20 +114,24 @@ func (b *builder) dense(weights []float64, inputs, units int, noBias bool) []flo
 	if !noBias {
 		operands = append(operands, b.vector(biases))
 	}
-	b.node("Gemm", newAttribute("transB", attrInt).integer(attrInt, 1), operands...)
+	b.node("Gemm", intAttribute("transB", 1), operands...)
 	return weights
 }
 
 func (b *builder) cast(to elemType) {
 	if b.elem != to {
 		b.elem = to
-		b.node("Cast", newAttribute("to", attrInt).integer(attrInt, int64(to)), b.last)
+		b.node("Cast", intAttribute("to", int64(to)), b.last)
 	}
 }
 
 // newAttribute starts an attribute, whose value goes in this field.
 func newAttribute(name string, field uint64) wireBuilder {
 	return wireBuilder{}.text(attrName, name).integer(attrKind, attrKinds[field])
+}
+
+func intAttribute(name string, v int64) wireBuilder {
+	return newAttribute(name, attrInt).integer(attrInt, v)
 }
 
 // node adds a node with at most one attribute, as the end of the chain, and returns its name.
@@ -135,13 +154,24 @@ func (b *builder) namedNode(name, op string, attribute wireBuilder, inputs ...st
 
 // constant adds a constant and returns its name.
 func (b *builder) constant(elem elemType, values []float64, dims ...int64) string {
-	name := b.newName("constant")
+	return b.namedConstant(b.newName("constant"), elem, values, dims...)
+}
+
+func (b *builder) namedConstant(name string, elem elemType, values []float64, dims ...int64) string {
 	b.graph = b.graph.bytes(graphConstant, encodeTensor(name, elem, dims, values))
 	return name
 }
 
 func (b *builder) vector(v []float64) string { return b.constant(b.elem, v, int64(len(v))) }
 func (b *builder) scalar(v float64) string   { return b.constant(b.elem, []float64{v}) }
+
+func (b *builder) indexes(list ...int) string {
+	values := make([]float64, len(list))
+	for i, v := range list {
+		values[i] = float64(v)
+	}
+	return b.constant(elemInt64, values, int64(len(list)))
+}
 
 func (b *builder) newName(prefix string) string {
 	b.names++

@@ -3,11 +3,13 @@ package onnx
 import (
 	"bytes"
 	"testing"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 func TestEncodeChoosesItsInputType(t *testing.T) {
-	scale := func(offset, scale float64) Scaling {
-		return Scaling{Offsets: []float64{offset}, Scales: []float64{scale}}
+	scale := func(offset, scale float64) prepare.Scale {
+		return prepare.Scale{Offsets: []float64{offset}, Scales: []float64{scale}}
 	}
 	for i, c := range []struct {
 		model Model
