@@ -4,19 +4,76 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"go/ast"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/backprop/backprop/internal/gocode"
 )
+
+// encodedNetwork returns a network with any mix of tails, knots, categories and gaps.
+func encodedNetwork(r *rand.Rand, widest int) *Network {
+	cfg := randomConfig(r, widest)
+	inputs := cfg.inputs()
+	form := normalizerForm{Offsets: uniform(r, inputs, -1, 1), Scales: uniform(r, inputs, 0.5, 2), Clip: []float64{-1.5, 2}[:2*r.IntN(2)]}
+	hasTails, hasKnots, hasColumns := r.IntN(4) > 0, r.IntN(2) == 0, r.IntN(4) > 0
+	for range inputs {
+		column, knots := Column{Optional: r.IntN(2) == 0}, []float64{}
+		if r.IntN(3) == 0 {
+			column.Categories = trickyNameList(1 + r.IntN(12))
+		} else if r.IntN(2) == 0 {
+			knots = slices.Sorted(slices.Values(uniform(r, 2+r.IntN(4), -1, 1)))
+		}
+		if hasTails {
+			form.Tails = append(form.Tails, []float64{-r.Float64(), r.Float64(), float64(r.IntN(3))})
+		}
+		if hasKnots {
+			form.Knots = append(form.Knots, knots)
+		}
+		if hasColumns {
+			cfg.Columns = append(cfg.Columns, column)
+		}
+	}
+	if cfg.InputScale = must(form.normalizer()); r.IntN(2) == 0 {
+		cfg.Features = trickyNameList(inputs)
+	}
+	net := must(New(cfg))
+	if err := net.SetWeights(uniform(r, len(net.Weights()), -0.5, 0.5)); err != nil { // slots start at zero
+		panic(err)
+	}
+	return net
+}
+
+// encodedRow returns a row that suits cfg: numbers within ±size, gaps, and known and new
+// categories. It also returns the row as Go source, which has the categories as text.
+func encodedRow(r *rand.Rand, cfg Config, size float64, function string) (row []float64, source []string) {
+	row = uniform(r, cfg.inputs(), -size, size)
+	for j := range row {
+		column := columnAt(cfg.Columns, j)
+		if column.Optional && r.IntN(3) == 0 {
+			row[j] = math.NaN()
+		} else if column.isCategorical() {
+			names := trickyNameList(len(column.Categories) + 2)
+			name := names[r.IntN(len(names))]
+			row[j], source = Category(name), append(source, fmt.Sprintf("%s(%q)", gocode.CategoryFunction(function), name))
+			continue
+		}
+		source = append(source, fmt.Sprint(row[j]))
+	}
+	return row, source
+}
 
 func formulaNetworks() []*Network {
 	r := seeded(1)
@@ -27,6 +84,9 @@ func formulaNetworks() []*Network {
 	}
 	for range 60 {
 		nets = append(nets, must(New(dressedConfig(r, 12))))
+	}
+	for range 40 {
+		nets = append(nets, encodedNetwork(r, 6))
 	}
 	return append(nets, networksOfEveryActivation()...)
 }
@@ -45,14 +105,28 @@ func TestFormulaIsFormattedAndNamesStayText(t *testing.T) {
 			t.Fatalf("gofmt changes\n%s\nto\n%s", source, tidy)
 		}
 		file := must(parser.ParseFile(token.NewFileSet(), "", source, 0))
+		var texts []string
+		ast.Inspect(file, func(node ast.Node) bool {
+			if literal, ok := node.(*ast.BasicLit); ok && literal.Kind == token.STRING && literal != file.Imports[0].Path {
+				texts, literal.Value = append(texts, must(strconv.Unquote(literal.Value))), `""`
+			}
+			return true
+		})
 		var code bytes.Buffer
 		noError(t, format.Node(&code, token.NewFileSet(), file))
 		if len(file.Imports) != 1 || file.Imports[0].Path.Value != `"math"` || strings.Contains(code.String(), "panic") {
 			t.Fatalf("more than the formula in:\n%s", source)
 		}
 		cfg := net.Config()
+		var categories []string
+		for _, column := range cfg.Columns {
+			categories = append(categories, column.Categories...)
+		}
+		if !slices.Equal(texts, categories) {
+			t.Fatalf("the strings are %q, want %q", texts, categories)
+		}
 		for _, name := range slices.Concat(cfg.Features, cfg.Classes) {
-			if !bytes.Contains(source, fmt.Appendf(nil, " %q\n", name)) {
+			if !bytes.Contains(source, fmt.Appendf(nil, " %q", name)) {
 				t.Fatalf("no %q in:\n%s", name, source)
 			}
 		}
@@ -84,6 +158,11 @@ func TestCompiledFormulaAgreesWithQuery(t *testing.T) {
 		for _, row := range rows {
 			calls = append(calls, call{net, row})
 			fmt.Fprintf(&main, "\tshow(%s([%d]float64{%s}))\n", name, inputs, strings.ReplaceAll(strings.Trim(fmt.Sprint(row), "[]"), " ", ", "))
+		}
+		for _, size := range []float64{1, 2, 5, 20} {
+			row, source := encodedRow(r, net.Config(), size, name)
+			calls = append(calls, call{net, row})
+			fmt.Fprintf(&main, "\tshow(%s([%d]float64{%s}))\n", name, inputs, strings.Join(source, ", "))
 		}
 	}
 	write("go.mod", []byte("module formula\n\ngo 1.18\n"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func TestONNXExportThenImportKeepsEverything(t *testing.T) {
 	}
 	for seed := range uint64(400) {
 		r := seeded(seed)
-		net := randomONNXNetwork(r, 12)
+		net := []func(*rand.Rand, int) *Network{randomONNXNetwork, encodedNetwork}[seed%2](r, 12)
 		again, err := readONNXBytes(onnxBytesOf(net))
 		noError(t, err)
 		if got, want := spelledOut(again.Config()), spelledOut(net.Config()); !reflect.DeepEqual(got, want) {
@@ -68,7 +69,40 @@ func TestONNXExportThenImportKeepsEverything(t *testing.T) {
 		}
 		wantClose(t, seed, again.Weights(), net.Weights(), 0)
 		input := uniform(r, net.Config().Layers[0], 0, 2)
+		if seed%2 == 1 {
+			input, _ = encodedRow(r, net.Config(), 5, "")
+		}
 		wantClose(t, seed, must(again.Query(input)), must(net.Query(input)), 0)
+	}
+}
+
+func TestFittedTableComesBackFromONNX(t *testing.T) {
+	text := "town,area,age,price\n"
+	for i, area := range uniform(seeded(1), 60, 0, 8) {
+		text += fmt.Sprintf("%s,%v,%s,%v\n", []string{"Oslo", "Köln", ""}[i%3], math.Exp(area), []string{"", "3", "40", "7"}[i%4], area+float64(i%3))
+	}
+	data := must(ReadCSV(strings.NewReader(text), CSVOptions{}))
+	net := must(New(Config{Layers: []int{3, 4, 1}, Output: Linear}))
+	must(net.Fit(t.Context(), data, FitOptions{Optimizer: Adam{}, Epochs: 3}))
+	again := must(readONNXBytes(onnxBytesOf(net)))
+	wantTwinNetworks(t, again, net)
+	wantClose(t, "answers", must(again.QueryBatch(data.Inputs)).data, must(net.QueryBatch(data.Inputs)).data, 0)
+}
+
+// The reader takes such a graph only if the writer would write it again. So this file, with
+// tails, knots, gaps and categories, must never be written again.
+func TestEarlierExportWithAnEncoderIsStillRead(t *testing.T) {
+	net, err := readONNXBytes(must(os.ReadFile("testdata/encoded.onnx")))
+	noError(t, err)
+	for _, c := range []struct {
+		row  []float64
+		want float64 // from ONNX Runtime
+	}{
+		{[]float64{Category("Köln"), 80, 4}, 0.6266237888230778},
+		{[]float64{Category("Rome"), 900, math.NaN()}, 0.300488707237242},
+		{[]float64{math.NaN(), -50, 40}, 0.42077010732695647},
+	} {
+		wantClose(t, c.row, must(net.Query(c.row)), []float64{c.want}, 1e-12)
 	}
 }
 
@@ -187,7 +221,7 @@ func wantONNXSoundOrRefused(t *testing.T, file []byte) {
 	}
 	again, err := readONNXBytes(onnxBytesOf(net))
 	noError(t, err)
-	input := slices.Repeat([]float64{0.5}, net.Config().Layers[0])
+	input, _ := encodedRow(seeded(1), net.Config(), 1, "")
 	want, _ := net.Query(input) // nil if it overflows
 	got, _ := again.Query(input)
 	wantClose(t, "after an export", got, want, 0)
@@ -199,6 +233,7 @@ func FuzzReadONNX(f *testing.F) {
 	}
 	for seed := range uint64(12) {
 		f.Add(onnxBytesOf(randomONNXNetwork(seeded(seed), 3)))
+		f.Add(onnxBytesOf(encodedNetwork(seeded(seed), 3)))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) { wantONNXSoundOrRefused(t, file) })
 }
@@ -210,12 +245,14 @@ func TestReadONNXRefusesWhatIsNoNetwork(t *testing.T) {
 		}))
 	}
 	for phrase, file := range map[string][]byte{
-		"metadata":          square(1, "{"),
-		"1 names for 2":     square(1, `{"features": ["a"]}`),
-		"names must differ": square(1, `{"classes": ["a", "a"]}`),
-		"targetClip":        square(1, `{"targetClip": [1, 0]}`),
-		"at most 1024":      square(maxLayers, "{}"),
-		"not an ONNX file":  []byte("sepal,petal\n1,2\n"),
+		"metadata":              square(1, "{"),
+		"1 names for 2":         square(1, `{"features": ["a"]}`),
+		"names must differ":     square(1, `{"classes": ["a", "a"]}`),
+		"targetClip":            square(1, `{"targetClip": [1, 0]}`),
+		"editing or optimising": square(1, `{"inputScale": {}}`),
+		"3 entries for 2":       square(1, `{"inputScale": {}, "columns": [{}, {}, {}]}`),
+		"at most 1024":          square(maxLayers, "{}"),
+		"not an ONNX file":      []byte("sepal,petal\n1,2\n"),
 	} {
 		_, err := readONNXBytes(file)
 		if wantError(t, err, ErrFormat, phrase); errors.Is(err, ErrValue) || errors.Is(err, ErrShape) {

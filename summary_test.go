@@ -108,3 +108,24 @@ func wantTidyText(t *testing.T, text string, mostLines, mostWidth int, phrases .
 		}
 	}
 }
+
+func TestSummaryExplainsTailsAndSlots(t *testing.T) {
+	scale := must(normalizerForm{
+		Offsets: []float64{0, 70, 5}, Scales: []float64{1, 30, 2}, Tails: [][]float64{{0, 0, 0}, {-2, 3, 0.5}, {-4, 4, 1}}, Knots: [][]float64{nil, {-1, 0.25}, nil},
+	}.normalizer())
+	net := must(New(Config{
+		Layers: []int{3, 1}, InputScale: scale, Features: []string{"town", "area", "age"},
+		Columns: []Column{{Categories: []string{"a gap", "\x1b[2J"}, Optional: true}, {}, {Optional: true}},
+	}))
+	noError(t, net.SetWeights([]float64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}))
+	wantTidyText(t, net.Summary(), 50, render.LineWidth, "i = tail((x - offset) / scale)", "i1 town i2 area 70 30", "Width i2 -2 3 0.5 i3 -4 4 1",
+		`s1 i1 category a gap s2 i1 category "\x1b[2J" s3 i1 any other category s4 i1 a gap s5 i2 the knot at -1 s6 i2 the knot at 0.25 s7 i3 a gap`,
+		"b->o1 0 i2->o1 1 i3->o1 2 s1->o1 3", "s7->o1 9")
+	r := seeded(1)
+	for range 50 {
+		net := encodedNetwork(r, 8)
+		if text := net.Summary(); strings.Count(text, "->") != len(net.Weights()) {
+			t.Fatalf("want %d weights in:\n%s", len(net.Weights()), text)
+		}
+	}
+}

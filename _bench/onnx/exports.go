@@ -87,11 +87,18 @@ func export(path string, cfg backprop.Config, s scaling, random *rand.Rand) (net
 	if net, err = backprop.New(cfg); err != nil {
 		return nil, err
 	}
-	var r record
-	for i := range x.Rows() {
-		r.Inputs = append(r.Inputs, x.Row(i))
+	inputs := make([][]any, x.Rows())
+	for i := range inputs {
+		for _, v := range x.Row(i) {
+			inputs[i] = append(inputs[i], v)
+		}
 	}
+	return net, write(path, net, inputs)
+}
+
+// write writes a network, and the rows to ask it about.
+func write(path string, net *backprop.Network, inputs [][]any) error {
 	var file bytes.Buffer
-	text, err := json.Marshal(r)
-	return net, cmp.Or(err, net.WriteONNX(&file), os.WriteFile(path, file.Bytes(), 0o666), os.WriteFile(recordPath(path), text, 0o666))
+	text, err := json.Marshal(record{Inputs: inputs})
+	return cmp.Or(err, net.WriteONNX(&file), os.WriteFile(path, file.Bytes(), 0o666), os.WriteFile(recordPath(path), text, 0o666))
 }

@@ -23,7 +23,7 @@ import (
 
 // A record is what Python and Go tell each other about NAME.onnx, in NAME.json.
 type record struct {
-	Inputs  [][]float64
+	Inputs  [][]any                // numbers, text for a category, or null for a gap
 	Answers map[string][][]float64 // by who gave them
 	Classes []string
 	Output  string // if not empty, the head to read
@@ -43,6 +43,7 @@ var parts = []part{
 	{"scikit-learn", "export_sklearn.py", importing},
 	{"PyTorch", "export_torch.py", importing},
 	{"WriteONNX", "run_exports.py", exporting},
+	{"WriteONNX, fitted to tables", "run_exports.py", exportingTables},
 }
 
 func main() {
@@ -147,10 +148,24 @@ func (t *tally) check(path string, network networks) error {
 	return nil
 }
 
+func rowOf(cells []any) (row []float64) {
+	for _, cell := range cells {
+		switch cell := cell.(type) {
+		case float64:
+			row = append(row, cell)
+		case string:
+			row = append(row, backprop.Category(cell))
+		default:
+			row = append(row, math.NaN())
+		}
+	}
+	return row
+}
+
 // largestError returns how far Query is from the answers, relative above 1.
-func largestError(net *backprop.Network, inputs, answers [][]float64) (miss float64, err error) {
+func largestError(net *backprop.Network, inputs [][]any, answers [][]float64) (miss float64, err error) {
 	for i, input := range inputs {
-		got, err := net.Query(input)
+		got, err := net.Query(rowOf(input))
 		if err != nil {
 			return 0, err
 		}

@@ -94,10 +94,15 @@ func (f *file) scaleNumber() {
 			}
 		}`, f.Name)
 	}
-	if s.Clips {
+	switch {
+	case s.Clips:
 		f.linef("\t\tx = math.Min(math.Max(x, %v), %v)", s.Lo, s.Hi)
+		f.refuse(2, "!finite(input[i])")
+	case s.Tails != nil: // which may clip too
+		f.refuse(2, "!finite(input[i]) || !finite(x)")
+	default:
+		f.refuse(2, "!finite(x)")
 	}
-	f.refuse(2, "!finite(input[i]) || !finite(x)")
 }
 
 func (f *file) inputTables() {

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/backprop/backprop"
+)
+
+// columnKinds draw a cell of a synthetic column. With a reach above 1, numbers go past those
+// of training, and categories may be new.
+var columnKinds = []func(r *rand.Rand, reach float64) any{
+	func(r *rand.Rand, reach float64) any { return 50 + 10*reach*r.NormFloat64() },
+	func(r *rand.Rand, reach float64) any { return math.Exp(2 * reach * r.NormFloat64()) },
+	func(r *rand.Rand, reach float64) any { return 1.7e9 + 1e5*reach*r.Float64() },
+	func(_ *rand.Rand, reach float64) any { return reach }, // constant in training
+	func(r *rand.Rand, reach float64) any { return fmt.Sprintf("<é \"%d\">\n", r.IntN(int(3*reach))) },
+	func(r *rand.Rand, reach float64) any { return fmt.Sprint("town ", r.IntN(int(40*reach))) },
+}
+
+// exportingTables writes networks that were fitted to tables with text and gaps. Python is
+// given the text, and turns it into numbers as the manual says.
+func exportingTables(dir string) (networks, error) {
+	random := rand.New(rand.NewPCG(2, 1))
+	written := map[string]*backprop.Network{}
+	for i := range 200 {
+		data, test := syntheticTable(random)
+		cfg := backprop.Config{Layers: []int{len(data.Columns), 8, 1}, Output: backprop.Linear, Float32: i%2 == 0, NoBias: i%5 == 0, Classes: []string{"y"}}
+		net, err := backprop.New(cfg)
+		if err == nil {
+			_, err = net.Fit(context.Background(), data, backprop.FitOptions{Optimizer: backprop.Adam{}, Epochs: 2})
+		}
+		if err == nil && i%3 == 0 {
+			net, err = withKnots(net, random)
+		}
+		path := filepath.Join(dir, fmt.Sprint(i, ".onnx"))
+		if err == nil {
+			err = write(path, net, test)
+		}
+		if err != nil {
+			return nil, err
+		}
+		written[path] = net
+	}
+	return func(path, _ string) (*backprop.Network, error) {
+		file, err := os.ReadFile(path) // as the onnx package saved it again
+		if err == nil {
+			_, err = backprop.ReadONNX(bytes.NewReader(file))
+		}
+		return written[path], err
+	}, nil
+}
+
+// syntheticTable returns a table of random columns to train on, and rows to ask about.
+func syntheticTable(r *rand.Rand) (data backprop.Dataset, test [][]any) {
+	const trainRows, testRows = 300, 30
+	cells := make([][]any, trainRows+testRows)
+	for range 1 + r.IntN(6) {
+		draw, column := columnKinds[r.IntN(len(columnKinds))], backprop.Column{Optional: r.IntN(3) == 0}
+		for i := range cells {
+			cell := draw(r, float64(1+2*(i/trainRows)))
+			if column.Optional && r.IntN(5) == 0 {
+				cell = nil
+			}
+			if name, ok := cell.(string); ok && i < trainRows && !slices.Contains(column.Categories, name) {
+				column.Categories = append(column.Categories, name)
+			}
+			cells[i] = append(cells[i], cell)
+		}
+		data.Columns = append(data.Columns, column)
+	}
+	data.Inputs = backprop.NewMatrix(trainRows, len(data.Columns), nil)
+	for i := range trainRows {
+		copy(data.Inputs.Row(i), rowOf(cells[i]))
+	}
+	data.Targets = backprop.NewMatrix(trainRows, 1, nil).Apply(func(float64) float64 { return r.NormFloat64() })
+	return data, cells[trainRows:]
+}
+
+// withKnots returns a network like net, with random weights and knots in its numbers.
+func withKnots(net *backprop.Network, r *rand.Rand) (*backprop.Network, error) {
+	cfg := net.Config()
+	var form map[string]any
+	text, err := json.Marshal(cfg.InputScale)
+	if err := cmp.Or(err, json.Unmarshal(text, &form)); err != nil {
+		return nil, err
+	}
+	knots := make([][]float64, cfg.Layers[0])
+	for j := range knots {
+		if knots[j] = []float64{}; len(cfg.Columns) == 0 || cfg.Columns[j].Categories == nil {
+			knots[j] = []float64{-2, -r.Float64(), 0, r.Float64(), 3}
+		}
+	}
+	form["Knots"] = knots
+	text, err = json.Marshal(form)
+	if err := cmp.Or(err, json.Unmarshal(text, cfg.InputScale)); err != nil {
+		return nil, err
+	}
+	if net, err = backprop.New(cfg); err != nil {
+		return nil, err
+	}
+	weights := net.Weights()
+	for i := range weights {
+		weights[i] = r.Float64() - 0.5
+	}
+	return net, net.SetWeights(weights)
+}
