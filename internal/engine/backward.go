@@ -13,6 +13,7 @@ func (p *pass[T]) writeDeltas(plan *kernel.Program[T], rows span.Range, transpos
 	p.writeScore(plan, rows)
 	p.outputDeltas(plan, rows)
 	for i := len(p.layers) - 1; i > 0; i-- {
+		p.markDeltas(plan, i+1, rows)
 		p.backward(plan, i, rows, p.layers[i-1].allPanels(), transposed)
 	}
 }
@@ -57,22 +58,29 @@ func (p *pass[T]) slope(plan *kernel.Program[T], i int, rows, columns span.Range
 	plan.Slope(p.layers[i].function, p.leak, block, v.deltas[at:], v.errors[at:], v.values[at:], v.sums[at:])
 }
 
+// leastTransposedRows is how many rows pay for transposing weights.
+const leastTransposedRows = 4
+
 // newTransposed returns the scratch that backward needs, or nil if the pass has too
 // few rows to pay for transposing weights.
 func (p *pass[T]) newTransposed() []T {
-	if p.rows < 4 {
+	if p.rows < leastTransposedRows {
 		return nil
 	}
 	size := 0
 	for i, l := range p.layers[1:] {
-		size = max(size, l.padded()*p.layers[i].width)
+		panels := 1
+		if !p.levels[i+2].deltaMasks.IsZero() {
+			panels = min(p.layers[i].panels, kernel.MostSparsePanels)
+		}
+		size = max(size, panels*l.padded()*p.layers[i].width)
 	}
 	return kernel.Aligned[T](size)
 }
 
 // backward takes errors back through layer i, to some panels of the layer below.
-// It transposes the weights, a panel at a time, for the tiles to use. Without that
-// scratch it takes dot products, row by row.
+// It transposes the weights, a few panels at a time, for the products to use. Without
+// that scratch it takes dot products, row by row. It follows markDeltas.
 func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Range, transposed []T) {
 	l, below := &p.layers[i], &p.layers[i-1]
 	in, out := &p.levels[i], &p.levels[i+1]
@@ -85,49 +93,54 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 	}
 	columns := below.columns(panels)
 	if transposed != nil {
-		for panel := range panels.Pieces(1) {
-			columns := below.columns(panel)
-			plan.Transpose(transposed, weights(columns.From, below.width))
-			plan.Multiply(kernel.Product[T]{Rows: rows.Len(), Columns: columns.Len(), Terms: l.units,
-				A: source[rows.From*out.stride:], ARow: out.stride, ACol: 1,
-				B: transposed, BRow: below.width, D: p.zeros,
-				C: in.errors[rows.From*in.stride+columns.From:], CRow: in.stride,
-			}, below.width)
-		}
+		a, at := out.block(rows, span.First(l.units))
+		p.multiply(plan, panels, below.width, out.deltaMasks.From(rows.From), a, func(plan *kernel.Program[T], panels span.Range) kernel.Product[T] {
+			columns, size := below.columns(panels), l.padded()*below.width
+			for n := range panels.Len() {
+				plan.Transpose(transposed[n*size:], weights(columns.From+n*below.width, below.width))
+			}
+			return kernel.Product[T]{Rows: rows.Len(), Columns: columns.Len(), Terms: l.units,
+				A: source[at:], ARow: out.stride, ACol: 1,
+				B: transposed, BRow: below.width, BPanel: size, D: p.zeros,
+				C: in.errors[rows.From*in.stride+columns.From:], CRow: in.stride, CPanel: below.width}
+		})
 	} else {
 		for row := rows.From; row < rows.To; row++ {
 			plan.MultiplyVector(in.errors[row*in.stride+columns.From:], weights(columns.From, columns.Len()), source[row*out.stride:])
 		}
 	}
-	if p.dropout > 0 {
-		plan.Call(func() { p.drop(in.errors, in.errors, i, rows, columns) })
+	if p.dropout.Rate > 0 {
+		p.drop(plan, in.errors, in.errors, i, rows, columns)
 	}
 	p.slope(plan, i-1, rows, columns)
 }
 
-// A patch is some rows of one panel of a layer: a contiguous run of params. A panel's slots
-// make one patch, since any look-up may name any of them.
+// A patch is some rows of a few panels of a layer. A panel's slots make one patch, since any
+// look-up may name any of them.
 type patch struct {
-	layer, panel int
-	rows         span.Range
+	layer        int
+	panels, rows span.Range
 }
 
-// patchRows bounds a patch, so that its gradient stays in the nearest cache.
+// patchRows bounds a patch, so that the gradient of a panel stays in the nearest cache.
 const patchRows = 21 * kernel.TileRows
 
 // patches yields patches that cover all that training changes. Those that share inputs
 // come together, while these are in the cache.
-func (e *Engine[T]) patches(yield func(patch) bool) {
-	for i := range e.layers {
-		l := &e.layers[i]
-		dense := span.Of(e.learnedRows(l).From, l.slotRows().From)
+func (p *pass[T]) patches(yield func(patch) bool) {
+	for i := range p.layers {
+		l, together := &p.layers[i], 1
+		if p.levels[i].byUnit != nil {
+			together = kernel.MostSparsePanels
+		}
+		dense := span.Of(p.learnedRows(l).From, l.slotRows().From)
 		size := span.RoundUp(span.CeilDiv(dense.Len(), max(1, span.CeilDiv(dense.Len(), patchRows))), kernel.TileRows)
 		for _, rows := range append(slices.Collect(dense.Pieces(size)), l.slotRows()) {
 			if rows.Len() == 0 {
 				continue
 			}
-			for panel := range l.panels {
-				if !yield(patch{i, panel, rows}) {
+			for panels := range l.allPanels().Even(together) {
+				if !yield(patch{i, panels, rows}) {
 					return
 				}
 			}
@@ -135,20 +148,25 @@ func (e *Engine[T]) patches(yield func(patch) bool) {
 	}
 }
 
-// extent returns the part of params that a patch covers.
-func (e *Engine[T]) extent(pt patch) span.Range {
-	l := &e.layers[pt.layer]
-	return span.Of(l.at(pt.panel, pt.rows.From), l.at(pt.panel, pt.rows.To))
-}
-
-// gradient returns the product that writes a patch's gradient, over the first rows, to
-// dst. Its columns cover the padding too.
-func (p *pass[T]) gradient(pt patch, rows int, dst []T) kernel.Product[T] {
+// gradient appends the product that gives a patch's gradient over the first rows. It follows
+// markUnits. Each panel's part goes to dst, so far from the one before; it is added to what
+// is there, or else replaces that and its padding.
+func (p *pass[T]) gradient(plan *kernel.Program[T], pt patch, rows int, dst []T, panelSize int, adds bool) {
 	l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
-	return kernel.Product[T]{Rows: pt.rows.Len(), Columns: l.width, Terms: rows,
-		A: in.passed[pt.rows.From:], ARow: 1, ACol: in.stride,
-		B: out.deltas[pt.panel*l.width:], BRow: out.stride,
-		C: dst, CRow: l.width, D: p.zeros}
+	a := kernel.Block{Rows: pt.rows.Len(), Columns: rows}
+	p.multiply(plan, pt.panels, l.width, in.unitMasks.From(pt.rows.From), a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
+		x := kernel.Product[T]{Rows: pt.rows.Len(), Columns: panels.Len() * l.width, Terms: rows,
+			A: in.passed[pt.rows.From:], ARow: 1, ACol: in.stride,
+			B: out.deltas[panels.From*l.width:], BRow: out.stride, BPanel: l.width,
+			C: dst[(panels.From-pt.panels.From)*panelSize:], CRow: l.width, CPanel: panelSize, D: p.zeros}
+		if in.byUnit != nil {
+			x.A, x.ARow, x.ACol = in.byUnit[pt.rows.From*p.unitStride():], p.unitStride(), 1
+		}
+		if adds {
+			x.Columns, x.D, x.DRow, x.DPanel = l.columns(panels).Len(), x.C, x.CRow, x.CPanel
+		}
+		return x
+	})
 }
 
 // isSlots reports whether a patch's gradient comes from scatter, and not from gradient.
@@ -157,23 +175,23 @@ func (e *Engine[T]) isSlots(pt patch) bool { return pt.rows == e.layers[pt.layer
 // scatter adds the gradient of a patch of slots, over the first rows, to dst.
 func (p *pass[T]) scatter(plan *kernel.Program[T], pt patch, rows int, dst []T) {
 	l, out := &p.layers[0], &p.levels[1]
-	plan.Scatter(dst, l.width, p.loaders[kernel.InputPort].someLookups(0, rows), out.deltas[pt.panel*l.width:], out.stride)
+	plan.Scatter(dst, l.width, p.loaders[kernel.InputPort].someLookups(0, rows), out.deltas[pt.panels.From*l.width:], out.stride)
 }
 
 // addGradient adds the gradient over the first rows to dst, laid out like params.
 func (p *pass[T]) addGradient(plan *kernel.Program[T], rows int, dst []T) {
+	p.markUnits(plan, rows, 0, 1)
 	for pt := range p.patches {
-		if p.isSlots(pt) {
-			p.scatter(plan, pt, rows, dst[p.extent(pt).From:])
-			continue
-		}
-		l := &p.layers[pt.layer]
-		x := p.gradient(pt, rows, dst[p.extent(pt).From:])
-		x.Columns, x.D, x.DRow = l.columns(span.Of(pt.panel, pt.panel+1)).Len(), x.C, x.CRow
-		if rows > 1 {
-			plan.Multiply(x, l.width)
-		} else {
-			plan.AddOuter(x.C, x.A[:x.Rows], x.B, x.Columns, l.width)
+		l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
+		switch part := dst[l.at(pt.panels.From, pt.rows.From):]; {
+		case p.isSlots(pt):
+			p.scatter(plan, pt, rows, part)
+		case p.rows > 1:
+			p.gradient(plan, pt, rows, part, l.panelSize(), true)
+		case in.valueMasks.IsZero():
+			plan.AddOuter(part, in.passed[pt.rows.From:pt.rows.To], out.deltas[pt.panels.From*l.width:], l.columns(pt.panels).Len(), l.width)
+		case pt.panels.From == 0 && pt.rows.From <= 1: // the layer's first patch stands for all
+			p.addSparseStep(plan, pt.layer, dst)
 		}
 	}
 }

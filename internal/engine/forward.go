@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
@@ -24,6 +22,7 @@ func (p *pass[T]) writeQuery(plan *kernel.Program[T], rows span.Range) {
 // writeScore leaves what loss needs: the rows' outputs and targets.
 func (p *pass[T]) writeScore(plan *kernel.Program[T], rows span.Range) {
 	p.loadInputs(plan, rows)
+	p.markValues(plan, 0, rows)
 	p.forward(plan, 0, rows, p.layers[0].allPanels())
 	p.loadTargets(plan, rows) // here the CPU would otherwise wait for the first layer
 	p.writeForward(plan, 1, rows)
@@ -33,6 +32,7 @@ func (p *pass[T]) writeScore(plan *kernel.Program[T], rows span.Range) {
 // writeForward takes rows through every layer from the given one on, Softmax aside.
 func (p *pass[T]) writeForward(plan *kernel.Program[T], first int, rows span.Range) {
 	for i := first; i < len(p.layers); i++ {
+		p.markValues(plan, i, rows)
 		p.forward(plan, i, rows, p.layers[i].allPanels())
 	}
 }
@@ -61,10 +61,11 @@ func (p *pass[T]) lookUp(plan *kernel.Program[T], rows, panels span.Range) {
 	}
 }
 
-// forward computes some panels of layer i for some rows, Softmax aside.
+// forward computes some panels of layer i for some rows, Softmax aside. It follows
+// markValues.
 func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Range) {
 	l, in, out := &p.layers[i], &p.levels[i], &p.levels[i+1]
-	fused := l.function.Fuses(p.rows == 1) && &out.sums[0] == &out.values[0]
+	fused := l.function.Fuses(p.rows == 1 && in.valueMasks.IsZero()) && &out.sums[0] == &out.values[0]
 	if l.lookups > 0 {
 		p.lookUp(plan, rows, panels)
 	}
@@ -74,7 +75,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 			A: in.passed[1+rows.From*in.stride:], ARow: in.stride, ACol: 1,
 			B: p.params[l.at(panels.From, 1):], BRow: l.width, BPanel: l.panelSize(),
 			D: p.params[l.at(panels.From, 0):], DPanel: l.panelSize(),
-			C: out.sums[rows.From*out.stride+columns.From:], CRow: out.stride}
+			C: out.sums[rows.From*out.stride+columns.From:], CRow: out.stride, CPanel: l.width}
 		if l.lookups > 0 {
 			// The product ends the sums, so with no dense input it still takes one term, of zero.
 			x.D, x.DRow, x.DPanel, x.Terms = x.C, x.CRow, l.width, max(l.inputs, 1)
@@ -87,26 +88,32 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 
 	// The row kernels order their sums by the number of panels. So they get only passes
 	// of one row, which workers never cut by panels.
-	if p.rows == 1 {
-		for panels := range panels.Pieces(kernel.RowPanels) {
+	switch {
+	case p.rows > 1:
+		a, _ := in.block(rows, span.First(l.inputs))
+		p.multiply(plan, panels, l.width, in.valueMasks.From(rows.From), a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
+			x := product(panels)
+			// A tile prefetches for one of its rows, so each panel takes another.
+			if i == 0 && p.ahead != nil && panels.From < kernel.TallestTile {
+				x.Prefetch = p.ahead[rows.From+panels.From:]
+			}
+			return x
+		})
+	case in.valueMasks.IsZero():
+		for panels := range panels.Even(kernel.RowPanels) {
 			plan.MultiplyRow(product(panels))
 		}
-	} else {
-		for panel := range panels.Pieces(1) {
-			x := product(panel)
-			// A tile prefetches for one of its rows, so each panel takes another.
-			if i == 0 && p.ahead != nil && panel.From < kernel.TallestTile {
-				x.Prefetch = p.ahead[rows.From+panel.From:]
-			}
-			plan.Multiply(x, l.width)
+	default:
+		for panels := range kernel.SparseGroups(panels) {
+			plan.MultiplySparse(product(panels), in.valueMasks)
 		}
 	}
 
 	if block, at := out.block(rows, l.columns(panels)); !fused {
 		plan.Activate(l.function, p.leak, block, out.values[at:], out.sums[at:])
 	}
-	if p.dropout > 0 && out != p.output() {
-		plan.Call(func() { p.drop(out.passed[1:], out.values, i+1, rows, l.columns(panels)) })
+	if p.dropout.Rate > 0 && out != p.output() {
+		p.drop(plan, out.passed[1:], out.values, i+1, rows, l.columns(panels))
 	}
 }
 
@@ -126,22 +133,8 @@ func (p *pass[T]) softmax(plan *kernel.Program[T], rows span.Range) {
 	}
 }
 
-// drop copies part of a level from src to dst, with the dropped units zeroed and
-// the rest scaled up to keep the mean. The choice is a hash of the position and the
-// pass's noise, so the backward pass makes it again without a mask.
-func (p *pass[T]) drop(dst, src []T, level int, rows, columns span.Range) {
-	threshold := uint64(p.dropout * (1 << 16))
-	factors := [2]T{T((1 << 16) / float64(1<<16-threshold)), 0}
-	stride := p.levels[level].stride
-	for row := rows.From; row < rows.To; row++ {
-		for j := columns.From; j < columns.To; j += 4 {
-			bits := random.Mix(p.noise + uint64(level)<<48 + uint64(row)<<24 + uint64(j))
-			to, from := (*[4]T)(dst[row*stride+j:]), (*[4]T)(src[row*stride+j:])
-			for k, v := range from {
-				// The sign of the difference picks the factor, since a branch is a coin toss.
-				to[k] = v * factors[(bits&math.MaxUint16-threshold)>>63]
-				bits >>= 16
-			}
-		}
-	}
+// drop copies part of level i from src to dst, with dropout.
+func (p *pass[T]) drop(plan *kernel.Program[T], dst, src []T, i int, rows, columns span.Range) {
+	block, at := p.levels[i].block(rows, columns)
+	plan.Drop(&p.dropout, int(int32(random.Mix(uint64(i))))+at, block, dst[at:], src[at:])
 }

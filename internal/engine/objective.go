@@ -71,7 +71,7 @@ func (w *Objective[T]) Batch(s *Samples, rows []int, noise uint64, gradient []T)
 		for b := mine.From; b < mine.To && !isDone(w.ctx); b++ {
 			end := min((b+1)*size, len(rows))
 			block := rows[b*size : end]
-			me.noise = random.Mix(noise + uint64(b))
+			me.dropout.Key = uint32(random.Mix(noise + uint64(b)))
 			me.weigh(s, block, rows[end:], len(rows))
 			if !me.runSamples(s, block, me.planFor(len(block), me.write).Run) {
 				failed.Store(true)

@@ -29,8 +29,7 @@ type pass[T kernel.Float] struct {
 	ahead   []uintptr        // see expect
 	queried []int            // the rows of a block of queries
 
-	dropout float64
-	noise   uint64 // picks the units to drop
+	dropout kernel.Dropout
 
 	plans   map[int]*kernel.Program[T] // by number of rows; see planFor
 	planned int                        // ops in plans
@@ -44,6 +43,7 @@ type level[T kernel.Float] struct {
 	passed []T // what the next layer sees: a 1 for the bias, then the values after dropout
 	errors []T // the loss's derivative by the values
 	deltas []T // its derivative by the weighted sums
+	sparsity[T]
 }
 
 // A purpose says what a pass is for.
@@ -55,9 +55,10 @@ type purpose struct {
 }
 
 func (e *Engine[T]) newPass(use purpose) *pass[T] {
-	p := &pass[T]{Engine: e, rows: use.rows, dropout: use.dropout, levels: make([]level[T], len(e.layers)+1)}
+	p := &pass[T]{Engine: e, rows: use.rows, dropout: kernel.Dropout{Rate: use.dropout}, levels: make([]level[T], len(e.layers)+1)}
 	p.leak = max(T(e.spec.Leak), math.SmallestNonzeroFloat32) // at 0, its product with −Inf would be NaN
 	p.layOutLevels(use)
+	p.layOutMasks(use)
 
 	out := p.output()
 	p.targets = kernel.Aligned[T](len(out.values))
@@ -81,14 +82,17 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 func (p *pass[T]) layOutLevels(use purpose) {
 	last := len(p.layers)
 	lead := min(use.rows, 2) * kernel.Lanes[T]() // holds the first row's 1, and keeps the rows aligned
-	size := 0
+	size, room := 0, use.rows
+	if room > 1 {
+		room = span.RoundUp(room, 4) // for markUnits
+	}
 	for i := range p.levels {
 		p.levels[i].stride = p.stride(i, use.rows)
 		if i < last {
-			size += lead + use.rows*p.levels[i].stride
+			size += lead + room*p.levels[i].stride
 		}
 		if i > 0 && use.learns {
-			size += use.rows * p.levels[i].stride
+			size += room * p.levels[i].stride
 		}
 	}
 	p.factors = kernel.Aligned[T](span.RoundUp(size, 4*kernel.Lanes[T]()))
@@ -96,7 +100,7 @@ func (p *pass[T]) layOutLevels(use purpose) {
 	rest := p.factors
 	for i := range p.levels {
 		v := &p.levels[i]
-		n := use.rows * v.stride
+		n := room * v.stride
 		if i < last {
 			v.passed, v.values, rest = rest[lead-1:lead+n], rest[lead:lead+n], rest[lead+n:]
 			for row := range use.rows {
@@ -158,7 +162,7 @@ func (p *pass[T]) planFor(rows int, write func(*pass[T], *kernel.Program[T], spa
 		plan = new(kernel.Program[T])
 		write(p, plan, span.First(rows))
 		p.plans[rows] = plan
-		p.planned += plan.Len()
+		p.planned += plan.Size()
 	}
 	return plan
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
 )
 
@@ -58,8 +60,12 @@ func (e *Engine[T]) NewStepper(pool *parallel.Pool, batchSize int, dropout float
 	if use.rows == 1 {
 		s.scratch = s.scratch[:1]
 	}
+	mostValues := 0
+	for pt := range s.patches {
+		mostValues = max(mostValues, pt.panels.Len()*pt.rows.Len()*e.layers[pt.layer].width)
+	}
 	for i := range s.scratch {
-		s.scratch[i] = stepScratch[T]{s.newTransposed(), kernel.Aligned[T](max(patchRows, e.layers[0].slots) * 3 * kernel.Lanes[T]())}
+		s.scratch[i] = stepScratch[T]{s.newTransposed(), kernel.Aligned[T](mostValues)}
 	}
 	s.runTask = func(worker, task int) {
 		if !s.plan[worker][s.stage][task].Run(s.inputs, s.targets) {
@@ -75,7 +81,7 @@ func (s *Stepper[T]) Step(data *Samples, batch, next []int, noise uint64) (float
 	if len(batch) != len(s.batch) {
 		s.plan = s.stagesFor(len(batch))
 	}
-	s.data, s.batch, s.noise = data, batch, noise
+	s.data, s.batch, s.dropout.Key = data, batch, uint32(random.Mix(noise))
 	s.weigh(data, batch, next, len(batch))
 	if !s.runSamples(data, batch, s.runStages) {
 		return 0, data.rowError()
@@ -113,29 +119,46 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 		s.loadInputs(plan, rows)
 	})
 	for i := range s.layers {
-		w.byLayer(&s.layers[i], &s.layers[i], func(plan *kernel.Program[T], rows, panels span.Range) { s.forward(plan, i, rows, panels) })
+		if !s.levels[i].valueMasks.IsZero() {
+			w.byRows(func(plan *kernel.Program[T], rows span.Range) { s.markValues(plan, i, rows) })
+		}
+		w.byLayer(&s.layers[i], &s.layers[i], !s.levels[i].valueMasks.IsZero(), func(plan *kernel.Program[T], rows, panels span.Range) { s.forward(plan, i, rows, panels) })
 	}
 	w.byRows(func(plan *kernel.Program[T], rows span.Range) {
 		s.softmax(plan, rows)
 		s.outputDeltas(plan, rows)
 	})
 	for i := len(s.layers) - 1; i > 0; i-- {
-		w.byLayer(&s.layers[i], &s.layers[i-1], func(plan *kernel.Program[T], rows, panels span.Range) {
+		sparse := !s.levels[i+1].deltaMasks.IsZero()
+		if sparse {
+			w.byRows(func(plan *kernel.Program[T], rows span.Range) { s.markDeltas(plan, i+1, rows) })
+		}
+		w.byLayer(&s.layers[i], &s.layers[i-1], sparse, func(plan *kernel.Program[T], rows, panels span.Range) {
 			s.backward(plan, i, rows, panels, scratch.transposed)
 		})
+	}
+	if slices.ContainsFunc(s.levels, func(v level[T]) bool { return v.byUnit != nil }) {
+		tasks := w.newStage(w.workers)
+		for i := range tasks {
+			s.markUnits(&tasks[i], rows, i, len(tasks))
+		}
 	}
 
 	tasks := w.newStage(tasksPerWorker * w.workers)
 	for pt := range s.patches {
 		l := &s.layers[pt.layer]
 		plan := &tasks[int(l.place(pt, w.workers)*float64(len(tasks)))]
+		size := pt.rows.Len() * l.width
 		if s.isSlots(pt) {
-			plan.Call(func() { kernel.Clear(scratch.gradient[:l.slots*l.width]) })
+			plan.Call(func() { kernel.Clear(scratch.gradient[:size]) })
 			s.scatter(plan, pt, rows, scratch.gradient)
 		} else {
-			plan.Multiply(s.gradient(pt, rows, scratch.gradient), l.width)
+			s.gradient(plan, pt, rows, scratch.gradient, size, false)
 		}
-		s.update(plan, s.extent(pt), scratch.gradient)
+		for n := range pt.panels.Len() {
+			first := l.at(pt.panels.From+n, pt.rows.From)
+			s.update(plan, span.Of(first, first+size), scratch.gradient[n*size:])
+		}
 	}
 	tasks[0].Call(func() { s.batchLoss = s.loss(s.data, s.batch) })
 	return w.stages
@@ -147,10 +170,10 @@ func (l *layer) place(pt patch, workers int) float64 {
 	depth := func(share float64) float64 {
 		return (float64(pt.rows.From) + share*float64(pt.rows.Len())) / float64(l.slotRows().To)
 	}
-	if l.panels < 2*workers {
-		return (float64(pt.panel) + depth(0.5)) / float64(l.panels)
+	if l.panels < 2*workers*pt.panels.Len() {
+		return (float64(pt.panels.From) + float64(pt.panels.Len())*depth(0.5)) / float64(l.panels)
 	}
-	worker, share := math.Modf((float64(pt.panel) + 0.5) / float64(l.panels) * float64(workers))
+	worker, share := math.Modf(float64(pt.panels.From+pt.panels.To) / 2 / float64(l.panels) * float64(workers))
 	return (worker + depth(share)) / float64(workers)
 }
 
@@ -189,14 +212,19 @@ func (w *stageWriter[T]) byRows(write func(plan *kernel.Program[T], rows span.Ra
 }
 
 // byLayer writes work that reads the weights of l and fills the units of filled. It
-// goes by panels if l is so large that each worker should read only a part of it.
-func (w *stageWriter[T]) byLayer(l, filled *layer, write func(plan *kernel.Program[T], rows, panels span.Range)) {
+// goes by panels if l is so large that each worker should read only a part of it. If the work
+// may skip zeros, tasks get enough panels for that, as long as no worker goes idle.
+func (w *stageWriter[T]) byLayer(l, filled *layer, sparse bool, write func(plan *kernel.Program[T], rows, panels span.Range)) {
 	const leastWeights = 1 << 14
 	if (l.inputs+l.lookups)*l.units < leastWeights || filled.panels < 2*w.workers {
 		w.byRows(func(plan *kernel.Program[T], rows span.Range) { write(plan, rows, filled.allPanels()) })
 		return
 	}
-	tasks := w.newStage(min(filled.panels, tasksPerWorker*w.workers))
+	count := min(filled.panels, tasksPerWorker*w.workers)
+	if groups := span.RoundUp(span.CeilDiv(filled.panels, kernel.MostSparsePanels), w.workers); sparse && groups*kernel.LeastSparsePanels <= filled.panels {
+		count = groups
+	}
+	tasks := w.newStage(count)
 	for i := range tasks {
 		write(&tasks[i], span.First(w.rows), filled.allPanels().Part(i, len(tasks)))
 	}

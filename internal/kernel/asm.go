@@ -69,6 +69,13 @@ const (
 	kInfinity
 	kUnits
 
+	// These have lanes of 32 bits, two to a float64.
+	kLanes
+	kLaneNumbers
+	kLaneBits
+	kMix1
+	kMix2
+
 	// Each of these is followed by the coefficients of the higher powers.
 	kPade1
 	kTailTop    = kPade1 + 6
@@ -106,6 +113,12 @@ func vectorConstants[T Float](fractionBits int, bias float64, pade, top, bottom 
 	table := Aligned[T](len(values) * Lanes[T]())
 	for i := range table {
 		table[i] = T(values[i/Lanes[T]()])
+	}
+	words := unsafe.Slice((*[8]uint32)(unsafe.Pointer(&table[0])), len(values))
+	for i := range 8 {
+		lane := i * Lanes[T]() / 8
+		words[kLanes][i], words[kLaneNumbers][i], words[kMix1][i], words[kMix2][i] = uint32(Lanes[T]()), uint32(lane), mix1, mix2
+		words[kLaneBits][lane*8/Lanes[T]()] = 1 << lane
 	}
 	return unsafe.Pointer(&table[0])
 }

@@ -38,6 +38,9 @@ func testKernels[T Float](t *testing.T) {
 				wantClose(t, what, widen(got), widen([][]T{twin.a, twin.b, twin.c, twin.d, twin.s}[i]), tolerance)
 			}
 			wantClose(t, what, vectorRows[OutputPort], twinRows[OutputPort], tolerance)
+			if !slices.Equal(vector.masks, twin.masks) {
+				t.Fatalf("%s: the masks are %x, want %x", what, vector.masks, twin.masks)
+			}
 		}
 	}
 }
@@ -49,14 +52,6 @@ func vectorSucceeds[T Float](o op[T], rows ports) bool {
 	p.add(o, 0)
 	direct := p.Direct(0, 0)
 	return direct.Run(unsafe.SliceData(rows[0]), unsafe.SliceData(rows[1]))
-}
-
-func widen[T Float](values []T) []float64 {
-	wide := make([]float64, len(values))
-	for i, v := range values {
-		wide[i] = float64(v)
-	}
-	return wide
 }
 
 // sampleOp returns an op of a kind, with size as its longest loop, on random operands
@@ -107,13 +102,25 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		}
 		e := o.extent()
 		a, b, c, d = e.a, e.b, e.c, e.d
+	case kind <= opNonzero:
+		width := 2 * vector
+		o.k, o.n = size+size/50*size, (int(kind-opSparse3)%4+LeastSparsePanels)*width
+		o.aRow, o.bRow, o.cRow, o.dRow = o.k+r.IntN(9), width+r.IntN(3), width+r.IntN(3), r.IntN(2)*width
+		o.bPanel, o.cPanel, o.dPanel = o.k*o.bRow+r.IntN(3), max(o.m, o.k)*o.cRow, o.m*width
+		a, b, c, d = o.m*o.aRow, 6*o.bPanel, 6*o.cPanel, 6*o.dPanel
+		o.lastMask = 1<<(o.k%MaskTerms) - 1
+		for range o.m {
+			for terms := range span.First(o.k).Pieces(MaskTerms) {
+				o.masks = append(o.masks, r.Uint64()*uint64(r.IntN(4))&(1<<terms.Len()-1))
+			}
+		}
 	case kind == opDots:
-		o.n = o.m * vector
-		o.m, o.bRow = span.RoundUp(size, 4), o.n
-		a, b, c, d = o.n, o.m*o.n, o.m, o.m
+		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)
+		o.n, o.bPanel = o.panels*o.bRow, (o.m+1)*o.bRow
+		a, b, c, d = o.n, o.panels*o.bPanel, o.m, o.m
 	case kind == opTranspose:
 		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)
-		o.bPanel, o.cRow = (o.m+1)*o.bRow, o.m+r.IntN(3)
+		o.n, o.bPanel, o.cRow = 4+4*r.IntN(o.bRow/4), (o.m+1)*o.bRow, o.m+r.IntN(3)
 		b, c = o.panels*o.bPanel, o.panels*o.bRow*o.cRow
 	case kind == opLoad || kind == opStore:
 		o.n, o.port, o.cRow, o.order = size, Port(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
@@ -128,6 +135,13 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	}
 	o.a, o.b, o.c, o.d = random(a, -1, 1), random(b, -1, 1), random(c, -1, 1), random(d, 0, 1)
 	switch kind {
+	case opNonzero:
+		for i := range o.a {
+			o.a[i] *= T(r.IntN(2))
+		}
+	case opDrop:
+		key := r.Uint32()
+		o.key, o.position, o.threshold = &key, int(r.Int32()), int32(r.Uint32())
 	case opExp:
 		o.a = random(a, -9, 0)
 	case opLogNormalize:
@@ -218,4 +232,5 @@ func TestProgramsRunWithVectorsOff(t *testing.T) {
 	useVectors = false
 	TestProductsMatchTheirDefinition(t)
 	TestActivationsHaveFullPrecision(t)
+	TestSparseProductsEqualDenseOnes(t)
 }

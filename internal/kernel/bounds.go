@@ -7,7 +7,7 @@ import (
 )
 
 // An extent is how many values of each operand a kernel may touch.
-type extent struct{ a, b, c, d, s, table int }
+type extent struct{ a, b, c, d, s, table, masks int }
 
 // extent returns what the vector kernel of o touches, which is at least what its twin does.
 func (o *op[T]) extent() extent {
@@ -27,16 +27,26 @@ func (o *op[T]) extent() extent {
 		return extent{a: o.m * o.k, b: rows(panels, o.bPanel, o.height*o.bRow), c: rows(o.m, o.cRow, panels*o.bRow), d: rows(panels, o.dPanel, o.bRow)}
 	case kind <= opScatter3:
 		return extent{a: o.m * o.k, b: rows(o.m, o.bRow, o.n), c: o.height * o.cRow}
+	case kind <= opSparse6:
+		panels := func(stride, size int) int { return rows(int(kind-opSparse3)+LeastSparsePanels, stride, size) }
+		width = 2 * Lanes[T]()
+		return extent{a: rows(o.m, o.aRow, o.k), b: panels(o.bPanel, rows(o.k, o.bRow, width)), c: panels(o.cPanel, rows(o.m, o.cRow, width)),
+			d: panels(o.dPanel, rows(o.m, o.dRow, width)), masks: o.m * span.CeilDiv(o.k, MaskTerms)}
+	case kind <= opSparseOuter6:
+		panels, width := int(kind-opSparseOuter3)+LeastSparsePanels, 2*Lanes[T]()
+		return extent{a: o.k, b: panels * width, c: rows(panels, o.cPanel, o.k*width), masks: span.CeilDiv(o.k, MaskTerms)}
+	case kind == opNonzero:
+		return extent{a: rows(o.m, o.aRow, span.RoundUp(o.k, Lanes[T]())), masks: o.m * span.CeilDiv(o.k, MaskTerms)}
 	case kind == opDots:
-		return extent{a: width, b: rows(o.m, o.bRow, width), c: o.m, d: o.m}
+		return extent{a: o.panels * o.bRow, b: rows(o.panels, o.bPanel, o.m*o.bRow), c: o.m, d: o.m}
 	case kind == opTranspose:
-		return extent{b: rows(o.panels, o.bPanel, o.m*o.bRow), c: rows(o.panels*o.bRow, o.cRow, o.m)}
+		return extent{b: rows(o.panels, o.bPanel, rows(o.m, o.bRow, o.n)), c: rows(o.panels*o.n, o.cRow, o.m)}
 	}
 	block := rows(o.m, o.cRow, width)
 	switch o.kind {
 	case opSigmoid, opTanh, opELU, opSiLU, opGELU, opExp:
 		return extent{a: block, c: block}
-	case opLeaky:
+	case opLeaky, opDrop:
 		return extent{a: block, c: block, s: 1}
 	case opShift:
 		return extent{b: width, c: block}
@@ -76,9 +86,9 @@ func (o *op[T]) extent() extent {
 // this library, which would otherwise show as damaged memory.
 func (o *op[T]) checkBounds() {
 	e := o.extent()
-	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table ||
+	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table || len(o.masks) < e.masks ||
 		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a || o.ahead != nil && len(o.ahead) < o.m {
 		panic(fmt.Sprintf("backprop: kernel %d on %d×%d values needs %+v, but has %+v", o.kind, o.m, o.n, e,
-			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table)}))
+			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table), len(o.masks)}))
 	}
 }

@@ -77,6 +77,7 @@ func (p *Program[T]) eachPiece(b Block, o op[T]) {
 		for columns := range span.First(b.Columns).Pieces(valuesPerOp) {
 			piece, at := o, rows.From*b.Stride+columns.From
 			piece.m, piece.n, piece.cRow = rows.Len(), columns.Len(), b.Stride
+			piece.position += at
 			piece.a, piece.b, piece.c = o.a[at:], o.b[at:], o.c[at:]
 			p.eachElement(piece)
 		}

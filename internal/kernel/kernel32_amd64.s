@@ -19,6 +19,7 @@
 #define pFMS   VFNMADD231PS
 #define pPoly  VFMADD213PS
 #define pSplat VBROADCASTSS
+#define pSigns VMOVMSKPS
 #define pMove1 VMOVSS
 
 #define vExponent(a, d) VPSLLD $23, a, d

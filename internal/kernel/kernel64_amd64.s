@@ -19,6 +19,7 @@
 #define pFMS   VFNMADD231PD
 #define pPoly  VFMADD213PD
 #define pSplat VBROADCASTSD
+#define pSigns VMOVMSKPD
 #define pMove1 VMOVSD
 
 #define vExponent(a, d) VPSLLQ $52, a, d

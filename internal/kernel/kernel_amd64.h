@@ -49,6 +49,11 @@
 #define iAddN(n, r)         ADDQ $(n), r
 #define iOffset(n, a, r)    LEAQ (n)(a), r
 #define iAddScaled(a, by, b, r) LEAQ (b)(a*by), r
+#define iAnd(a, r)          ANDQ a, r
+#define iAndN(n, r)         ANDQ $(n), r
+#define iShiftIn(n, a, r)   SHLQ $(n), r; ORQ a, r
+#define iLowestBit(a, r)    TZCNTQ a, r // a CPU without BMI1 runs this as BSF, which agrees unless a is 0
+#define clearLowestBit(r, spare, to) LEAQ -1(r), spare; ANDQ spare, r; JNZ to
 #define ifLess(a, b, to)    CMPQ a, b; JLT to
 #define ifEqual(a, b, to)   CMPQ a, b; JEQ to
 #define ifLessN(a, n, to)   CMPQ a, $(n); JLT to
@@ -82,6 +87,10 @@
 #define vOr(a, b, d)       VORPS b, a, d
 #define vLess(a, b, d)     pCmp $0x11, b, a, d
 #define vAtMost(a, b, d)   pCmp $0x12, b, a, d
+#define vDiffers(a, b, d)  pCmp $0x04, b, a, d
+#define vXor(a, b, d)      VXORPS b, a, d
+#define vBits(mask, r)     pSigns mask, r
+#define BITS_SETUP
 #define vOnes(d)           VPCMPEQD d, d, d
 #define with(F, a, at, p, d) F(a, (at)(p), d)
 #define vHorner(x, at, p, d) pPoly (at)(p), x, d
@@ -90,9 +99,16 @@
 #define vFlush(sign, tiny, v)   VANDNPS v, sign, Y15; vLess(Y15, tiny, Y15); VANDNPS v, Y15, v
 #define unlessAll(mask, to) VMOVMSKPS mask, TMP; CMPL TMP, $0xff; JNE to
 
+#define uSplat(at, p, d)     VPBROADCASTD (at)(p), d
+#define uAdd(a, b, d)        VPADDD b, a, d
+#define uMul(a, b, d)        VPMULLD b, a, d
+#define uShiftRight(n, a, d) VPSRLD $(n), a, d
+#define uLess(a, b, d)       VPCMPGTD a, b, d
+
 #define scalar(at, p)      pSplat (at)(p), Y15
 #define scalar1(p, i)      pSplat (p)(i*1), Y15
 #define scalar2(p, i)      pSplat (p)(i*2), Y15
+#define scalarAt(p, i)     pSplat (p)(i*SIZE), Y15
 #define scalarFMA(a, d)    pFMA a, Y15, d
 #define scalarFMAFrom(at, p, d) pFMA (at)(p), Y15, d
 #define scalarFMAAt(at, p, i, d) pFMA (at)(p)(i*1), Y15, d

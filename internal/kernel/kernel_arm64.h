@@ -52,6 +52,7 @@
 #define xFMLA  0x4e20cc00
 #define xFMLS  0x4ea0cc00
 #define xFSQRT 0x6ea1f800
+#define xFCMEQ 0x4e20e400
 #define xFCMGE 0x6e20e400
 #define xFCMGT 0x6ea0e400
 #define xFACGT 0x6ea0ec00
@@ -65,6 +66,11 @@
 #define xORR    0x4ea01c00
 #define xEOR    0x6e201c00
 #define xCMEQ   0x6ea08c00
+#define xCMGT   0x4ea03400
+#define xNOT    0x6e205800
+#define xADD    0x4ea08400
+#define xADDV   0x4eb1b800
+#define xMUL    0x4ea09c00
 #define xSHL    0x4f005400 // or'd with (lane bits + shift)<<16
 #define xUSHR   0x6f000400 // or'd with (2·lane bits − shift)<<16
 #define xDUP    0x4e000400 // of lane 0; or'd with (lane bytes)<<16
@@ -95,6 +101,11 @@
 #define iAddN(n, r)         ADD $(n), r
 #define iOffset(n, a, r)    ADD $(n), a, r
 #define iAddScaled(a, by, b, r) ADD a<<by, b, r
+#define iAnd(a, r)          AND a, r
+#define iAndN(n, r)         AND $(n), r
+#define iShiftIn(n, a, r)   ORR r<<(n), a, r
+#define iLowestBit(a, r)    RBIT a, r; CLZ r, r
+#define clearLowestBit(r, spare, to) SUB $1, r, spare; ANDS spare, r; BNE to
 #define ifLess(a, b, to)    CMP b, a; BLT to
 #define ifEqual(a, b, to)   CMP b, a; BEQ to
 #define ifLessN(a, n, to)   CMP $(n), a; BLT to
@@ -128,6 +139,10 @@
 #define vOr(a, b, d)       both(xORR, a, b, d)
 #define vLess(a, b, d)     both(xFCMGT|WIDTH, b, a, d)
 #define vAtMost(a, b, d)   both(xFCMGE|WIDTH, b, a, d)
+#define vDiffers(a, b, d)  both(xFCMEQ|WIDTH, a, b, d); unary(xNOT, d, d)
+#define vXor(a, b, d)      both(xEOR, a, b, d)
+#define vBits(mask, r)     vAnd(mask, Q13, QX); emit(xORR, 15, 31, 15); emit(xADDV, 15, 0, 15); FMOVS F15, r
+#define BITS_SETUP         CONSTANTS; vLoad(K(const_kLaneBits), PF, Q13)
 #define vOnes(d)           both(xCMEQ, d, d, d)
 #define with(F, a, at, p, d) vLoad(at, p, QX); F(a, QX, d)
 #define vHorner(x, at, p, d) vLoad(at, p, QX); vFMA(d, x, QX); vCopy(QX, d)
@@ -138,9 +153,16 @@
 	emit(xAND, mask(NUMBER), mask(NUMBER)+16, 15); VMOV V15.D[0], TMP; VMOV V15.D[1], ADDR; \
 	AND ADDR, TMP; CMN $1, TMP; BNE to
 
+#define uSplat(at, p, d)     FMOVS (at)(p), d(LOW); spread(4, d)
+#define uAdd(a, b, d)        both(xADD, a, b, d)
+#define uMul(a, b, d)        both(xMUL, a, b, d)
+#define uShiftRight(n, a, d) unary(xUSHR|(64-n)<<16, a, d)
+#define uLess(a, b, d)       both(xCMGT, b, a, d)
+
 #define scalar(at, p)      move1 (at)(p), F15
 #define scalar1(p, i)      move1 (p)(i), F15
 #define scalar2(p, i)      ADD i<<1, p, ADDR; move1 (ADDR), F15
+#define scalarAt(p, i)     move1 (p)(i<<SHIFT), F15
 #define scalarFMA(a, d)    emit(xFMLAByLane0|WIDTH, a(NUMBER), 15, d(NUMBER)); emit(xFMLAByLane0|WIDTH, a(NUMBER)+16, 15, d(NUMBER)+16)
 #define scalarFMAFrom(at, p, d) vLoad(at, p, Q14); scalarFMA(Q14, d)
 #define scalarFMAAt(at, p, i, d) ADD i, p, ADDR; scalarFMAFrom(at, ADDR, d)

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/backprop/backprop/internal/span"
 )
 
 func TestActivationsHaveFullPrecision(t *testing.T) {
@@ -146,4 +148,91 @@ func wantClose(t *testing.T, what string, got, want []float64, tolerance float64
 			t.Fatalf("%s: value %d is %v, want %v", what, i, got[i], want[i])
 		}
 	}
+}
+
+func TestSparseProductsEqualDenseOnes(t *testing.T) {
+	t.Run("float32", testSparseProducts[float32])
+	t.Run("float64", testSparseProducts[float64])
+}
+
+func testSparseProducts[T Float](t *testing.T) {
+	r, width := seeded(24), 2*Lanes[T]()
+	random := func(n int, density float64) []T {
+		values := make([]T, n)
+		for i := range values {
+			if r.Float64() < density {
+				values[i] = T(r.NormFloat64())
+			}
+		}
+		return values
+	}
+	for trial := range 40 {
+		rows, terms, panels := []int{1, 5, 90}[trial%3], 1+r.IntN([]int{termsPerOp, 200, 70}[trial%3]), LeastSparsePanels+r.IntN(4)
+		a := Block{Rows: rows, Columns: terms, Stride: span.RoundUp(terms, width)}
+		x := Product[T]{Rows: rows, Columns: panels * width, Terms: terms, Then: ReLU, A: random(rows*a.Stride, r.Float64()), ARow: a.Stride, ACol: 1,
+			B: random(panels*terms*width, 1), BRow: width, BPanel: terms * width, D: random(panels*width, 1), DPanel: width,
+			C: make([]T, rows*panels*width), CRow: panels * width, CPanel: width}
+		if trial%4 == 0 {
+			x.A[r.IntN(terms)] = T([]float64{math.NaN(), math.Inf(1)}[trial/4%2])
+		}
+		var p Program[T]
+		masks, want := NewMasks(rows, terms), make([]T, len(x.C))
+		p.FindNonzero(masks, a, x.A)
+		p.MultiplySparse(x, masks)
+		for i := range panels {
+			one := x
+			one.Columns, one.B, one.C, one.D = width, x.B[i*x.BPanel:], want[i*width:], x.D[i*width:]
+			p.Multiply(one, width)
+		}
+		p.Run(nil, nil)
+		if !slices.EqualFunc(x.C, want, func(a, b T) bool { return a == b || a != a && b != b }) {
+			t.Fatalf("%d×%d×%d: the products differ", rows, terms, x.Columns)
+		}
+	}
+}
+
+func TestIfSparseFollowsTheValues(t *testing.T) {
+	b, values, masks := Block{Rows: 40, Columns: 100, Stride: 104}, make([]float32, 40*104), NewMasks(40, 100)
+	var p Program[float32]
+	var sparse bool
+	p.FindNonzero(masks, b, values)
+	p.IfSparse(masks, b, func(p *Program[float32]) { p.Call(func() { sparse = false }) }, func(p *Program[float32]) { p.Call(func() { sparse = true }) })
+	for _, every := range []int{2, 1, 7} {
+		clear(values)
+		for i := 0; i < len(values); i += every {
+			values[i] = -1
+		}
+		if p.Run(nil, nil); sparse != (every > 1) {
+			t.Errorf("with one value in %d, sparse is %v", every, sparse)
+		}
+	}
+}
+
+// Each value must be dropped at the given rate, whatever its neighbours and the last key did.
+func TestDropoutIsIndependent(t *testing.T) {
+	b := Block{Rows: 400, Columns: 128, Stride: 128}
+	const n = 400 * 128
+	ones, kept := slices.Repeat([]float32{1}, n), make([]float32, n)
+	for _, rate := range []float64{1e-12, 0.1, 0.5, 0.9} {
+		d := Dropout{Rate: rate}
+		var p Program[float32]
+		p.Drop(&d, 0, b, kept, ones)
+		p.Run(nil, nil)
+		before := slices.Clone(kept)
+		d.Key = seeded(25).Uint32()
+		p.Run(nil, nil)
+		noise := 4 / (1 - rate) / math.Sqrt(n)
+		wantClose(t, "the mean", []float64{Sum(widen(kept)) / n}, []float64{1}, noise)
+		for lag, other := range map[int][]float32{0: before, 1: kept, 2: kept, 8: kept, b.Stride: kept} {
+			wantClose(t, "a mean product", []float64{Dot(widen(kept[lag:]), widen(other)) / float64(n-lag)}, []float64{1}, noise)
+		}
+	}
+}
+
+func widen[T Float](values []T) []float64 {
+	wide := make([]float64, len(values))
+	for i, v := range values {
+		wide[i] = float64(v)
+	}
+	return wide
 }

@@ -64,8 +64,22 @@ const (
 	opScatter2
 	opScatter3
 
-	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], where 4 divides m
-	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m
+	// As the tiles, over so many panels of two vectors, but only for the terms that the
+	// masks mark. Each row takes the next words of the masks.
+	opSparse3
+	opSparse4
+	opSparse5
+	opSparse6
+
+	// c[p,j] += a[p]·b[j] for those terms, where c is so many panels of two vectors.
+	opSparseOuter3
+	opSparseOuter4
+	opSparseOuter5
+	opSparseOuter6
+
+	opNonzero   // sets the masks for a[i,p]
+	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b; 4 divides m
+	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m and n
 
 	// In this group, every operand's rows are cRow apart.
 	opSigmoid      // c = 1 / (1 + exp(−a))
@@ -75,6 +89,7 @@ const (
 	opGELU         // c = a·Φ(a), where Φ is the normal distribution function
 	opLeaky        // c = max(a, s[0]·a)
 	opExp          // c = exp(a), where a ≤ 0
+	opDrop         // c = s[0]·a, or 0·a if the hash of the key and the position is at most the threshold
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
 	opLogNormalize // c −= log Σ exp(c[i,j]), where the largest of each row is 0
@@ -113,11 +128,18 @@ type op[T Float] struct {
 	s          []T // scalars, read when the op runs
 
 	aRow, aCol, bRow, cRow, dRow int
-	bPanel, dPanel               int
+	bPanel, cPanel, dPanel       int
 
-	panels int          // of opTranspose
+	panels int          // of opDots and opTranspose
 	height int          // of what opGather and opScatter index
 	form   ResidualForm // of opResidual
+
+	masks    []uint64 // see Masks
+	lastMask uint64   // the bits that count in a row's last word, if it is not full
+
+	key       *uint32 // of opDrop
+	position  int     // of its first value
+	threshold int32
 
 	port  Port // of opLoad
 	table Affine

@@ -20,6 +20,12 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		o.gather()
 	case kind <= opScatter3:
 		o.scatter()
+	case kind <= opSparse6:
+		o.sparse()
+	case kind <= opSparseOuter6:
+		o.sparseOuter()
+	case kind == opNonzero:
+		o.nonzero()
 	case kind == opDots:
 		o.dots()
 	case kind == opTranspose:
@@ -128,15 +134,19 @@ func (o *op[T]) outer() {
 
 func (o *op[T]) dots() {
 	for i := range o.m {
-		o.c[i] = o.d[i] + Dot(o.a[:o.n], o.b[i*o.bRow:])
+		sum := o.d[i]
+		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.bRow {
+			sum += Dot(o.a[j:min(j+o.bRow, o.n)], o.b[panel*o.bPanel+i*o.bRow:])
+		}
+		o.c[i] = sum
 	}
 }
 
 func (o *op[T]) transpose() {
 	for panel := range o.panels {
-		c := o.c[panel*o.bRow*o.cRow:]
+		c := o.c[panel*o.n*o.cRow:]
 		for i := range o.m {
-			for j, v := range o.b[panel*o.bPanel+i*o.bRow:][:o.bRow] {
+			for j, v := range o.b[panel*o.bPanel+i*o.bRow:][:o.n] {
 				c[j*o.cRow+i] = v
 			}
 		}
@@ -164,6 +174,8 @@ func (o *op[T]) eachColumn(i int) {
 		}
 	case opExp:
 		activate(Softmax, c, row(o.a))
+	case opDrop:
+		o.drop(c, row(o.a), i)
 	case opShift:
 		top := c[0]
 		for _, z := range c {

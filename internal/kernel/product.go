@@ -25,12 +25,12 @@ const (
 // A Product is C = Then(D + A·B), where A is Rows × Terms and B is Terms × Columns. The
 // other integers are the distances between rows, columns and panels.
 type Product[T Float] struct {
-	Rows, Columns, Terms int
-	A, B, C, D           []T
-	ARow, ACol           int
-	BRow, CRow, DRow     int
-	BPanel, DPanel       int      // for MultiplyRow
-	Then                 Function // one that Fuses
+	Rows, Columns, Terms   int
+	A, B, C, D             []T
+	ARow, ACol             int
+	BRow, CRow, DRow       int
+	BPanel, CPanel, DPanel int      // for MultiplyRow, whose C is contiguous, and MultiplySparse
+	Then                   Function // one that Fuses
 
 	// Prefetch may hold an address for each row. While a tile computes, it brings Terms
 	// float64s from the address of one of its rows into the cache.
@@ -39,7 +39,7 @@ type Product[T Float] struct {
 
 func (x Product[T]) op() op[T] {
 	return op[T]{m: x.Rows, n: x.Columns, k: x.Terms, then: x.Then, a: x.A, b: x.B, c: x.C, d: x.D,
-		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, dPanel: x.DPanel, ahead: x.Prefetch}
+		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, cPanel: x.CPanel, dPanel: x.DPanel, ahead: x.Prefetch}
 }
 
 // tileShapes lists the tiles for panels of one, two and three vectors, tallest first.
@@ -122,14 +122,15 @@ type Panels[T Float] struct {
 // MultiplyVector sets dst[i] = Σ m[i,j]·x[j]. It goes on to a whole vector of rows, so that
 // no NaN from a failed run stays in the padding of dst.
 func (p *Program[T]) MultiplyVector(dst []T, m Panels[T], x []T) {
+	const mostPanels = 8 // that are read side by side; the CPU prefetches only so many streams
 	zeros := make([]T, span.RoundUp(min(m.Rows, termsPerOp), Lanes[T]()))
 	for rows := range span.First(m.Rows).Pieces(termsPerOp) {
 		sofar := zeros
-		for columns := range span.First(m.Columns).Pieces(m.Width) {
-			p.add(op[T]{kind: opDots, m: span.RoundUp(rows.Len(), Lanes[T]()), n: columns.Len(),
-				a: x[columns.From:], b: m.Data[columns.From/m.Width*m.Stride+rows.From*m.Width:], bRow: m.Width,
+		for columns := range span.First(m.Columns).Pieces(mostPanels * m.Width) {
+			p.add(op[T]{kind: opDots, m: span.RoundUp(rows.Len(), Lanes[T]()), n: columns.Len(), panels: span.CeilDiv(columns.Len(), m.Width),
+				a: x[columns.From:], b: m.Data[columns.From/m.Width*m.Stride+rows.From*m.Width:], bRow: m.Width, bPanel: m.Stride,
 				c: dst[rows.From:], d: sofar,
-			}, 2*rows.Len()*m.Width)
+			}, 2*rows.Len()*columns.Len())
 			sofar = dst[rows.From:]
 		}
 	}
@@ -138,9 +139,19 @@ func (p *Program[T]) MultiplyVector(dst []T, m Panels[T], x []T) {
 // Transpose sets dst[j,i] = m[i,j], padding columns included. Four must divide m.Rows.
 func (p *Program[T]) Transpose(dst []T, m Panels[T]) {
 	for panels := range span.First(span.CeilDiv(m.Columns, m.Width)).Pieces(termsPerOp) {
-		p.add(op[T]{kind: opTranspose, m: m.Rows, panels: panels.Len(),
+		p.add(op[T]{kind: opTranspose, m: m.Rows, n: m.Width, panels: panels.Len(),
 			b: m.Data[panels.From*m.Stride:], bRow: m.Width, bPanel: m.Stride,
 			c: dst[panels.From*m.Width*m.Rows:], cRow: m.Rows,
 		}, m.Rows*panels.Len()*m.Width*ElementWork)
+	}
+}
+
+// TransposeBlock sets dst[j,i] = src[i,j], where the rows of dst are stride apart. Four must
+// divide the columns, and it goes on to a multiple of four rows.
+func (p *Program[T]) TransposeBlock(dst []T, stride int, b Block, src []T) {
+	rows := span.RoundUp(b.Rows, 4)
+	for columns := range span.First(b.Columns).Pieces(span.RoundUp(span.CeilDiv(valuesPerOp, rows), 4)) {
+		p.eachElement(op[T]{kind: opTranspose, m: rows, n: columns.Len(), panels: 1,
+			b: src[columns.From:], bRow: b.Stride, c: dst[columns.From*stride:], cRow: stride})
 	}
 }

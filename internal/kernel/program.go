@@ -5,8 +5,9 @@ import "github.com/backprop/backprop/internal/span"
 // A Program is a list of ops. Its methods append them, cutting large ones into pieces.
 // An op keeps its slices, and reads them when it runs.
 type Program[T Float] struct {
-	ops  []op[T]
-	work int // since the last opGo, in multiply-adds of a vector
+	ops    []op[T]
+	work   int // since the last opGo, in multiply-adds of a vector
+	nested int // ops in the programs that it calls
 }
 
 const (
@@ -24,6 +25,9 @@ const (
 
 // Len returns the number of ops.
 func (p *Program[T]) Len() int { return max(len(p.ops)-1, 0) }
+
+// Size returns the number of ops that p keeps in memory.
+func (p *Program[T]) Size() int { return p.Len() + p.nested }
 
 // Reset empties p and keeps its memory.
 func (p *Program[T]) Reset() { *p = Program[T]{ops: p.ops[:0]} }

@@ -34,3 +34,12 @@ func CeilDiv(n, unit int) int { return (n + unit - 1) / unit }
 
 // RoundUp returns the least multiple of unit that is at least n.
 func RoundUp(n, unit int) int { return CeilDiv(n, unit) * unit }
+
+// Even yields the fewest parts of r that are at most size long, as nearly equal as can be.
+func (r Range) Even(size int) iter.Seq[Range] {
+	return func(yield func(Range) bool) {
+		parts := CeilDiv(r.Len(), size)
+		for i := 0; i < parts && yield(r.Part(i, parts)); i++ {
+		}
+	}
+}

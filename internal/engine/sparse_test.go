@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
+)
+
+// The least LeakyReLU is ReLU to within rounding, but the engine skips none of its values.
+func TestSkippingZerosChangesNoResult(t *testing.T) {
+	r, pool := rand.New(rand.NewPCG(3, 3)), parallel.New(3)
+	defer pool.Stop()
+	trials := 30
+	if testing.Short() {
+		trials = 6
+	}
+	for trial := range trials {
+		layers := []int{1 + r.IntN(130), 17 + r.IntN(280), 17 + r.IntN(120), 1 + r.IntN(40)}
+		rows, dropout, lift := 1+r.IntN(70), 0.3*float64(trial%2), 0.05*float64(trial%3) // a lift makes units active
+		table := func(columns int) prepare.Table {
+			values := make([]float64, rows*columns)
+			for i := range values {
+				values[i] = max(0, r.Float64()-0.5)
+			}
+			return prepare.NewTable(values, rows, columns)
+		}
+		all := Samples{Inputs: table(layers[0]), Targets: table(layers[3])}
+		var results [2][]float64
+		for i, f := range []kernel.Function{kernel.ReLU, kernel.LeakyReLU} {
+			spec := Spec{Layers: layers, Functions: []kernel.Function{f, f, f}, Loss: SquaredError, NoBias: trial%5 == 0, TargetHi: 1}
+			e, data := newEngine[float64](spec), all.Use(spec, slices.Sorted(slices.Values(r.Perm(rows))))
+			e.Randomize(uint64(trial))
+			weights := e.Weights()
+			for j := range weights {
+				weights[j] += lift / 8
+			}
+			e.SetWeights(weights)
+
+			gradient, velocity := kernel.Aligned[float64](len(e.params)), kernel.Aligned[float64](len(e.params))
+			_, err := e.NewObjective(t.Context(), pool, true, dropout).Batch(data, data.Rows, 5, gradient)
+			_, stepErr := e.NewStepper(pool, rows+trial%4, dropout, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
+				plan.StepSGD(e.params[part.From:part.To], gradient, velocity[part.From:], []float64{kernel.StepRate: 1e-3, kernel.StepScalars: 0})
+			}).Step(data, data.Rows, nil, 6)
+			var scratch Scratch
+			answers, answer := make([]float64, rows*layers[3]), make([]float64, layers[3])
+			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), Rule{Rate: 1e-3})
+			_, answered := e.QueryBatch(answers, all.Inputs, nil)
+			if err != nil || stepErr != nil || !stepped || !answered || !scratch.Query(e, answer, all.Inputs.Stored(0)) {
+				t.Fatal("a call failed:", err, stepErr)
+			}
+			results[i] = slices.Concat(gradient, e.params, answers, answer)
+		}
+		for i, want := range results[1] {
+			if got := results[0][i]; !(math.Abs(got-want) <= 1e-12*max(1, math.Abs(want))) {
+				t.Fatalf("%v on %d rows: value %d is %v, want %v", layers, rows, i, got, want)
+			}
+		}
+	}
+}
+
+// A step on a row with zeros changes only the other inputs' weights, by the plain rule.
+func TestAStepSkipsZeroInputs(t *testing.T) {
+	const inputs, units = 600, 50
+	r := rand.New(rand.NewPCG(4, 3))
+	e := newEngine[float64](Spec{Layers: []int{inputs, units}, Functions: []kernel.Function{kernel.Identity}, Loss: SquaredError, TargetHi: 1})
+	e.Randomize(1)
+	input, before := make([]float64, inputs), e.Weights()
+	for i := range input {
+		input[i] = max(0, r.Float64()-0.7)
+	}
+	if !new(Scratch).Step(e, input, make([]float64, units), Rule{Rate: 0.01}) {
+		t.Fatal("the step failed")
+	}
+	passed, after := append([]float64{1}, input...), e.Weights()
+	for at, got := range after {
+		unit := before[at/len(passed)*len(passed):]
+		if want := before[at] - 0.01*kernel.Dot(passed, unit)*passed[at%len(passed)]; math.Abs(got-want) > 1e-14 {
+			t.Fatalf("weight %d is %v, want %v", at, got, want)
+		}
+	}
+}

@@ -1,0 +1,201 @@
+package kernel
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/backprop/backprop/internal/span"
+)
+
+// A sparse product skips the terms whose value of A is zero, as half of a ReLU layer's are.
+// It finds them by masks: a word for each MaskTerms values of a row, in which a bit is set
+// for a value that is not zero, NaN included. A term that it skips would have added zero, so
+// its sums are those of Multiply, unless B holds NaN or an infinity.
+
+const (
+	// MaskTerms is the number of values that one word of a mask stands for.
+	MaskTerms = 64
+
+	// A sparse kernel takes from LeastSparsePanels to MostSparsePanels panels of two
+	// vectors. With fewer, it would wait on its own sums.
+	LeastSparsePanels, MostSparsePanels = 3, 6
+)
+
+// Masks marks the values of a matrix that are not zero. Its words go by their place in a
+// row first, and then by row.
+type Masks struct {
+	words []uint64
+	rows  int
+}
+
+// NewMasks returns room for the masks of a matrix.
+func NewMasks(rows, columns int) Masks {
+	return Masks{make([]uint64, rows*span.CeilDiv(columns, MaskTerms)), rows}
+}
+
+// FirstOnly returns the mask of one value that is not zero.
+func FirstOnly() Masks { return Masks{[]uint64{1}, 1} }
+
+// IsZero reports whether m is the zero Masks, which has no room.
+func (m Masks) IsZero() bool { return m.rows == 0 }
+
+// From returns the masks of the rows from the given one on.
+func (m Masks) From(row int) Masks { return Masks{m.words[min(row, len(m.words)):], m.rows} }
+
+// density estimates the share of a block's values that are not zero, from a few of its rows.
+func (m Masks) density(b Block) float64 {
+	const mostRows = 16
+	set, all := 0, 0
+	for row := 0; row < b.Rows; row += span.CeilDiv(b.Rows, mostRows) {
+		for word := range span.CeilDiv(b.Columns, MaskTerms) {
+			set += bits.OnesCount64(m.words[word*m.rows+row])
+		}
+		all += b.Columns
+	}
+	return float64(set) / float64(all)
+}
+
+// IfSparse appends a choice between two programs, by the masks of a block as they are when it
+// runs. The programs may not fail, nor use a port.
+func (p *Program[T]) IfSparse(masks Masks, b Block, writeDense, writeSparse func(*Program[T])) {
+	// The tiles load less for each multiply-add, which makes a term some 1.5 times as cheap.
+	const mostDensity = 0.62
+	var dense, sparse Program[T]
+	writeDense(&dense)
+	writeSparse(&sparse)
+	p.Call(func() {
+		if masks.density(b) <= mostDensity {
+			sparse.Run(nil, nil)
+		} else {
+			dense.Run(nil, nil)
+		}
+	})
+	p.nested += dense.Size() + sparse.Size()
+}
+
+// parts yields the ranges of a row's terms that one op takes, and their words. Where there
+// are many rows that is one word, so that the rows of B for it stay in the nearest cache.
+func (m Masks) parts(terms int) iter.Seq2[span.Range, []uint64] {
+	size := MaskTerms
+	if m.rows == 1 {
+		size = termsPerOp / 2
+	}
+	return func(yield func(span.Range, []uint64) bool) {
+		for part := range span.First(terms).Pieces(size) {
+			if !yield(part, m.words[part.From/MaskTerms*m.rows:]) {
+				return
+			}
+		}
+	}
+}
+
+// FindNonzero sets the masks of a block of values.
+func (p *Program[T]) FindNonzero(masks Masks, b Block, values []T) {
+	for terms, words := range masks.parts(b.Columns) {
+		for rows := range span.First(b.Rows).Pieces(termsPerOp) {
+			p.add(op[T]{kind: opNonzero, m: rows.Len(), k: terms.Len(), a: values[rows.From*b.Stride+terms.From:], aRow: b.Stride,
+				masks: words[rows.From:], lastMask: 1<<(terms.Len()%MaskTerms) - 1}, 4*rows.Len()*terms.Len())
+		}
+	}
+}
+
+// SparseGroups cuts at least LeastSparsePanels panels into the groups that the sparse
+// kernels take.
+func SparseGroups(panels span.Range) iter.Seq[span.Range] { return panels.Even(MostSparsePanels) }
+
+// MultiplySparse appends a product whose columns fill one of SparseGroups. The rows of A are
+// contiguous, and masks is theirs. Then must be a function that Multiply takes.
+func (p *Program[T]) MultiplySparse(x Product[T], masks Masks) {
+	width := 2 * Lanes[T]()
+	o, panels := x.op(), span.CeilDiv(x.Columns, width)
+	o.kind, o.n = opSparse3+opKind(panels-LeastSparsePanels), panels*width
+	for terms, words := range masks.parts(x.Terms) {
+		for rows := range span.First(x.Rows).Pieces(workPerCall / (2 * MostSparsePanels * MaskTerms)) {
+			part := o
+			part.m, part.k, part.masks = rows.Len(), terms.Len(), words[rows.From:]
+			part.a, part.b = o.a[rows.From*o.aRow+terms.From:], o.b[terms.From*o.bRow:]
+			part.c, part.d = o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
+			if terms.To < x.Terms {
+				part.then = Identity
+			}
+			p.add(part, part.m*part.n*part.k)
+		}
+		o.d, o.dRow, o.dPanel = o.c, o.cRow, o.cPanel
+	}
+}
+
+// AddSparseOuter adds a[i]·b[j] to m, whose columns fill one of SparseGroups. masks is that of a.
+func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks Masks) {
+	panels := span.CeilDiv(m.Columns, m.Width)
+	for rows, words := range masks.parts(m.Rows) {
+		p.add(op[T]{kind: opSparseOuter3 + opKind(panels-LeastSparsePanels), n: panels * m.Width, k: rows.Len(),
+			a: a[rows.From:], b: b, c: m.Data[rows.From*m.Width:], cPanel: m.Stride, masks: words}, 2*rows.Len()*panels*m.Width)
+	}
+}
+
+// The portable twins.
+
+func (o *op[T]) nonzero() {
+	words := o.masks
+	for i := range o.m {
+		for terms := range span.First(o.k).Pieces(MaskTerms) {
+			var word uint64
+			for p, v := range o.a[i*o.aRow:][terms.From:terms.To] {
+				var bit uint64 // so that no branch is taken, which would be a coin toss
+				if v != 0 {
+					bit = 1
+				}
+				word |= bit << (p % MaskTerms)
+			}
+			words[0], words = word, words[1:]
+		}
+	}
+}
+
+func (o *op[T]) sparse() {
+	width, words := 2*Lanes[T](), span.CeilDiv(o.k, MaskTerms)
+	for i := range o.m {
+		for j := 0; j < o.n; j += 8 {
+			panel, at := j/width, j%width
+			c := o.c[i*o.cRow+panel*o.cPanel+at:][:8]
+			sparseSum8((*[8]T)(c), (*[8]T)(o.d[i*o.dRow+panel*o.dPanel+at:]), o.a[i*o.aRow:], o.b[panel*o.bPanel+at:], o.masks[i*words:][:words], o.bRow)
+			activate(o.then, c, c)
+		}
+	}
+}
+
+// sparseSum8 is sum8 for the terms that masks marks.
+func sparseSum8[T Float](c, d *[8]T, a, b []T, masks []uint64, bRow int) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
+	for i, word := range masks {
+		for ; word != 0; word &= word - 1 {
+			p := i*MaskTerms + bits.TrailingZeros64(word)
+			at := p * bRow
+			x, w := a[p], (*[7]T)(b[at:at+7:at+7])
+			s0 += x * w[0]
+			s1 += x * w[1]
+			s2 += x * w[2]
+			s3 += x * w[3]
+			s7 += x * b[at+7]
+			s4 += x * w[4]
+			s5 += x * w[5]
+			s6 += x * w[6]
+		}
+	}
+	c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7] = s0, s1, s2, s3, s4, s5, s6, s7
+}
+
+func (o *op[T]) sparseOuter() {
+	width := 2 * Lanes[T]()
+	for j := 0; j < o.n; j += 8 {
+		y, c := (*[8]T)(o.b[j:]), o.c[j/width*o.cPanel+j%width:]
+		for i, word := range o.masks[:span.CeilDiv(o.k, MaskTerms)] {
+			for ; word != 0; word &= word - 1 {
+				p := i*MaskTerms + bits.TrailingZeros64(word)
+				x, w := o.a[p], (*[8]T)(c[p*width:])
+				w[0], w[1], w[2], w[3] = w[0]+x*y[0], w[1]+x*y[1], w[2]+x*y[2], w[3]+x*y[3]
+				w[4], w[5], w[6], w[7] = w[4]+x*y[4], w[5]+x*y[5], w[6]+x*y[6], w[7]+x*y[7]
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+// The kernels that skip zeros. See kernel_asm.h for the macros, and sparse.go for the masks.
+
+// This takes the vectors of a word from the last to the first, shifting in their bits.
+KERNEL(nonzero)
+	BITS_SETUP; vZero(Q1); get(asmOp_a, PE); get(asmOp_masks, PF); get(asmOp_m, CI); iBytes(asmOp_aRow, S1)
+
+row:
+	iCopy(PE, PA); get(asmOp_k, S3)
+
+word:
+	iSet(64*SIZE, CJ); iSet(0, PD); ifLessN(S3, 64, short)
+
+#define shiftIn(at) vLoad(at, PB, Q0); vDiffers(Q0, Q1, Q0); vBits(Q0, TMP); iShiftIn(32/SIZE, TMP, PD)
+four:
+	iAddN(-128, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(96); shiftIn(64); shiftIn(32); shiftIn(0); unlessZero(CJ, four)
+	iStore(PD, 0, PF); iAddN(8, PF); iAddN(64*SIZE, PA); countDown(64, S3, word); JMP next
+
+short:
+	iOffset(32/SIZE-1, S3, CJ); iAndN(-(32/SIZE), CJ); iSet(SIZE, TMP); iMul(TMP, CJ)
+
+one:
+	iAddN(-32, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(0); unlessZero(CJ, one)
+	get(asmOp_lastMask, TMP); iAnd(TMP, PD); iStore(PD, 0, PF); iAddN(8, PF)
+
+next:
+	iAdd(S1, PE); countDown(1, CI, row)
+	NEXT
+
+// WALKn applies F to the two vectors of each of n panels: the offset from CJ, and the
+// register. CJ moves on by step from one panel to the next.
+#define WALK3(F, step) F(0, Q0); F(32, Q1); iAdd(step, CJ); F(0, Q2); F(32, Q3); iAdd(step, CJ); F(0, Q4); F(32, Q5)
+#define WALK4(F, step) WALK3(F, step); iAdd(step, CJ); F(0, Q6); F(32, Q7)
+#define WALK5(F, step) WALK4(F, step); iAdd(step, CJ); F(0, Q8); F(32, Q9)
+#define WALK6(F, step) WALK5(F, step); iAdd(step, CJ); F(0, Q10); F(32, Q11)
+
+#define walkLoad(at, v)    vLoad(at, CJ, v)
+#define walkStore(at, v)   vStore(v, at, CJ)
+#define walkRectify(at, v) vMax(Q14, v, v)
+#define walkTerm(at, v)    scalarFMAFrom(at, CJ, v)
+#define walkOuter(at, v)   vLoad(at, CJ, Q12); scalarFMA(v, Q12); vStore(Q12, at, CJ)
+
+// EACH_NONZERO picks each value at PA that the masks at PF mark, and walks over the row of
+// that number in the panels at PB. Those rows are S1 apart, and the panels S2.
+#define EACH_NONZERO(WALK, F) \
+	get(asmOp_k, S3); \
+word: \
+	iLoad(0, PF, TMP); iAddN(8, PF); ifZero(TMP, walked); \
+	PCALIGN $32; \
+term: \
+	iLowestBit(TMP, CJ); scalarAt(PA, CJ); iMul(S1, CJ); iAdd(PB, CJ); WALK(F, S2); \
+	clearLowestBit(TMP, CJ, term); \
+walked: \
+	iAddN(64*SIZE, PA); iSet(64, TMP); iMul(S1, TMP); iAdd(TMP, PB); countDown(64, S3, word)
+
+#define SPARSE(WALK) \
+	get(asmOp_a, PE); get(asmOp_c, PC_); get(asmOp_d, PD); get(asmOp_masks, PF); get(asmOp_m, CI); \
+	iBytes(asmOp_bRow, S1); iBytes(asmOp_bPanel, S2); \
+row: \
+	iCopy(PD, CJ); iBytes(asmOp_dPanel, TMP); WALK(walkLoad, TMP); \
+	iCopy(PE, PA); get(asmOp_b, PB); EACH_NONZERO(WALK, walkTerm); \
+	get(asmOp_then, TMP); ifZero(TMP, store); \
+	vZero(Q14); WALK(walkRectify, TMP); \
+store: \
+	iCopy(PC_, CJ); iBytes(asmOp_cPanel, TMP); WALK(walkStore, TMP); \
+	iBytes(asmOp_aRow, TMP); iAdd(TMP, PE); iBytes(asmOp_cRow, TMP); iAdd(TMP, PC_); iBytes(asmOp_dRow, TMP); iAdd(TMP, PD); \
+	countDown(1, CI, row); \
+	NEXT
+
+#define SPARSE_OUTER(WALK) \
+	get(asmOp_b, CJ); iSet(64, TMP); WALK(walkLoad, TMP); \
+	get(asmOp_a, PA); get(asmOp_c, PB); get(asmOp_masks, PF); iSet(64, S1); iBytes(asmOp_cPanel, S2); \
+	EACH_NONZERO(WALK, walkOuter); \
+	NEXT
+
+KERNEL(sparse3); SPARSE(WALK3)
+KERNEL(sparse4); SPARSE(WALK4)
+KERNEL(sparse5); SPARSE(WALK5)
+KERNEL(sparse6); SPARSE(WALK6)
+KERNEL(sparseOuter3); SPARSE_OUTER(WALK3)
+KERNEL(sparseOuter4); SPARSE_OUTER(WALK4)
+KERNEL(sparseOuter5); SPARSE_OUTER(WALK5)
+KERNEL(sparseOuter6); SPARSE_OUTER(WALK6)
