@@ -57,8 +57,8 @@ type Config struct {
 	// and &Normalizer{} means no scaling.
 	//
 	// If InputScale is nil, Fit learns one that standardises the bulk of each column
-	// and tames its tails; TargetScale likewise, without tails, for an output that has
-	// no upper bound. Until then Train keeps running scales, and SetWeights makes a nil
+	// and tames its tails; TargetScale likewise, without tails, for a Linear, ReLU or
+	// LeakyReLU output. Until then Train keeps running scales, and SetWeights makes a nil
 	// scale mean none.
 	InputScale, TargetScale *Normalizer
 

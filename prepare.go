@@ -184,10 +184,10 @@ func (m *model) learnInputs(ctx context.Context, rows *engine.Samples, online en
 	return seen, checkScales(scale.Offsets, scale.Scales)
 }
 
-// scalesTargets reports whether a nil TargetScale is learned: the output has no upper bound.
+// scalesTargets reports whether a nil TargetScale is learned: a factor passes through the
+// output's activation.
 func (c *Config) scalesTargets() bool {
-	_, most := c.Output.reach()
-	return math.IsInf(most, 1)
+	return c.Output == Linear || c.Output == ReLU || c.Output == LeakyReLU
 }
 
 // learnTargets fills in a TargetScale that is nil. An output that bends at zero keeps its zero.

@@ -47,9 +47,10 @@ func (o *Online) IsSound() bool {
 
 // tick ends a look that was due. The gaps vary, so that no period in the rows lines up with them.
 func (c *Clock) tick() {
-	const looksPerWidening, longestGap = 8, 31
+	const looksPerDoubling, mostDoublings = 128, 5
 	c.Calm++
-	c.Last, c.Due = c.Steps, c.Steps+int64(random.Mix(uint64(c.Steps))%uint64(min(1+c.Calm/looksPerWidening, longestGap)))
+	gaps := uint64(1) << min(c.Calm/looksPerDoubling, mostDoublings)
+	c.Last, c.Due = c.Steps, c.Steps+int64(random.Mix(uint64(c.Steps))%gaps)
 }
 
 // Online implements [Network].

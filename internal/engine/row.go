@@ -155,7 +155,7 @@ func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool
 	}
 	r.update.Run(nil, nil)
 
-	weight := 1.0
+	weight := 0.0
 	if clock.Steps++; isDue {
 		weight = float64(clock.Steps - clock.Last)
 		clock.tick()

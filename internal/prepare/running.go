@@ -65,8 +65,9 @@ func (r *Running) Affine(j int) (offset, scale float64) {
 	return r.Columns[j].Offset, r.Columns[j].Scale
 }
 
-// Observe takes in a row that stands for so many of the stream's, and skips its gaps. It
-// reports whether the scale in force has moved.
+// Observe takes in a row that stands for so many of the stream's, and skips its gaps. A
+// row that was picked for being unusual has the weight 0: then only its values that are far out
+// count, and those of columns that have hardly changed yet. It reports whether the scale in force has moved.
 func (r *Running) Observe(row []float64, weight float64) (moved bool) {
 	const large, small = Bound, 0.01
 	for j, x := range row {
@@ -148,6 +149,8 @@ func (c *RunningColumn) observe(x, weight float64, centred bool) {
 	z := (x - c.Mean) / unit
 	if !(math.Abs(z) <= clip) {
 		z, weight = math.Copysign(clip, z), 1
+	} else if weight == 0 {
+		return
 	}
 	blend := func(spread, share, square float64) float64 {
 		spread /= unit
@@ -155,8 +158,10 @@ func (c *RunningColumn) observe(x, weight float64, centred bool) {
 	}
 	c.Rows = min(c.Rows+weight, mostRows)
 	share := min(weight/c.Rows, 0.25)
-	if c.Deviation = blend(c.Deviation, share, z*z); centred {
-		c.Mean += share * z * unit
+	if centred { // as in West (1979)
+		c.Mean, c.Deviation = c.Mean+share*z*unit, blend(c.Deviation, share, (1-share)*z*z)
+	} else {
+		c.Deviation = blend(c.Deviation, share, z*z)
 	}
 	if x != c.Last {
 		c.Changes = min(c.Changes+1, mostChanges)
@@ -167,7 +172,7 @@ func (c *RunningColumn) observe(x, weight float64, centred bool) {
 // follow drags the scale in force to within its band, and reports whether it moved. The
 // band starts at nothing, while the statistics are still rough.
 func (c *RunningColumn) follow() bool {
-	const widest, rowsToWiden, rareSize = 0.2, 256, 3
+	const widest, rowsToWiden, rareSize = 0.2, 1024, 3
 	spread, band := max(c.Deviation, c.Swing/rareSize), widest*min(c.Rows/rowsToWiden, 1)
 	if c.Changes <= firstValues {
 		band = 0

@@ -1,0 +1,281 @@
+package backprop
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// normalRows returns synthetic rows of standard normal inputs, which fill may change as it
+// sets the targets.
+func normalRows(r *rand.Rand, rows, inputs, outputs int, fill func(x, y []float64)) Dataset {
+	d := Dataset{Inputs: NewMatrix(rows, inputs, nil).Apply(func(float64) float64 { return r.NormFloat64() }), Targets: NewMatrix(rows, outputs, nil)}
+	for i := range rows {
+		fill(d.Inputs.Row(i), d.Targets.Row(i))
+	}
+	return d
+}
+
+// slopeRows has a number that follows three inputs.
+func slopeRows(r *rand.Rand, rows int) Dataset {
+	return normalRows(r, rows, 3, 1, func(x, y []float64) { y[0] = 2*x[0] - x[1] + math.Abs(x[2]) })
+}
+
+// inRawUnits turns slopeRows into grams, a tiny fraction and a timestamp, and a price.
+func inRawUnits(d Dataset) Dataset {
+	for i := range d.Inputs.rows {
+		x, y := d.Inputs.Row(i), d.Targets.Row(i)
+		x[0], x[1], x[2], y[0] = 4000+800*x[0], 2e-6+5e-7*x[1], 1.7e9+600*x[2], 45000+3000*y[0]
+	}
+	return d
+}
+
+func trainOn(t testing.TB, net *Network, d Dataset) {
+	t.Helper()
+	for i := range d.Inputs.rows {
+		noError(t, net.Train(d.Inputs.Row(i), d.Targets.Row(i)))
+	}
+}
+
+func wantR2(t testing.TB, what any, net *Network, test Dataset, least float64) {
+	t.Helper()
+	if r2 := must(net.Evaluate(test)).R2; !(r2 >= least) {
+		t.Errorf("%v: R² is %.4f, want at least %v", what, r2, least)
+	}
+}
+
+func TestTrainLearnsInRawUnits(t *testing.T) {
+	r := seeded(60)
+	given := inRawUnits(slopeRows(r, 200))
+	for name, cfg := range map[string]Config{
+		"defaults":         {},
+		"float32":          {Float32: true},
+		"a ReLU output":    {Output: ReLU},
+		"too high a rate":  {LearningRate: 0.5},
+		"only inputs set":  {InputScale: must(NewStandard(given.Inputs))},
+		"only targets set": {TargetScale: must(NewStandard(given.Targets))},
+	} {
+		if cfg.Layers = []int{3, 32, 1}; cfg.Output == 0 {
+			cfg.Output = Linear
+		}
+		net := must(New(cfg))
+		trainOn(t, net, inRawUnits(slopeRows(r, 2500)))
+		wantR2(t, name, net, inRawUnits(slopeRows(r, 300)), 0.95)
+	}
+}
+
+func TestTrainConvergesExactlyOnASteadyStream(t *testing.T) {
+	for _, noBias := range []bool{false, true} {
+		net, r, intercept := must(New(Config{Layers: []int{1, 1}, Output: Linear, NoBias: noBias})), seeded(61), 500.0
+		if noBias {
+			intercept = 0
+		}
+		trainOn(t, net, normalRows(r, 4000, 1, 1, func(x, y []float64) { x[0] = 100 + 20*x[0]; y[0] = intercept + 3*x[0] }))
+		wantClose(t, noBias, must(net.Query([]float64{0})), []float64{intercept}, 1e-9)
+		wantClose(t, noBias, net.Weights()[len(net.Weights())-1:], []float64{3}, 1e-9)
+	}
+}
+
+func TestTrainFollowsDrift(t *testing.T) {
+	for name, offset := range map[string]func(row int) float64{
+		"a ramp": func(row int) float64 { return float64(row) / 50 },
+		"a jump": func(row int) float64 { return 40 * float64(min(row/1000, 1)) },
+	} {
+		r, row := seeded(62), 0
+		drifting := func(rows int) Dataset {
+			return normalRows(r, rows, 2, 1, func(x, y []float64) { row++; y[0], x[0] = x[1]+offset(row)/20, x[0]+offset(row) })
+		}
+		net := must(New(Config{Layers: []int{2, 32, 1}, Output: Linear}))
+		trainOn(t, net, drifting(4000))
+		wantR2(t, name, net, drifting(100), 0.97)
+	}
+}
+
+func TestTrainLearnsFromRareFlags(t *testing.T) {
+	r := seeded(63)
+	flags := func(rows int) Dataset {
+		return normalRows(r, rows, 3, 1, func(x, y []float64) {
+			x[0], x[1] = 255*float64(binaryClass(x[0]-1.6)), 1e-4*float64(binaryClass(x[1]-1.6))
+			y[0] = x[0]/50 - x[1]*5e4 + x[2]
+		})
+	}
+	net := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear}))
+	trainOn(t, net, flags(5000))
+	wantR2(t, "flags", net, flags(2000), 0.97)
+}
+
+func TestNoRowRuinsAStream(t *testing.T) {
+	for _, at := range []int{0, 1, 2, 5, 12, 300, 1480} {
+		for column := range 4 {
+			for _, c := range []struct {
+				wild float64
+				rows int
+			}{{1e7, 1}, {-999, 1}, {1e30, 1}, {9999, 15}} {
+				if c.rows > 1 && at != 300 || testing.Short() && column%3 != 0 {
+					continue
+				}
+				r := seeded(uint64(at))
+				net, d := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear})), slopeRows(r, 1500)
+				for row := at; row < at+c.rows; row++ {
+					if column < 3 {
+						d.Inputs.Set(row, column, c.wild)
+					} else {
+						d.Targets.Set(row, 0, c.wild)
+					}
+				}
+				trainOn(t, net, d)
+				wantR2(t, fmt.Sprint(c, " at ", at, " in column ", column), net, slopeRows(r, 300), 0.93)
+			}
+		}
+	}
+}
+
+func TestNoRowRuinsAFittedNetwork(t *testing.T) {
+	r := seeded(64)
+	train, test := slopeRows(r, 500), slopeRows(r, 300)
+	for name, cfg := range map[string]Config{"learned": {}, "given": {InputScale: must(NewStandard(train.Inputs))}, "none": unscaled(Config{})} {
+		cfg.Layers, cfg.Output = []int{3, 40, 1}, Linear
+		fitted := must(New(cfg))
+		must(fitted.Fit(t.Context(), train, FitOptions{Optimizer: Adam{Rate: 0.02, BatchSize: 16}, Epochs: 10}))
+		for _, wild := range []float64{15, -454, 1e6, 1e100} {
+			for _, row := range [][]float64{{wild, 0, 0, 1}, {0, 0, 0, wild}, {wild, wild, wild, wild}} {
+				net := fitted.Clone()
+				if err := net.Train(row[:3], row[3:]); err != nil {
+					wantTwinNetworks(t, net, fitted)
+				}
+				wantR2(t, fmt.Sprint(name, row), net, test, 0.95)
+			}
+		}
+	}
+}
+
+// A close fit can leave weights so large that a plain step at the default rate overshoots.
+func TestTrainKeepsASteepFit(t *testing.T) {
+	r := seeded(65)
+	wave := func(rows int) Dataset {
+		return normalRows(r, rows, 1, 1, func(x, y []float64) { x[0] = 20 * r.Float64(); y[0] = math.Sin(x[0]) })
+	}
+	net := must(New(Config{Layers: []int{1, 12, 1}, Output: Linear}))
+	must(net.Fit(t.Context(), wave(100), FitOptions{Optimizer: LBFGS{}, Epochs: 400}))
+	trainOn(t, net, wave(1000))
+	wantR2(t, "the wave", net, wave(300), 0.9)
+}
+
+func TestGivenWeightsInLargeUnitsStillLearn(t *testing.T) {
+	r := seeded(66)
+	houses := func(rows int) Dataset {
+		return normalRows(r, rows, 1, 1, func(x, y []float64) { x[0] = 1500 + 300*x[0]; y[0] = 200 * x[0] })
+	}
+	net := must(New(Config{Layers: []int{1, 1}, Output: Linear, LearningRate: 1e-7}))
+	noError(t, net.SetWeights([]float64{0, 0}))
+	trainOn(t, net, houses(300))
+	wantR2(t, "prices", net, houses(100), 0.9999)
+}
+
+func TestRunningScalesFoldIntoTheWeights(t *testing.T) {
+	r := seeded(67)
+	for range 150 {
+		cfg := randomConfig(r, 12)
+		cfg.InputScale, cfg.TargetScale, cfg.Float32, cfg.Shares = nil, nil, false, r.IntN(4) == 0
+		data := randomData(r, 1+r.IntN(60), cfg.inputs(), cfg.outputs())
+		data.Inputs = data.Inputs.Apply(func(x float64) float64 { return 500 + 100*x })
+		if !cfg.Shares && r.IntN(2) == 0 {
+			data = withColumns(r, data)
+			cfg.Columns = data.Columns
+		}
+		net, twin := must(New(cfg)), must(New(cfg))
+		trainOn(t, net, data)
+		noError(t, twin.SetWeights(net.Weights()))
+		want := must(net.QueryBatch(data.Inputs))
+		wantClose(t, cfg, must(twin.QueryBatch(data.Inputs)).data, want.data, 1e-9)
+		wantClose(t, cfg, must(net.Query(data.Inputs.Row(0))), want.Row(0), 1e-12)
+	}
+}
+
+func TestCopiesTrainOnAsTheOriginalDoes(t *testing.T) {
+	r := seeded(68)
+	for _, single := range []bool{false, true} {
+		net := must(New(Config{Layers: []int{3, 8, 1}, Output: Linear, Float32: single}))
+		for _, rows := range []int{0, 1, 3, 20, 700, 100} {
+			data, copies := inRawUnits(slopeRows(r, rows)), []*Network{net.Clone(), reloaded(t, net)}
+			trainOn(t, net, data)
+			for _, other := range copies {
+				if trainOn(t, other, data); !bytes.Equal(must(other.MarshalBinary()), must(net.MarshalBinary())) {
+					t.Fatalf("a copy differs after %d more rows", rows)
+				}
+			}
+		}
+	}
+}
+
+func TestARefusedRowLeavesNoStatistics(t *testing.T) {
+	r := seeded(69)
+	for _, rows := range []int{0, 1, 50} {
+		net := must(New(Config{Layers: []int{3, 8, 1}, Output: ReLU}))
+		trainOn(t, net, inRawUnits(slopeRows(r, rows)))
+		before := must(net.MarshalBinary())
+		for _, row := range [][]float64{{1, math.NaN(), 3, 4}, {1, 2, 3, math.Inf(1)}, {1, 2, 3, -4}} {
+			wantError(t, net.Train(row[:3], row[3:]), ErrValue)
+		}
+		if !bytes.Equal(must(net.MarshalBinary()), before) {
+			t.Errorf("after %d rows, a refusal changed the network", rows)
+		}
+	}
+}
+
+func TestFitGoesOnFromTrain(t *testing.T) {
+	r := seeded(70)
+	for _, c := range []struct {
+		trained, fitted, epochs int
+	}{{1, 400, 60}, {3, 400, 60}, {2500, 2600, 1}, {2500, 5, 1}} {
+		net := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear}))
+		trainOn(t, net, inRawUnits(slopeRows(r, c.trained)))
+		must(net.Fit(t.Context(), inRawUnits(slopeRows(r, c.fitted)), FitOptions{Optimizer: Adam{BatchSize: 16}, Epochs: c.epochs}))
+		wantR2(t, c, net, inRawUnits(slopeRows(r, 300)), 0.95)
+	}
+}
+
+func TestTrainClassIsTrainOnThatClassesTargets(t *testing.T) {
+	for _, c := range []struct {
+		cfg    Config
+		class  string
+		target []float64
+	}{
+		{Config{Layers: []int{2, 3}, Output: Softmax, Classes: []string{"a", "b", "c"}}, "b", []float64{0, 1, 0}},
+		{Config{Layers: []int{2, 3}, Output: Softmax}, "2", []float64{0, 0, 1}},
+		{Config{Layers: []int{2, 1}, Classes: []string{"no", "yes"}}, "yes", []float64{1}},
+		{Config{Layers: []int{2, 2}, Codes: map[string][]float64{"both": {1, 1}, "none": {0, 0}}}, "both", []float64{1, 1}},
+	} {
+		net, twin := must(New(c.cfg)), must(New(c.cfg))
+		for _, input := range [][]float64{{1, 2}, {4, 3}, {0, 9}} {
+			noError(t, net.TrainClass(input, c.class))
+			noError(t, twin.Train(input, c.target))
+		}
+		wantError(t, net.TrainClass([]float64{1, 2}, "zebra"), ErrShape, "zebra")
+		wantError(t, net.TrainClass([]float64{1}, c.class), ErrShape, "input has 1")
+		wantTwinNetworks(t, net, twin)
+	}
+	wantError(t, must(New(Config{Layers: []int{1, 1}, Output: Linear})).TrainClass([]float64{1}, "0"), ErrValue, "no classes")
+	wantError(t, new(Network).TrainClass(nil, ""), ErrValue, "make one with New")
+}
+
+func TestTrainAllocatesNothingOnAnyPath(t *testing.T) {
+	r := seeded(71)
+	for _, data := range []Dataset{inRawUnits(slopeRows(r, 64)), withColumns(r, slopeRows(r, 64))} {
+		net, row, dst := must(New(Config{Layers: []int{3, 8, 1}, Output: Linear, Columns: data.Columns})), 0, make([]float64, 1)
+		data.Targets.Set(30, 0, 1e9)
+		noError(t, net.QueryInto(dst, data.Inputs.Row(0)))
+		if n := testing.AllocsPerRun(1, func() {
+			for range 30 {
+				if row++; net.Train(data.Inputs.Row(row), data.Targets.Row(row)) != nil || net.QueryInto(dst, data.Inputs.Row(row)) != nil {
+					t.Fatal("a call failed")
+				}
+			}
+		}); n != 0 || slices.Equal(dst, []float64{0}) {
+			t.Errorf("%v allocations", n)
+		}
+	}
+}
