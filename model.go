@@ -165,9 +165,7 @@ func (m *model) step(s *engine.Scratch, input, target []float64) error {
 		before = *m.engine.Online()
 		m.engine.SetOnline(m.cfg.startRunning())
 	}
-	// A caller who chose the scale, the weights or the rate gets the plain step.
-	isOurs := m.hasRunningScale() || m.learned.inputs && m.cfg.LearningRate == m.cfg.defaultRate()
-	if s.Step(m.engine, input, target, engine.Rule{Rate: m.cfg.LearningRate, Watches: isOurs}) {
+	if s.Step(m.engine, input, target, engine.Rule{Rate: m.cfg.LearningRate, Tolerance: m.tolerance()}) {
 		m.touched = true
 		return nil
 	}
@@ -176,6 +174,21 @@ func (m *model) step(s *engine.Scratch, input, target []float64) error {
 	}
 	return cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target),
 		errorf(ErrDiverged, "this step would overflow the weights; look for a huge value, or lower the learning rate (now %v)", m.cfg.LearningRate))
+}
+
+// tolerance returns how far a step on an ordinary row may overshoot; see engine.Rule. A caller
+// who chose the scale or the weights expects the plain step. At a rate of their own they always
+// get it, and at the default unless it would plainly wreck the network.
+func (m *model) tolerance() float64 {
+	const stable, gross = 1, 50
+	isDefault := m.cfg.LearningRate == m.cfg.defaultRate()
+	switch {
+	case m.hasRunningScale() || isDefault && m.learned.inputs:
+		return stable
+	case isDefault:
+		return gross
+	}
+	return 0
 }
 
 // checkLength checks that there is a model, and that input suits it.

@@ -283,3 +283,16 @@ func TestTrainAllocatesNothingOnAnyPath(t *testing.T) {
 		}
 	}
 }
+
+// Weights in raw units are far too steep for plain steps, also on the rows that look ordinary.
+func TestCopiedWeightsSurviveMoreTraining(t *testing.T) {
+	r, cfg := seeded(72), Config{Layers: []int{2, 32, 1}, Output: Linear}
+	costs := func(rows int) Dataset {
+		return normalRows(r, rows, 2, 1, func(x, y []float64) { y[0] = 1000 * max(x[0]+x[1]/2, 0) })
+	}
+	net, twin := must(New(cfg)), must(New(cfg))
+	trainOn(t, net, costs(2000))
+	noError(t, twin.SetWeights(net.Weights()))
+	trainOn(t, twin, costs(2000))
+	wantR2(t, "the twin", twin, costs(300), 0.9)
+}

@@ -12,8 +12,8 @@ import (
 // Online is what a network keeps between single steps, besides its weights.
 //
 // Most steps are one call of the kernels. A row is looked at in Go only if it lies outside
-// the ranges in their tables, or if a look is due: at first for every row, and after a calm
-// run for about one in sixteen.
+// the ranges in their tables, if a look is due (at first for every row, later for about one in
+// sixteen), or for a while after a step has overshot.
 type Online struct {
 	Clock
 
@@ -28,7 +28,8 @@ type Online struct {
 type Clock struct {
 	Steps     int64 // so far
 	Last, Due int64 // Steps at the last look that was due, and at the next
-	Calm      int64 // such looks since a step last overshot
+	Looks     int64 // those so far
+	Wary      int64 // until Steps reaches this, every step is checked for overshooting
 }
 
 // Clone returns a copy that shares nothing with o.
@@ -39,17 +40,20 @@ func (o *Online) Clone() Online {
 // IsSound reports whether the clock and the ranges, as read from a file, can be used.
 func (o *Online) IsSound() bool {
 	const farOff = 1 << 62 // so that no count overflows
-	return min(o.Last, o.Due, o.Calm) >= 0 && o.Last <= o.Steps && max(o.Steps, o.Due, o.Calm) < farOff &&
+	return min(o.Last, o.Due, o.Looks) >= 0 && o.Last <= o.Steps && max(o.Steps, o.Due, o.Looks) < farOff &&
 		!slices.ContainsFunc(o.Seen, func(r prepare.Range) bool {
 			return math.IsInf(r.Mean, 0) || !kernel.IsFinite(r.Min/2+r.Max/2) && !(r.Min > r.Max)
 		})
 }
 
+// needsLook reports whether the next row must be looked at, whatever it holds.
+func (c *Clock) needsLook(watches bool) bool { return watches && c.Steps >= c.Due || c.Steps < c.Wary }
+
 // tick ends a look that was due. The gaps vary, so that no period in the rows lines up with them.
 func (c *Clock) tick() {
 	const looksPerDoubling, mostDoublings = 128, 5
-	c.Calm++
-	gaps := uint64(1) << min(c.Calm/looksPerDoubling, mostDoublings)
+	c.Looks++
+	gaps := uint64(1) << min(c.Looks/looksPerDoubling, mostDoublings)
 	c.Last, c.Due = c.Steps, c.Steps+int64(random.Mix(uint64(c.Steps))%gaps)
 }
 

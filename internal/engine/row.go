@@ -25,13 +25,15 @@ type Scratch struct {
 	runner any
 }
 
-// A Rule says how to step. A wild row's step is always bounded.
+// A Rule says how to step. A wild row's step is always bounded, and if it would have overshot,
+// so are those of the next rows that would.
 type Rule struct {
 	Rate float64
 
-	// Watches also looks at ordinary rows now and then, and while their steps overshoot bounds
-	// those too. A running scale needs it.
-	Watches bool
+	// Tolerance, if not zero, also has ordinary rows looked at now and then. One whose step
+	// would move its answer by more than so many residuals counts as overshooting. A running
+	// scale needs these looks.
+	Tolerance float64
 }
 
 // Query writes the answer for input to dst, and reports whether it is finite.
@@ -48,7 +50,7 @@ func (s *Scratch) Query(n Network, dst, input []float64) bool {
 
 // TryStep is Step by the direct way. It reports false and changes nothing if that is not enough.
 func (s *Scratch) TryStep(input, target []float64) bool {
-	if !s.DirectStep.Fits(input, target) || s.watches && s.clock.Steps >= s.clock.Due || !s.DirectStep.Run(&input[0], &target[0]) {
+	if !s.DirectStep.Fits(input, target) || s.clock.needsLook(s.watches) || !s.DirectStep.Run(&input[0], &target[0]) {
 		return false
 	}
 	s.clock.Steps++
@@ -125,10 +127,10 @@ func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool
 	if r.buffer == nil {
 		r.writeTrain()
 	}
-	r.rowFactors[0], s.DirectStep, s.watches = T(rule.Rate), r.direct, rule.Watches
+	r.rowFactors[0], s.DirectStep, s.watches = T(rule.Rate), r.direct, rule.Tolerance > 0
 	clock, isPlain := &r.online.Clock, r.train.Len() > 0
-	isDue := rule.Watches && clock.Steps >= clock.Due
-	if isPlain && !isDue && r.train.Run(input, target) {
+	isDue, mustLook := s.watches && clock.Steps >= clock.Due, clock.needsLook(s.watches)
+	if isPlain && !mustLook && r.train.Run(input, target) {
 		clock.Steps++
 		return true
 	}
@@ -150,8 +152,8 @@ func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool
 		return false
 	}
 	isWild := inputs.isWild() || targets.isWild()
-	if isWild || isDue {
-		r.boundStep(isWild, isDue)
+	if isWild || mustLook {
+		r.boundStep(isWild, rule.Tolerance)
 	}
 	r.update.Run(nil, nil)
 
@@ -193,9 +195,12 @@ func (r *rowRunner[T]) stepIsSafe() bool {
 // An effect of twice the residual overshoots by as much as it corrects, so an ordinary step
 // beyond that is cut to the residual. A wild row may move the sums by only a tenth of a unit,
 // or of the size that its answer and its target agree on, so that a stream which is all in large
-// units still learns.
-func (r *rowRunner[T]) boundStep(isWild, isDue bool) {
-	const wildShare, flattest = 0.1, 4 // a probability moves by at most a quarter of its sum
+// units still learns. A wild input allows more in proportion, since ordinary rows feel that
+// much less of the step. So a code for "unknown" that keeps coming is learned in time.
+func (r *rowRunner[T]) boundStep(isWild bool, tolerance float64) {
+	const wildShare, warySteps = 0.1, 256
+	const leverage = 4 // the size of an ordinary input, at most
+	const flattest = 4 // a probability moves by at most a quarter of its sum
 	length := func(values []T) float64 { return math.Sqrt(r.vectors.Dot(values, values)) }
 	out, outputs := r.output(), r.spec.outputs()
 	size := length(out.deltas)
@@ -212,13 +217,16 @@ func (r *rowRunner[T]) boundStep(isWild, isDue bool) {
 	if f := r.spec.Output(); f == kernel.Sigmoid || f == kernel.Softmax {
 		allowed *= flattest
 	}
-	if isDue && effect > allowed {
-		r.online.Calm = 0
+	if isWary := r.online.Steps < r.online.Wary; !isWild && !isWary && effect <= tolerance*allowed {
+		return
+	}
+	if effect > allowed {
+		r.online.Wary = r.online.Steps + warySteps
 	}
 	switch {
 	case isWild:
 		agreed := min(kernel.LargestMagnitude(r.targets[:outputs]), kernel.LargestMagnitude(out.values[:outputs]))
-		allowed = min(allowed, wildShare*max(1, agreed))
+		allowed = min(allowed, wildShare*max(1, agreed, kernel.LargestMagnitude(r.levels[0].values)/leverage))
 	case effect <= 2*allowed:
 		return
 	}
