@@ -1,11 +1,13 @@
 package prepare
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
 )
 
@@ -35,5 +37,88 @@ func TestDescribeWeighsRowsAndKeepsDigits(t *testing.T) {
 	want := []Stats{{1e9 + 1, 1e9 + 4, 1e9 + 2, math.Sqrt(2), false}, {7, 7, 7, 0, false}}
 	if err != nil || !slices.Equal(got, want) || got[0].IsConstant() || !got[1].IsConstant() {
 		t.Errorf("got %v and %v, want %v", got, err, want)
+	}
+}
+
+func TestTailsAreSmoothMonotonicAndInvertible(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 1))
+	for range 200 {
+		tail := Tail{-3 * r.Float64(), 3 * r.Float64(), 0.1 + r.Float64()}
+		last := math.Inf(-1)
+		for z := -50.0; z < 50; z += r.Float64() {
+			v := tail.apply(z)
+			if v <= last || math.Abs(tail.invert(v)-z) > 1e-9 {
+				t.Fatalf("%v takes %v to %v, after %v", tail, z, v, last)
+			}
+			last = v
+		}
+		if slope := (tail.apply(tail.Hi+1e-6) - tail.Hi) / 1e-6; math.Abs(slope-1) > 1e-4 {
+			t.Fatalf("%v has the slope %v past its knee", tail, slope)
+		}
+	}
+}
+
+// The kernel takes values in this range on trust.
+func TestLinearRangeHoldsOnlyLinearValues(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 1))
+	size := func() float64 { return r.NormFloat64() * math.Pow(10, float64(r.IntN(40)-20)) }
+	for range 5000 {
+		s := Scale{Offsets: []float64{size()}, Scales: []float64{size()}}.Fast()
+		hi := []float64{1, 3.5, math.MaxFloat32, math.MaxFloat64}[r.IntN(4)]
+		from, to := s.LinearRange(0, -hi, hi)
+		if offset := s.Offsets[0]; !(from <= offset && offset <= to && math.Abs(s.Value(0, from)) <= hi && math.Abs(s.Value(0, to)) <= hi) {
+			t.Fatalf("%+v within ±%v: from %v to %v", s, hi, from, to)
+		}
+	}
+}
+
+func TestFencesPartWildValuesFromLongTails(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 1))
+	for _, rows := range []int{30, 3000} {
+		normal, skewed := make([]float64, rows), make([]float64, rows)
+		for i := range normal {
+			normal[i], skewed[i] = r.NormFloat64(), math.Exp(r.NormFloat64())
+		}
+		slices.Sort(skewed)
+		if lo, hi := Fences(skewed); lo > skewed[0] || hi < skewed[rows-1] {
+			t.Errorf("of %d skewed values up to %v, those beyond %v are wild", rows, skewed[rows-1], hi)
+		}
+		normal[0], normal[1] = -999, 100
+		slices.Sort(normal)
+		if lo, hi := Fences(normal); lo < -999 || lo > normal[1] || hi > 100 || hi < normal[rows-2] {
+			t.Errorf("%d normal values are fenced at %v and %v", rows, lo, hi)
+		}
+	}
+}
+
+func TestEveryCategoryFindsItsSlot(t *testing.T) {
+	for _, count := range []int{1, 2, 7, 5000} {
+		column := Column{Optional: true}
+		for i := range count {
+			column.Categories = append(column.Categories, category.Number(fmt.Sprint(i)))
+		}
+		f := NewEncoder(Scale{}, []Column{{Optional: true}, column}, 2).Fields[1]
+		for i, number := range append(column.Categories, category.Number("new")) {
+			if got := f.Slot(number); got != 1+i || f.OtherSlot != 1+count {
+				t.Fatalf("category %d of %d has slot %d", i, count, got)
+			}
+		}
+	}
+}
+
+func TestRunningFollowsTheMeanAndDeviation(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 1))
+	for _, unit := range []float64{1e-200, 1, 1e200} {
+		running := NewRunning(1, true, false)
+		for row := range 3000 {
+			x := unit * (100 + 2*r.NormFloat64())
+			if row%700 == 1 {
+				x *= 1e9
+			}
+			running.Observe([]float64{x}, 1)
+		}
+		if offset, scale := running.Affine(0); math.Abs(offset/unit-100) > 0.5 || math.Abs(scale/unit-2) > 0.4 || !running.IsSound() {
+			t.Errorf("in units of %v: offset %v and scale %v", unit, offset, scale)
+		}
 	}
 }
