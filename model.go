@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A model is the state of a Network: a configuration and weights. It changes only
@@ -136,19 +135,14 @@ func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
 	if inputs.cols != m.cfg.inputs() {
 		return nil, errorf(ErrShape, "the batch has %d columns, but the network has %d inputs", inputs.cols, m.cfg.inputs())
 	}
-	return m.queryRows(inputs.table(), nil, inputs.rows)
-}
-
-// queryRows answers so many rows of a table: those listed, or if that is nil the first.
-func (m *model) queryRows(inputs prepare.Table, rows []int, count int) (*Matrix, error) {
-	outputs := NewMatrix(count, m.cfg.outputs(), nil)
-	switch row, ok := m.engine.QueryBatch(outputs.data, inputs, rows); {
+	outputs := NewMatrix(inputs.rows, m.cfg.outputs(), nil)
+	switch row, ok := m.engine.QueryBatch(outputs.data, inputs.table()); {
 	case ok:
 		return outputs, nil
 	case row < 0:
 		return nil, errOverflow
 	default:
-		return nil, inRow(m.cfg.explainQuery(inputs.Row(row, make([]float64, inputs.Columns))), row)
+		return nil, inRow(m.cfg.explainQuery(inputs.Row(row)), row)
 	}
 }
 

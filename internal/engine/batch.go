@@ -9,30 +9,20 @@ import (
 	"github.com/backprop/backprop/internal/span"
 )
 
-// A batchQuery answers some rows of a table, a block at a time.
+// A batchQuery answers the rows of a table, a block at a time.
 type batchQuery struct {
 	inputs prepare.Table
-	rows   []int // nil means all
-	count  int
 	dst    []float64
 }
 
-// row returns the row of the inputs that row i of the result answers.
-func (q *batchQuery) row(i int) int {
-	if q.rows == nil {
-		return i
-	}
-	return q.rows[i]
-}
-
 // QueryBatch implements [Network].
-func (e *Engine[T]) QueryBatch(dst []float64, inputs prepare.Table, rows []int) (badRow int, ok bool) {
-	q := batchQuery{inputs, rows, len(dst) / e.spec.outputs(), dst}
-	if work := int64(q.count) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || q.count <= kernel.TileRows {
+func (e *Engine[T]) QueryBatch(dst []float64, inputs prepare.Table) (badRow int, ok bool) {
+	q := batchQuery{inputs, dst}
+	if work := int64(q.inputs.Rows) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || q.inputs.Rows <= kernel.TileRows {
 		p := e.borrowPass()
 		defer e.passes.Put(p)
 		ok = true
-		for block := range span.First(q.count).Pieces(p.rows) {
+		for block := range span.First(q.inputs.Rows).Pieces(p.rows) {
 			ok = ok && p.queryBlock(&q, block)
 		}
 	} else {
@@ -48,14 +38,14 @@ func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
 	pool := parallel.New(0)
 	defer pool.Stop()
 	workers := pool.WorkersFor(work, parallel.WorkPerHelper)
-	block := min(e.blockRows(), span.RoundUp(span.CeilDiv(q.count, workers), 4))
+	block := min(e.blockRows(), span.RoundUp(span.CeilDiv(q.inputs.Rows, workers), 4))
 	passes := make([]*pass[T], workers)
 	var failed atomic.Bool
-	pool.Run(workers, span.CeilDiv(q.count, block), func(worker, i int) {
+	pool.Run(workers, span.CeilDiv(q.inputs.Rows, block), func(worker, i int) {
 		if passes[worker] == nil {
 			passes[worker] = e.borrowPass()
 		}
-		if !passes[worker].queryBlock(&q, span.Of(i*block, min((i+1)*block, q.count))) {
+		if !passes[worker].queryBlock(&q, span.Of(i*block, min((i+1)*block, q.inputs.Rows))) {
 			failed.Store(true)
 		}
 	})
@@ -80,10 +70,10 @@ func (e *Engine[T]) borrowPass() *pass[T] {
 func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
 	order := p.queried[:block.Len()]
 	for i := range order {
-		order[i] = q.row(block.From + i)
+		order[i] = block.From + i
 	}
-	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
-		p.expect(&q.inputs, i, q.row(block.To+i))
+	for i := range min(len(p.ahead), p.rows, q.inputs.Rows-block.To) {
+		p.expect(&q.inputs, i, block.To+i)
 	}
 	plan, dst := p.planFor(block.Len(), (*pass[T]).writeQuery), q.dst[block.From*p.spec.outputs():]
 	return p.runQuery(&q.inputs, order, func(in []float64) bool { return plan.Run(in, dst) })
@@ -94,9 +84,9 @@ func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
 func (e *Engine[T]) findBadRow(q *batchQuery) int {
 	r := newRowRunner(e)
 	input, output := make([]float64, e.spec.inputs()), make([]float64, e.spec.outputs())
-	for i := range q.count {
-		if !r.ask(output, q.inputs.Row(q.row(i), input)) {
-			return q.row(i)
+	for i := range q.inputs.Rows {
+		if !r.ask(output, q.inputs.Row(i, input)) {
+			return i
 		}
 	}
 	return -1

@@ -78,9 +78,9 @@ type Network interface {
 	// Frame returns what the weights are relative to now, running scales included.
 	Frame() prepare.Frame
 
-	// QueryBatch writes the answers for the given rows of inputs, or for all if rows is
-	// nil. If a row has no finite answer, it returns the first such.
-	QueryBatch(dst []float64, inputs prepare.Table, rows []int) (badRow int, ok bool)
+	// QueryBatch writes the answers for all rows of inputs. If a row has no finite answer, it
+	// returns the first such.
+	QueryBatch(dst []float64, inputs prepare.Table) (badRow int, ok bool)
 
 	// MeanLoss returns the weighted mean loss, which may be NaN or infinite.
 	MeanLoss(context.Context, *parallel.Pool, *Samples) (float64, error)
@@ -88,6 +88,10 @@ type Network interface {
 	// Score is MeanLoss that also hands the rows' answers to visit, some rows at a time and in
 	// order. They are in the units of the targets, and finite.
 	Score(ctx context.Context, pool *parallel.Pool, s *Samples, visit func(rows []int, answers []float64)) (float64, error)
+
+	// SwapLosses returns, for each raw input, how much the rows' share of the mean loss rises
+	// when each takes that input from its donor. Rows may repeat.
+	SwapLosses(pool *parallel.Pool, s *Samples, rows, donors []int) ([]float64, error)
 
 	initScratch(*Scratch)
 }

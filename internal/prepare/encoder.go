@@ -43,8 +43,13 @@ type Field struct {
 	FirstSlot, EndSlot int
 	OtherSlot, GapSlot int
 
+	FirstLookup, EndLookup int // among those of a row
+
 	index []int32 // open addressing: 1 + a place in Categories, or 0
 }
+
+// MostLookups is the most look-ups that one column has.
+const MostLookups = 2
 
 // NewEncoder returns the encoder for so many raw columns. columns may be empty.
 func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
@@ -55,7 +60,7 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 	}
 	for j := range e.Fields {
 		f := &e.Fields[j]
-		*f = Field{Dense: -1, FirstSlot: e.Slots, OtherSlot: -1, GapSlot: -1}
+		*f = Field{Dense: -1, FirstSlot: e.Slots, OtherSlot: -1, GapSlot: -1, FirstLookup: e.Lookups}
 		if len(columns) > 0 {
 			f.Column = columns[j]
 		}
@@ -75,7 +80,7 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 		if f.Optional {
 			f.GapSlot = take(&e.Slots, 1)
 		}
-		f.EndSlot = e.Slots
+		f.EndSlot, f.EndLookup = e.Slots, e.Lookups
 	}
 	return e
 }

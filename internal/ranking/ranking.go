@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A Ranking gathers the scores of one output.
@@ -134,12 +135,18 @@ func (r *Ranking) placeNegatives(thresholds []threshold) {
 	for i, t := range thresholds {
 		keys[i] = t.key
 	}
-	for i, score := range r.negatives.scores {
-		key := keyOf(score)
-		if t := &thresholds[search(keys, key)]; t.key == key {
-			t.equal += r.negatives.weight(i)
-		} else {
-			t.negativeAbove += r.negatives.weight(i)
+	var wanted [searchesAtOnce]int64
+	for part := range span.First(len(r.negatives.scores)).Pieces(searchesAtOnce) {
+		for i, score := range r.negatives.scores[part.From:part.To] {
+			wanted[i] = keyOf(score)
+		}
+		places := search(keys, &wanted)
+		for i, place := range places[:part.Len()] {
+			if t, weight := &thresholds[place], r.negatives.weight(part.From+i); t.key == wanted[i] {
+				t.equal += weight
+			} else {
+				t.negativeAbove += weight
+			}
 		}
 	}
 }
@@ -153,15 +160,22 @@ func keyOf(score float64) int64 {
 	return -magnitude
 }
 
-// search returns the place of the first key that is at least key; the last one is. Unlike
-// slices.BinarySearch it does not branch on the keys, which would be a coin toss at each step.
-func search(keys []int64, key int64) (place int) {
+const searchesAtOnce = 16
+
+// search returns the place of the first key that is at least each one wanted; the last key is.
+// Each step of a binary search waits for the one before, and a branch on it would be a coin
+// toss. So it runs several side by side, without branches.
+func search(keys []int64, wanted *[searchesAtOnce]int64) (places [searchesAtOnce]int) {
 	for n := len(keys); n > 1; n -= n / 2 {
-		var below int
-		if keys[place+n/2-1] < key {
-			below = 1
+		half := n / 2
+		middles := keys[half-1:]
+		for i := range places {
+			var below int
+			if middles[places[i]] < wanted[i] {
+				below = 1
+			}
+			places[i] += half & -below
 		}
-		place += n / 2 & -below
 	}
-	return place
+	return places
 }

@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
+)
+
+// SwapLosses implements [Network]. It sums fixed chunks in order, so the workers do not affect
+// the bits.
+func (e *Engine[T]) SwapLosses(pool *parallel.Pool, s *Samples, rows, donors []int) ([]float64, error) {
+	blocks := span.First(span.CeilDiv(len(rows), e.blockRows()))
+	chunks, swappers := make([][]float64, min(blocks.Len(), 4*mostChunks)), make([]*swapper[T], pool.Size())
+	var failed atomic.Bool
+	pool.Run(len(swappers), len(chunks), func(worker, i int) {
+		if swappers[worker] == nil {
+			swappers[worker] = e.newSwapper()
+		}
+		chunks[i] = make([]float64, e.spec.inputs())
+		mine := blocks.Part(i, len(chunks))
+		for b := range span.Of(mine.From*e.blockRows(), min(mine.To*e.blockRows(), len(rows))).Pieces(e.blockRows()) {
+			if failed.Load() || !swappers[worker].addRises(chunks[i], s, rows[b.From:b.To], donors[b.From:b.To]) {
+				failed.Store(true)
+				return
+			}
+		}
+	})
+	if failed.Load() {
+		return nil, RowError{s}
+	}
+	for _, rises := range chunks[1:] {
+		kernel.Combine(chunks[0], chunks[0], rises, 1, 1)
+	}
+	return chunks[0], nil
+}
+
+// A swapper scores a block of rows again and again, each time with one raw input taken from
+// other rows. That changes only a few terms of the first layer's sums. So it keeps the sums and
+// adds the change, and an input costs the same however many there are.
+type swapper[T kernel.Float] struct {
+	*pass[T]
+	donors loader[T]
+
+	// Both name rows of the first layer's panels: the biases, dense inputs and slots alike.
+	all, changed kernel.Lookups[T]
+	base, change []T // their sums, of which only the second has the biases
+
+	written                     int // the rows that the programs are for
+	sumAll, sumChanged, theRest kernel.Program[T]
+	vectors                     kernel.Vectors[T]
+}
+
+func (e *Engine[T]) newSwapper() *swapper[T] {
+	w, first := &swapper[T]{pass: e.newPass(purpose{rows: e.blockRows(), scores: true})}, &e.layers[0]
+	terms := func(count int) kernel.Lookups[T] {
+		return kernel.Lookups[T]{Terms: count, Height: first.slotRows().To, Slots: make([]int, w.rows*count), Amounts: make([]T, w.rows*count)}
+	}
+	w.donors = newLoader(&e.sides[kernel.InputPort], make([]T, w.rows*first.inputs), first.inputs, w.rows)
+	w.all, w.changed = terms(1+first.inputs+first.lookups), terms(1+2*min(first.lookups, prepare.MostLookups))
+	w.base, w.change = kernel.Aligned[T](len(w.levels[1].sums)), kernel.Aligned[T](len(w.levels[1].sums))
+	return w
+}
+
+// addRises adds to each raw input's rise in the loss, and reports whether the rows are sound.
+func (w *swapper[T]) addRises(rises []float64, s *Samples, rows, donors []int) bool {
+	own := &w.loaders[kernel.InputPort]
+	if !own.encode(&s.Inputs, rows) || !w.donors.encode(&s.Inputs, donors) || !w.loaders[kernel.OutputPort].encode(&s.Targets, rows) {
+		return false
+	}
+	if own.Scale.Shares {
+		w.addRisesOfShares(rises, s, rows, donors)
+		return true
+	}
+	if w.written != len(rows) {
+		w.write(len(rows))
+	}
+	for i := range rows {
+		w.listAll(i)
+	}
+	w.sumAll.Run(nil, nil)
+	clear(w.changed.Amounts)
+	before := w.lossAfterChange(s, rows)
+	for j := range rises {
+		for i := range rows {
+			w.listChange(i, &own.Fields[j])
+		}
+		rises[j] += w.lossAfterChange(s, rows) - before
+	}
+	return true
+}
+
+func (w *swapper[T]) write(rows int) {
+	l, out := &w.layers[0], &w.levels[1]
+	w.written, w.all.Rows, w.changed.Rows = rows, rows, rows
+	w.sumAll.Reset()
+	w.sumChanged.Reset()
+	w.theRest.Reset()
+	for panels := range l.allPanels().Pieces(kernel.RowPanels) {
+		columns, biases := l.columns(panels), w.params[l.at(panels.From, 0):]
+		table := kernel.Panels[T]{Data: biases, Rows: w.all.Height, Columns: columns.Len(), Width: l.width, Stride: l.panelSize()}
+		w.sumAll.Gather(w.base[columns.From:], out.stride, w.all, table, biases)
+		w.sumChanged.Gather(w.change[columns.From:], out.stride, w.changed, table, biases)
+	}
+	block, _ := out.block(span.First(rows), span.First(l.units))
+	w.theRest.Activate(l.function, w.leak, block, out.values, out.sums)
+	w.writeForward(&w.theRest, 1, span.First(rows))
+	w.softmax(&w.theRest, span.First(rows))
+}
+
+// listAll lists the terms of row i. Gather starts from the biases, so the first takes them off.
+func (w *swapper[T]) listAll(i int) {
+	row, n := w.loaders[kernel.InputPort].at(i), w.all.Terms
+	slots, amounts := w.all.Slots[i*n:][:n], w.all.Amounts[i*n:][:n]
+	amounts[0] = -1
+	copy(amounts[1+copy(amounts[1:], row.Dense):], row.Amounts)
+	for k := range 1 + len(row.Dense) {
+		slots[k] = k
+	}
+	for k, slot := range row.Slots {
+		slots[1+len(row.Dense)+k] = 1 + len(row.Dense) + slot
+	}
+}
+
+// listChange lists the terms by which a field of row i differs from its donor's.
+func (w *swapper[T]) listChange(i int, f *prepare.Field) {
+	own, donors, n := &w.loaders[kernel.InputPort], &w.donors, w.changed.Terms
+	slots, amounts := w.changed.Slots[i*n:][:n], w.changed.Amounts[i*n:][:n]
+	for k := range amounts {
+		amounts[k] = 0
+	}
+	if f.Dense >= 0 {
+		slots[0], amounts[0] = 1+f.Dense, donors.values[i*donors.stride+f.Dense]-own.values[i*own.stride+f.Dense]
+	}
+	for k := range f.EndLookup - f.FirstLookup {
+		at, out, in := i*own.Lookups+f.FirstLookup+k, 1+2*k, 2+2*k
+		slots[out], amounts[out] = 1+own.Dense+own.lookups.Slots[at], -own.lookups.Amounts[at]
+		slots[in], amounts[in] = 1+own.Dense+donors.lookups.Slots[at], donors.lookups.Amounts[at]
+		if slots[out] == slots[in] { // so that an equal value changes exactly nothing
+			amounts[out], amounts[in] = 0, amounts[out]+amounts[in]
+		}
+	}
+}
+
+func (w *swapper[T]) lossAfterChange(s *Samples, rows []int) float64 {
+	out := &w.levels[1]
+	w.sumChanged.Run(nil, nil)
+	w.vectors.Combine(out.sums[:len(rows)*out.stride], 1, w.base, 1, w.change)
+	w.theRest.Run(nil, nil)
+	return w.loss(s, rows)
+}
+
+// addRisesOfShares takes whole rows through again, as each raw input changes every share. A
+// swap that leaves a row with no total is not made.
+func (w *swapper[T]) addRisesOfShares(rises []float64, s *Samples, rows, donors []int) {
+	own, plan := &w.loaders[kernel.InputPort], w.planFor(len(rows), (*pass[T]).writeScore)
+	swapped, buffer := make([]float64, len(rises)), make([]float64, len(rises))
+	plan.Run(nil, nil)
+	before := w.loss(s, rows)
+	for j := range rises {
+		for i, row := range rows {
+			copy(swapped, s.Inputs.Row(row, buffer))
+			if swapped[j] = s.Inputs.Row(donors[i], buffer)[j]; !own.encodeRow(i, swapped) {
+				own.encodeRow(i, s.Inputs.Row(row, buffer))
+			}
+		}
+		plan.Run(nil, nil)
+		rises[j] += w.loss(s, rows) - before
+	}
+}
