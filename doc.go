@@ -41,8 +41,9 @@
 //
 // # Guarantees
 //
-// Every method of a [Network] is safe from any goroutine, and queries keep flowing during a
-// Fit. No goroutine outlives its call.
+// Every method of a [Network] is safe from any goroutine. A query waits for at most one
+// update, and queries keep flowing during a Fit. Large calls share their work only with CPUs
+// that are free, and leave no goroutine running. A panic in a callback reaches the caller.
 //
 // A call that fails changes nothing. Its error names the cause and wraps one of [ErrShape],
 // [ErrValue], [ErrDiverged], [ErrBusy] and [ErrFormat]. No call returns NaN. Only a bad

@@ -1,8 +1,11 @@
 package backprop
 
 import (
+	"bytes"
+	"encoding/gob"
 	"encoding/json"
 	"math"
+	"os"
 	"reflect"
 	"testing"
 
@@ -90,4 +93,35 @@ func FuzzUnmarshalJSON(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestMatrixAndNormalizerSurviveByValue(t *testing.T) {
+	matrix, scale := *NewMatrix(1, 2, []float64{3, 0.5}), *must(NewNormalizer([]float64{1}, []float64{2}))
+	type values struct {
+		Matrix       Matrix
+		Scale, Empty Normalizer
+		ByName       map[string]Matrix
+	}
+	want := values{Matrix: matrix, Scale: scale, ByName: map[string]Matrix{"a": matrix}}
+	for i, got := range viaEncodings(t, want) {
+		if alone := viaEncodings(t, matrix)[i]; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(alone, matrix) {
+			t.Errorf("got %+v and %+v, want %+v", got, alone, want)
+		}
+		if alone := viaEncodings(t, scale)[i]; !reflect.DeepEqual(alone, scale) {
+			t.Errorf("got %+v, want %+v", alone, scale)
+		}
+	}
+
+	// The first release wrote this file.
+	type pointers struct {
+		Matrix             *Matrix
+		Scale, Empty, None *Normalizer
+	}
+	var old pointers
+	noError(t, gob.NewDecoder(bytes.NewReader(must(os.ReadFile("testdata/values.gob")))).Decode(&old))
+	for _, got := range append(viaEncodings(t, old), old) {
+		if want := (pointers{&matrix, &scale, &Normalizer{}, nil}); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
 }

@@ -98,7 +98,7 @@ func (m *Matrix) Transpose() *Matrix {
 }
 
 // Mul returns the matrix product m·b. It panics unless m has as many columns as b
-// has rows. A large product is shared among up to GOMAXPROCS goroutines.
+// has rows. A large product is shared with the CPUs that are idle.
 func (m *Matrix) Mul(b *Matrix) *Matrix {
 	if m.Cols() != b.Rows() {
 		panic(m.mismatch("Mul", b))

@@ -8,7 +8,7 @@ import (
 )
 
 // A model is the state of a Network: a configuration and weights. It changes only
-// under the network's write lock, and never while pinned.
+// while its writer has shut out all readers, and never while pinned; see networkLock.
 type model struct {
 	cfg        Config // resolved; a nil scale is one that Fit may still learn
 	learned    learnedScales

@@ -12,7 +12,9 @@ import (
 // [ReadONNX]. The methods of a zero Network return [ErrValue] or nothing.
 //
 // Every method is safe to call from any goroutine. A query sees the weights from
-// before or after an update, never a mix. A call that returns an error leaves the
+// before or after an update, never a mix, and waits for at most one update. Long
+// reads such as QueryBatch, Evaluate and Save hold nobody up: an update that meets
+// one moves on to a copy of the weights. A call that returns an error leaves the
 // network as it was. All methods take and give raw units; see Config.InputScale.
 type Network struct {
 	mu      networkLock // guards the fields below; see lock.go
@@ -58,14 +60,14 @@ func (n *Network) Query(input []float64) ([]float64, error) {
 }
 
 // QueryInto is like [Network.Query], but writes to dst, which must have one value
-// per output. Once it has its scratch, it does not allocate.
+// per output, and may overlap input. Once it has its scratch, it does not allocate.
 func (n *Network) QueryInto(dst, input []float64) error {
 	return n.query(dst, input)
 }
 
 // QueryBatch returns a row of outputs for each row of inputs, all from the same
 // weights. They agree with those of [Network.Query] to rounding. Large batches are
-// shared among up to GOMAXPROCS goroutines.
+// shared with the CPUs that are idle.
 func (n *Network) QueryBatch(inputs *Matrix) (*Matrix, error) {
 	if inputs.Rows() == 1 {
 		outputs, err := n.Query(inputs.data)

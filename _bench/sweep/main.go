@@ -1,5 +1,6 @@
 // Sweep times backprop alone, to find cliffs. It needs no peer. It prints Markdown
-// tables of odd shapes, every activation, batch sizes, workers and long fits.
+// tables of odd shapes, every activation, batch sizes, workers, long fits and latency
+// under load.
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 		print func()
 	}{
 		{"shapes", shapes}, {"activations", activations}, {"batches", batches}, {"scaling", scaling},
-		{"workers", workers}, {"growth", growth}, {"pauses", pauses},
+		{"workers", workers}, {"growth", growth}, {"pauses", pauses}, {"load", load},
 	} {
 		if selected.MatchString(table.name) {
 			fmt.Printf("\n## %s\n\n", table.name)
@@ -129,8 +130,10 @@ func (s subject) queryInto() func() {
 	}
 }
 
-func (s subject) train() func() {
-	net, i := s.net.Clone(), 0
+func (s subject) train() func() { return subject{s.net.Clone(), s.data}.trainInPlace() }
+
+func (s subject) trainInPlace() func() {
+	net, i := s.net, 0
 	check(net.SetLearningRate(1e-6))
 	return func() {
 		i = (i + 1) % 16

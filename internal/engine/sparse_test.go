@@ -50,7 +50,7 @@ func TestSkippingZerosChangesNoResult(t *testing.T) {
 			var scratch Scratch
 			answers, answer := make([]float64, rows*layers[3]), make([]float64, layers[3])
 			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), Rule{Rate: 1e-3})
-			_, answered := e.QueryBatch(answers, all.Inputs, nil)
+			_, answered := e.QueryBatch(answers, all.Inputs)
 			if err != nil || stepErr != nil || !stepped || !answered || !scratch.Query(e, answer, all.Inputs.Stored(0)) {
 				t.Fatal("a call failed:", err, stepErr)
 			}

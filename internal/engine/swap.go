@@ -105,7 +105,11 @@ func (w *swapper[T]) write(rows int) {
 		w.sumChanged.Gather(w.change[columns.From:], out.stride, w.changed, table, biases)
 	}
 	block, _ := out.block(span.First(rows), span.First(l.units))
-	w.theRest.Activate(l.function, w.leak, block, out.values, out.sums)
+	if l.function == kernel.ReLU { // which has no kernel apart from a product
+		w.theRest.Activate(kernel.LeakyReLU, 0, block, out.values, out.sums)
+	} else {
+		w.theRest.Activate(l.function, w.leak, block, out.values, out.sums)
+	}
 	w.writeForward(&w.theRest, 1, span.First(rows))
 	w.softmax(&w.theRest, span.First(rows))
 }

@@ -33,7 +33,8 @@ func reportOps[T Float](o *op[T], ports [2]*float64) {
 			}
 		case o.kind == opStore:
 			reportWrite(unsafe.Slice(ports[OutputPort], o.m*o.n))
-		case o.kind >= opOuter1 && o.kind <= opOuter3, o.kind >= opScatter1 && o.kind <= opScatter3, o.kind == opSGD, o.kind == opAdam:
+		case o.kind >= opOuter1 && o.kind <= opOuter3, o.kind >= opSparseOuter3 && o.kind <= opSparseOuter6,
+			o.kind >= opScatter1 && o.kind <= opScatter3, o.kind == opSGD, o.kind == opAdam:
 			reportWrite(o.c[:e.c])
 		default:
 			reportRead(o.b[:e.b])

@@ -15,8 +15,8 @@ type Matrix struct {
 
 func (m Matrix) row(i int) []float64 { return m.Data[i*m.Cols:][:m.Cols] }
 
-// AddProduct adds a·b to c, whose shapes must agree. A large product is shared among up to
-// GOMAXPROCS goroutines.
+// AddProduct adds a·b to c, whose shapes must agree. A large product is shared with the
+// CPUs that are idle.
 func AddProduct(c, a, b Matrix) {
 	const fewProducts = 1000 // too few to pay for laying out panels
 	products := int64(len(c.Data)) * int64(a.Cols)
