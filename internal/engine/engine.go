@@ -86,17 +86,16 @@ func (e *Engine[T]) learnedRows(l *layer) span.Range {
 	return span.First(l.slotRows().To)
 }
 
-// eachWeight yields the weights' indexes in params, in the order of Weights.
-func (e *Engine[T]) eachWeight(yield func(int) bool) {
+// eachUnitWeights yields, in the order of Weights, params from each unit's first weight to its
+// last, and the distance from one to the next.
+func (e *Engine[T]) eachUnitWeights(yield func(params []T, step int) bool) {
 	for i := range e.layers {
 		l := &e.layers[i]
 		rows := e.learnedRows(l)
 		for unit := range l.units {
-			bias := l.at(unit/l.width, 0) + unit%l.width
-			for row := rows.From; row < rows.To; row++ {
-				if !yield(bias + row*l.width) {
-					return
-				}
+			panel, column := unit/l.width, unit%l.width
+			if !yield(e.params[l.at(panel, rows.From)+column:l.at(panel, rows.To-1)+column+1], l.width) {
+				return
 			}
 		}
 	}
@@ -139,8 +138,12 @@ func (e *Engine[T]) weightCount() (count int) {
 // Weights implements [Network].
 func (e *Engine[T]) Weights() []float64 {
 	weights := make([]float64, 0, e.weightCount())
-	for at := range e.eachWeight {
-		weights = append(weights, float64(e.params[at]))
+	for params, step := range e.eachUnitWeights {
+		unit := weights[len(weights):][:span.CeilDiv(len(params), step)]
+		for i := range unit {
+			unit[i] = float64(params[i*step])
+		}
+		weights = weights[:len(weights)+len(unit)]
 	}
 	return weights
 }
@@ -148,10 +151,12 @@ func (e *Engine[T]) Weights() []float64 {
 // SetWeights implements [Network].
 func (e *Engine[T]) SetWeights(weights []float64) {
 	e.slotsAreNew = false
-	i := 0
-	for at := range e.eachWeight {
-		e.params[at] = T(weights[i])
-		i++
+	for params, step := range e.eachUnitWeights {
+		unit := weights[:span.CeilDiv(len(params), step)]
+		for i, w := range unit {
+			params[i*step] = T(w)
+		}
+		weights = weights[len(unit):]
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Rows reach a pass in one of two ways. The Load kernel gathers them, applies offsets and
 // scales, and fails for any value that needs more. Then, or at once if the encoder is not
-// plain, Go encodes them into the pass, and the program runs on a nil port. Both ways give
+// plain, package prepare encodes them into the pass, and the program runs on a nil port. Both ways give
 // the same bits, and only the second finds a row bad.
 
 // A side is how an engine reads its inputs or its targets.
@@ -30,6 +30,7 @@ func newSide(scale prepare.Scale, columns []prepare.Column, count int, lo, hi fl
 // A loader is a pass's scratch for one side.
 type loader[T kernel.Float] struct {
 	*side
+	scratch  *prepare.Scratch[T]
 	values   []T // the dense values, in rows a stride apart
 	stride   int
 	lookups  kernel.Lookups[T]
@@ -38,14 +39,14 @@ type loader[T kernel.Float] struct {
 }
 
 func newLoader[T kernel.Float](s *side, values []T, stride, rows int) loader[T] {
-	return loader[T]{side: s, values: values, stride: stride, order: make([]int, rows), lookups: kernel.Lookups[T]{
+	return loader[T]{side: s, scratch: prepare.NewScratch[T](s.Encoder, s.lo, s.hi), values: values, stride: stride, order: make([]int, rows), lookups: kernel.Lookups[T]{
 		Rows: rows, Terms: s.Lookups, Height: s.Slots, Slots: make([]int, rows*s.Lookups), Amounts: make([]T, rows*s.Lookups)}}
 }
 
-// at returns where row i of the pass goes.
-func (l *loader[T]) at(i int) prepare.Encoded[T] {
+// at points e to where row i of the pass goes. Returning it would copy it, at some cost.
+func (l *loader[T]) at(i int, e *prepare.Encoded[T]) {
 	n := l.Lookups
-	return prepare.Encoded[T]{Dense: l.values[i*l.stride:][:l.Dense], Slots: l.lookups.Slots[i*n:][:n], Amounts: l.lookups.Amounts[i*n:][:n]}
+	e.Dense, e.Slots, e.Amounts = l.values[i*l.stride:][:l.Dense], l.lookups.Slots[i*n:][:n], l.lookups.Amounts[i*n:][:n]
 }
 
 // someLookups returns the look-ups of so many rows, from the given one on.
@@ -57,7 +58,9 @@ func (l *loader[T]) someLookups(first, rows int) kernel.Lookups[T] {
 
 // encodeRow makes a raw row the pass's i-th, and reports whether it is sound.
 func (l *loader[T]) encodeRow(i int, row []float64) bool {
-	return prepare.Encode(l.Encoder, l.at(i), row, l.lo, l.hi)
+	var dst prepare.Encoded[T]
+	l.at(i, &dst)
+	return l.scratch.Encode(&dst, row)
 }
 
 // encode is encodeRow for some rows of t.
@@ -151,7 +154,9 @@ func (l *loader[T]) encodeSamples(s *Samples, rows []int) bool {
 	})
 	all, ok := c.encoded.(*loader[T])
 	for i := 0; ok && i < len(rows); i++ {
-		from, to := all.at(rows[i]), l.at(i)
+		var from, to prepare.Encoded[T]
+		all.at(rows[i], &from)
+		l.at(i, &to)
 		if copy(to.Dense, from.Dense); l.Lookups > 0 {
 			copy(to.Slots, from.Slots)
 			copy(to.Amounts, from.Amounts)

@@ -64,7 +64,7 @@ func (e *Engine[T]) Online() *Online { return &e.online }
 func (e *Engine[T]) SetOnline(o Online) {
 	for port, was := range e.online.running() {
 		if s := &e.sides[port]; was != nil && o.running()[port] == nil {
-			s.Scale = prepare.Scale{Shares: s.Scale.Shares}
+			s.Unfollow()
 		}
 	}
 	e.online = o

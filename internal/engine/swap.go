@@ -116,7 +116,9 @@ func (w *swapper[T]) write(rows int) {
 
 // listAll lists the terms of row i. Gather starts from the biases, so the first takes them off.
 func (w *swapper[T]) listAll(i int) {
-	row, n := w.loaders[kernel.InputPort].at(i), w.all.Terms
+	var row prepare.Encoded[T]
+	w.loaders[kernel.InputPort].at(i, &row)
+	n := w.all.Terms
 	slots, amounts := w.all.Slots[i*n:][:n], w.all.Amounts[i*n:][:n]
 	amounts[0] = -1
 	copy(amounts[1+copy(amounts[1:], row.Dense):], row.Amounts)

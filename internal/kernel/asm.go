@@ -68,6 +68,7 @@ const (
 	kSqrt2
 	kInfinity
 	kUnits
+	kLogMost
 
 	// These have lanes of 32 bits, two to a float64.
 	kLanes
@@ -101,14 +102,15 @@ func vectorConstants[T Float](fractionBits int, bias float64, pade, top, bottom 
 		kMinusHalf:  -0.5,
 		kNormalPeak: normalPeak,
 		kSqrt2:      math.Sqrt2,
-		kInfinity:   math.Inf(1),                   // the bits of the exponent
+		kInfinity:   math.Inf(1), // the bits of the exponent
+		kLogMost:    float64(ByPrecision[T](1e38, 6e307)),
 		kUnits:      math.Ldexp(1.5, fractionBits), // its low bits count units
 	}
 	copy(values[kPade1:], pade)
 	copy(values[kTailTop:], top)
 	copy(values[kTailBottom:], bottom)
 	for i := range values[kLogSeries:] {
-		values[kLogSeries+i] = 2 / float64(2*i+1)
+		values[kLogSeries+i] = 2 / float64(i%5*4+i/5*2+1) // the even terms, then the odd ones
 	}
 	table := Aligned[T](len(values) * Lanes[T]())
 	for i := range table {

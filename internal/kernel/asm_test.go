@@ -23,7 +23,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 
 func testKernels[T Float](t *testing.T) {
 	r := seeded(20)
-	for kind := range opGo {
+	for kind := range kindsOf[T]() {
 		for size := 1; size < 100; size++ {
 			seed := r.Uint64()
 			vector, vectorRows := sampleOp[T](kind, size, seeded(seed))
@@ -43,6 +43,14 @@ func testKernels[T Float](t *testing.T) {
 			}
 		}
 	}
+}
+
+// kindsOf returns the number of kinds that have a vector kernel in a precision.
+func kindsOf[T Float]() opKind {
+	if isSingle[T]() {
+		return opCurve
+	}
+	return opGo
 }
 
 type ports [2][]float64
@@ -122,6 +130,14 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)
 		o.n, o.bPanel, o.cRow = 4+4*r.IntN(o.bRow/4), (o.m+1)*o.bRow, o.m+r.IntN(3)
 		b, c = o.panels*o.bPanel, o.panels*o.bRow*o.cRow
+	case kind == opCurve:
+		curves := NewCurves(size)
+		for j := range size {
+			v := uniform(r, curveFields, 0.1, 3)
+			curves.Set(j, Curve{v[0], v[1], -2 * v[2], v[3], v[4], -3 * v[5], v[6]})
+		}
+		o.n, o.bRow, o.table = size, size, curves.table
+		rows = ports{uniform(r, size, -3, 5), uniform(r, size+9, -2, 2)}
 	case kind == opLoad || kind == opStore:
 		o.n, o.port, o.cRow, o.order = size, Port(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
 		o.table = slices.Concat(uniform(r, 2*size, -2, 2), uniform(r, size, -9, -2), uniform(r, size, 2, 9))
@@ -202,7 +218,7 @@ func TestKernelsStayWithinTheirExtents(t *testing.T) {
 
 func testExtents[T Float](t *testing.T) {
 	const sentinel = 12345
-	for kind := range opGo {
+	for kind := range kindsOf[T]() {
 		for size := 1; size < 40; size++ {
 			for _, beyond := range []T{sentinel, T(math.NaN())} {
 				o, rows := sampleOp[T](kind, size, seeded(uint64(size)))
@@ -233,4 +249,5 @@ func TestProgramsRunWithVectorsOff(t *testing.T) {
 	TestProductsMatchTheirDefinition(t)
 	TestActivationsHaveFullPrecision(t)
 	TestSparseProductsEqualDenseOnes(t)
+	TestCurvesHaveFullPrecision(t)
 }

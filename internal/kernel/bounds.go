@@ -64,6 +64,8 @@ func (o *op[T]) extent() extent {
 		return extent{c: rows(o.m, o.cRow, o.n), table: 4 * o.n}
 	case opStore:
 		return extent{a: rows(o.m, o.cRow, o.n), table: 2 * o.n}
+	case opCurve:
+		return extent{table: rows(curveFields, o.bRow, o.n)}
 	case opDot:
 		return extent{a: width, b: width, c: 1}
 	case opBound:

@@ -6,6 +6,7 @@
 
 #define BY_PRECISION(single, double) double
 #define SIZE 8
+#define FLOAT64
 
 #define pAdd   VADDPD
 #define pSub   VSUBPD

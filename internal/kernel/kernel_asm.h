@@ -55,6 +55,9 @@ KERNEL(stop)
 #include "element_asm.h"
 #include "move_asm.h"
 #include "slice_asm.h"
+#ifdef FLOAT64
+#include "curve_asm.h"
+#endif
 
 // The table of kernels, which must be in the order of opKind.
 #define ENTRY(kind, name) DATA kernels<>+(8*kind)(SB)/8, $name<>(SB)
@@ -79,5 +82,8 @@ ENTRY(const_opSiLUSlope, siluSlope); ENTRY(const_opGELUSlope, geluSlope); ENTRY(
 ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
 ENTRY(const_opDot, dot); ENTRY(const_opBound, bound); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
 ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
+#ifdef FLOAT64
+ENTRY(const_opCurve, curve)
+#endif
 ENTRY(const_opGo, stop)
 GLOBL kernels<>(SB), RODATA|NOPTR, $(8*const_opGo+8)

@@ -236,3 +236,32 @@ func widen[T Float](values []T) []float64 {
 	}
 	return wide
 }
+
+func TestCurvesHaveFullPrecision(t *testing.T) {
+	r, row := seeded(26), []float64{math.NaN(), math.Inf(1), math.Inf(-1), 5e307, -5e307}
+	for len(row) < valuesPerOp+7 {
+		row = append(row, r.NormFloat64()*math.Pow(10, float64(r.IntN(3)*r.IntN(2)*r.IntN(150))))
+	}
+	curves, got := NewCurves(len(row)), make([]float64, len(row))
+	for _, c := range []Curve{
+		{0.5, 3, -1, 2, 0.25, -10, 10},
+		{0, 1, 0, 0, 1, math.Inf(-1), math.Inf(1)},
+		{0, 9, -1, 2, 1e-3, -10, 10},
+		{1, 2, -math.MaxFloat64, math.MaxFloat64, 1, -1, 1},
+	} {
+		for j := range row {
+			curves.Set(j, c)
+		}
+		curves.Apply(got, row)
+		for j, x := range row {
+			z := (x - c.Offset) * c.Factor
+			want, tolerance := min(max(Bend(z, c.LowKnee, c.HighKnee, c.Width), c.Lo), c.Hi), 1e-15
+			if z >= c.LowKnee && z <= c.HighKnee {
+				tolerance = 0
+			}
+			if IsFinite(x) == math.IsNaN(got[j]) || IsFinite(x) && math.Abs(got[j]-want) > tolerance*max(1, math.Abs(want)) {
+				t.Fatalf("%+v takes %v to %v, want %v", c, x, got[j], want)
+			}
+		}
+	}
+}

@@ -38,6 +38,7 @@
 // DEGREEn sets d to a polynomial in x, whose coefficients are the constants from k on.
 #define HORNER1(x, k, d)  vHorner(x, K(k), PF, d)
 #define HORNER4(x, k, d)  HORNER1(x, k+3, d); HORNER1(x, k+2, d); HORNER1(x, k+1, d); HORNER1(x, k, d)
+#define DEGREE2(x, k, d)  vLoad(K(k+2), PF, d); HORNER1(x, k+1, d); HORNER1(x, k, d)
 #define DEGREE4(x, k, d)  vLoad(K(k+4), PF, d); HORNER4(x, k, d)
 #define DEGREE5(x, k, d)  DEGREE4(x, k+1, d); HORNER1(x, k, d)
 #define DEGREE9(x, k, d)  DEGREE5(x, k+4, d); HORNER4(x, k, d)
@@ -53,11 +54,13 @@
 	EXP_PARTS(Q3); vAdd(Q11, Q12, Q9); vSub(Q11, Q12, Q11); vFMS(Q9, Q4, Q9); BY_PRECISION(TAIL_RATIO32, TAIL_RATIO64)
 #define JOIN_TAIL vMul(Q2, Q9, Q2); vMul(Q3, Q11, Q3); vDiv(Q2, Q3, Q2)
 
-// LOG takes a finite v ≥ 1 as 2ⁿ·m, with m between √½ and √2. Then log(m) = 2·atanh(s),
-// where s = (m − 1)/(m + 1) is small enough for a short series.
-#define LOG_SERIES32 DEGREE4(Q10, const_kLogSeries, Q11)
-#define LOG_SERIES64 DEGREE9(Q10, const_kLogSeries, Q11)
+// LOG takes a v from 1 to kLogMost as 2ⁿ·m, with m between √½ and √2. Then log(m) = 2·atanh(s),
+// where s = (m − 1)/(m + 1) is small enough for a short series, whose even and odd
+// terms are summed side by side.
+#define LOG_SERIES32 DEGREE2(Q9, const_kLogSeries, Q11); DEGREE2(Q9, const_kLogSeries+5, Q12)
+#define LOG_SERIES64 DEGREE4(Q9, const_kLogSeries, Q11); DEGREE4(Q9, const_kLogSeries+5, Q12)
 #define LOG(v) \
 	withK(vMul, v, const_kSqrt2, Q8); withK(vAnd, Q8, const_kInfinity, Q8); \
-	vSub(v, Q8, Q9); vAdd(v, Q8, v); vDiv(Q9, v, v); vMul(v, v, Q10); BY_PRECISION(LOG_SERIES32, LOG_SERIES64); vMul(v, Q11, v); \
+	vSub(v, Q8, Q9); vAdd(v, Q8, v); vDiv(Q9, v, v); vMul(v, v, Q10); vMul(Q10, Q10, Q9); \
+	BY_PRECISION(LOG_SERIES32, LOG_SERIES64); vMul(v, Q10, Q10); vMul(v, Q11, v); vFMA(Q10, Q12, v); \
 	vExponentOf(Q8, Q8); withK(vOr, Q8, const_kUnits, Q8); withK(vSub, Q8, const_kRounder, Q8); withK(vFMA, Q8, const_kLn2High, v)

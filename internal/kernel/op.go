@@ -113,6 +113,8 @@ const (
 	opSGD     // steps the weights c by gradient a, with velocity b; see stepSGD
 	opAdam    // likewise, with moments b and d; see stepAdam
 
+	opCurve // output port[j] = the table's curve j of input port[j]; only for float64
+
 	// opGo calls the op's function, if it has one. It has no vector kernel, so it is
 	// also where the scheduler and the garbage collector get their turn.
 	opGo
@@ -168,6 +170,9 @@ func run[T Float](ops []op[T], in, out []float64) bool {
 				reportAccesses(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out))
 			}
 			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
+			if o.kind != opGo {
+				return false
+			}
 		}
 		if o == last {
 			return true

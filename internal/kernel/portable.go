@@ -38,6 +38,8 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		return o.load([...][]float64{InputPort: in, OutputPort: out}[o.port])
 	case kind == opStore:
 		return o.store(out)
+	case kind == opCurve:
+		o.curve(out, in)
 	case kind == opDot:
 		o.c[0] = Dot(o.a[:o.n], o.b)
 	case kind == opBound:

@@ -31,6 +31,8 @@ func reportOps[T Float](o *op[T], ports [2]*float64) {
 			for _, row := range o.order[:o.m] {
 				reportRead(unsafe.Slice(ports[o.port], (row+1)*o.n)[row*o.n:])
 			}
+		case o.kind == opCurve:
+			reportRead(unsafe.Slice(ports[InputPort], o.n))
 		case o.kind == opStore:
 			reportWrite(unsafe.Slice(ports[OutputPort], o.m*o.n))
 		case o.kind >= opOuter1 && o.kind <= opOuter3, o.kind >= opSparseOuter3 && o.kind <= opSparseOuter6,

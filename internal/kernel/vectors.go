@@ -48,6 +48,14 @@ func (v *Vectors[T]) AddMoments(sums, row []T, stride int, weight T) {
 	addMoments(sums[whole:], row[whole:], stride, weight)
 }
 
+// Load is [Program.Load] for one row, of any length.
+func (v *Vectors[T]) Load(dst []T, row []float64, table Affine) bool {
+	o := &v.op[0]
+	o.kind, o.m, o.n, o.c, o.table = opLoad, 1, len(row), dst[:len(row)], table[:4*len(row)]
+	v.op[1].kind = opGo
+	return run(v.op[:], row, nil)
+}
+
 // run takes operands that its callers have sliced to their extents.
 func (v *Vectors[T]) run(kind opKind, c, a, b []T) {
 	if len(a)%Lanes[T]() != 0 {

@@ -105,7 +105,7 @@ func TestEncodedGraphAgreesWithTheEncoder(t *testing.T) {
 				}
 			}
 			encoded := prepare.Encoded[float64]{Dense: make([]float64, e.Dense+e.Slots), Slots: make([]int, e.Lookups), Amounts: make([]float64, e.Lookups)}
-			if !prepare.Encode(e, encoded, row, -1e9, 1e9) {
+			if !prepare.NewScratch[float64](e, -1e9, 1e9).Encode(&encoded, row) {
 				t.Fatalf("%v is refused", row)
 			}
 			for i, slot := range encoded.Slots {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
 )
 
@@ -31,6 +30,12 @@ type Encoder struct {
 
 	Dense, Slots int // in all
 	Lookups      int // in each row, some with the amount 0
+
+	curves  kernel.Curves // Scale, after any shares
+	numbers []int         // the raw column of each dense input
+
+	// The fields that have look-ups. Only plain numbers count as withGaps.
+	withCategories, withKnots, withGaps []*Field
 }
 
 // A Field says where a raw column goes. Its slots are consecutive: categories and others,
@@ -45,7 +50,9 @@ type Field struct {
 
 	FirstLookup, EndLookup int // among those of a row
 
-	index []int32 // open addressing: 1 + a place in Categories, or 0
+	column int // its place in a raw row
+	pieces pieceIndex
+	index  []int32 // open addressing: 1 + a place in Categories, or 0
 }
 
 // MostLookups is the most look-ups that one column has.
@@ -53,28 +60,28 @@ const MostLookups = 2
 
 // NewEncoder returns the encoder for so many raw columns. columns may be empty.
 func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
-	e := &Encoder{Scale: scale.Fast(), Fields: make([]Field, count)}
+	e := &Encoder{Scale: scale.Fast(), Fields: make([]Field, count), curves: kernel.NewCurves(count)}
 	take := func(counter *int, n int) (first int) {
 		*counter += n
 		return *counter - n
 	}
 	for j := range e.Fields {
 		f := &e.Fields[j]
-		*f = Field{Dense: -1, FirstSlot: e.Slots, OtherSlot: -1, GapSlot: -1, FirstLookup: e.Lookups}
+		*f = Field{Dense: -1, FirstSlot: e.Slots, OtherSlot: -1, GapSlot: -1, FirstLookup: e.Lookups, column: j}
 		if len(columns) > 0 {
 			f.Column = columns[j]
 		}
 		if f.Categories != nil {
 			f.OtherSlot = take(&e.Slots, len(f.Categories)+1) + len(f.Categories)
 			f.indexCategories()
-			e.Lookups++
+			e.Lookups, e.withCategories = e.Lookups+1, append(e.withCategories, f)
 		} else {
-			f.Dense = take(&e.Dense, 1)
+			f.Dense, e.numbers = take(&e.Dense, 1), append(e.numbers, j)
 			if scale.Knots != nil && len(scale.Knots[j]) > 0 {
-				f.Knots = scale.Knots[j]
-				e.Slots, e.Lookups = e.Slots+len(f.Knots), e.Lookups+2
+				f.Knots, f.pieces = scale.Knots[j], newPieceIndex(scale.Knots[j])
+				e.Slots, e.Lookups, e.withKnots = e.Slots+len(f.Knots), e.Lookups+2, append(e.withKnots, f)
 			} else if f.Optional {
-				e.Lookups++
+				e.Lookups, e.withGaps = e.Lookups+1, append(e.withGaps, f)
 			}
 		}
 		if f.Optional {
@@ -82,7 +89,17 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 		}
 		f.EndSlot, f.EndLookup = e.Slots, e.Lookups
 	}
+	e.setCurves()
 	return e
+}
+
+func (e *Encoder) setCurves() {
+	for _, j := range e.numbers {
+		e.curves.Set(j, e.Scale.curve(j))
+	}
+	for _, f := range e.withCategories {
+		e.curves.Set(f.column, kernel.Curve{Width: 1}) // to zero, which needs no logarithm
+	}
 }
 
 // indexCategories makes a table that is at most a quarter full, so that most look-ups
@@ -114,73 +131,6 @@ func (f *Field) Slot(number float64) int {
 	return f.OtherSlot
 }
 
-// An Encoded is where a row goes: Dense values, and Lookups slots and amounts.
-type Encoded[T kernel.Float] struct {
-	Dense   []T
-	Slots   []int
-	Amounts []T
-}
-
-// Encode writes a raw row to dst. It reports false for a cell that its column does not
-// accept, or a scaled value outside [lo, hi].
-func Encode[T kernel.Float](e *Encoder, dst Encoded[T], row []float64, lo, hi float64) bool {
-	total, err := e.Scale.total(row)
-	if err != nil {
-		return false
-	}
-	next := 0
-	lookUp := func(slot int, amount float64) {
-		dst.Slots[next], dst.Amounts[next] = slot, T(amount)
-		next++
-	}
-	for j, x := range row {
-		switch f := &e.Fields[j]; {
-		case math.IsNaN(x) && f.Optional:
-			if lookUp(f.GapSlot, 1); f.Dense >= 0 {
-				dst.Dense[f.Dense] = 0
-			}
-			if f.Knots != nil {
-				lookUp(f.GapSlot, 0)
-			}
-		case f.Dense < 0:
-			if !category.IsCategory(x) {
-				return false
-			}
-			lookUp(f.Slot(x), 1)
-		default:
-			if e.Scale.Shares {
-				x /= total
-			}
-			v := e.Scale.Value(j, x)
-			if !(v >= lo && v <= hi && kernel.IsFinite(x)) {
-				return false
-			}
-			if dst.Dense[f.Dense] = T(v); f.Knots != nil {
-				k, share := between(f.Knots, v)
-				lookUp(f.FirstSlot+k, 1-share)
-				lookUp(f.FirstSlot+k+1, share)
-			} else if f.Optional {
-				lookUp(f.GapSlot, 0)
-			}
-		}
-	}
-	return true
-}
-
-// between returns k, and how far v lies from knot k to knot k+1, from 0 to 1.
-func between(knots []float64, v float64) (k int, share float64) {
-	// A binary search without branches, each of which would be a coin toss.
-	for pieces := len(knots) - 1; pieces > 1; pieces -= pieces / 2 {
-		below := int64(math.Float64bits(v-knots[k+pieces/2])) >> 63
-		k += (pieces / 2) &^ int(below)
-	}
-	share = (v - knots[k]) / (knots[k+1] - knots[k])
-	if !(share >= 0 && share <= 1) {
-		share = min(max(share, 0), 1)
-	}
-	return k, share
-}
-
 // IsPlain reports whether each column is one number that is scaled on its own.
 func (e *Encoder) IsPlain() bool { return e.Lookups == 0 && !e.Scale.Shares }
 
@@ -208,4 +158,11 @@ func (e *Encoder) Follow(r *Running) {
 			s.factors[j] = 1 / s.Scales[j]
 		}
 	}
+	e.setCurves()
+}
+
+// Unfollow takes away the scale that Follow put in place.
+func (e *Encoder) Unfollow() {
+	e.Scale = Scale{Shares: e.Scale.Shares}
+	e.setCurves()
 }

@@ -37,14 +37,10 @@ type Scale struct {
 type Tail struct{ Lo, Hi, Width float64 }
 
 func (t *Tail) apply(z float64) float64 {
-	if z >= t.Lo && z <= t.Hi {
-		return z
-	}
-	knee := min(max(z, t.Lo), t.Hi)
 	if t.Width == 0 {
-		return knee
+		return min(max(z, t.Lo), t.Hi)
 	}
-	return knee + math.Copysign(t.Width*math.Log(1+math.Abs(z-knee)/t.Width), z-knee)
+	return kernel.Bend(z, t.Lo, t.Hi, t.Width)
 }
 
 func (t *Tail) invert(v float64) float64 {
@@ -131,6 +127,22 @@ func (s *Scale) Value(j int, x float64) float64 {
 		x = min(max(x, s.Lo), s.Hi)
 	}
 	return x
+}
+
+// curve returns Value for column j, as the kernels take it. s must be Fast.
+func (s *Scale) curve(j int) kernel.Curve {
+	c := kernel.Curve{LowKnee: -math.MaxFloat64, HighKnee: math.MaxFloat64, Width: 1, Lo: math.Inf(-1), Hi: math.Inf(1)}
+	if c.Offset, c.Factor = s.Factor(j); s.Clips {
+		c.Lo, c.Hi = s.Lo, s.Hi
+	}
+	switch {
+	case s.Tails == nil:
+	case s.Tails[j].Width == 0:
+		c.Lo, c.Hi = min(max(s.Tails[j].Lo, c.Lo), c.Hi), min(max(s.Tails[j].Hi, c.Lo), c.Hi)
+	default:
+		c.LowKnee, c.HighKnee, c.Width = s.Tails[j].Lo, s.Tails[j].Hi, s.Tails[j].Width
+	}
+	return c
 }
 
 // Raw undoes Value, but for what was clipped.
