@@ -3,12 +3,14 @@ package backprop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/train"
 )
 
@@ -38,7 +40,8 @@ type FitOptions struct {
 	// start that reaches TargetLoss is the last, and is the one kept.
 	Restarts int
 
-	// TimeBudget ends the fit after about this long and keeps the result. Zero is off.
+	// TimeBudget ends the whole call after about this long and keeps the result. If it is
+	// too short to learn anything, the call fails with [ErrValue]. Zero is off.
 	TimeBudget time.Duration
 
 	// Progress is called after each epoch, on the goroutine that called Fit. If it
@@ -51,8 +54,13 @@ type FitOptions struct {
 	Workers int
 }
 
-// Fit trains the network on a data set, starting from its present weights. The first
-// Fit of an untouched network also learns its scaling; see Config.InputScale.
+// Fit trains the network on a data set. The first Fit also learns its scaling; see
+// Config.InputScale.
+//
+// A named optimiser starts from the present weights. Without one, Fit adds to what the
+// network knows: rows like the earlier ones, or a few of any kind, refine it, so that data
+// can come in chunks; plenty of different rows retrain it. It also sets aside the rows that
+// have a wild target, and counts copies of a row as that row's weight.
 //
 // Fit works on a private copy, so queries flow while it runs and see the new weights
 // once it succeeds. Meanwhile [Network.Train], [Network.SetWeights] and another Fit
@@ -77,67 +85,94 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 type fitJob struct {
 	FitOptions
 	data              Dataset
-	start             *model
-	cfg               Config          // with the scaling and names that the data gives it
+	deadline          time.Time       // zero: none
+	from              *model          // the network as it was
+	start             *model          // the copy to train, with the scaling and names that the data gives it
 	train, validation *engine.Samples // validation may be nil
-	deadline          time.Time
+	recipe            *recipe.Recipe  // nil with a named optimiser, or until it is chosen
+	setAside          []int
 }
 
 const defaultEpochs = 200
 
 // fit returns a fitted copy of m.
 func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model, Report, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, Report{}, err
-	}
-	job, err := m.newJob(data, opts)
+	job := &fitJob{FitOptions: opts, data: data, deadline: opts.deadline(), from: m}
+	report, err := job.run(ctx)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	pool := parallel.New(opts.Workers)
+	return job.start, report, nil
+}
+
+// run leaves the fitted model in job.start.
+func (job *fitJob) run(ctx context.Context) (Report, error) {
+	pool := parallel.New(max(job.Workers, 0))
 	defer pool.Stop()
-	reason := ""
-	if job.Optimizer == nil {
-		if reason, err = job.chooseRecipe(ctx, pool); err != nil {
-			return nil, Report{}, err
-		}
-		reason = ": " + reason
+	if err := job.setUp(ctx, pool); err != nil {
+		return Report{}, err
 	}
-	fitted, plan := job.start, job.plan()
-	result, err := train.Fit(ctx, pool, fitted.engine, plan)
+	plan := job.plan()
+	result, err := train.Fit(ctx, pool, job.start.engine, plan)
 	if err != nil {
-		return nil, Report{}, job.explain(plan, err)
+		return Report{}, job.explain(plan, err)
 	}
-	return fitted, newReport(result, formatSettings(plan.Settings)+reason), nil
+	report := job.report(result, plan.Settings)
+	job.conclude(report)
+	return report, nil
 }
 
-func (m *model) newJob(data Dataset, opts FitOptions) (*fitJob, error) {
-	job := &fitJob{FitOptions: opts, data: data, cfg: m.config()}
-	if opts.TimeBudget > 0 {
-		job.deadline = time.Now().Add(opts.TimeBudget)
+// setUp checks the job, and makes the model to start from and any recipe.
+func (job *fitJob) setUp(ctx context.Context, pool *parallel.Pool) error {
+	if err := cmp.Or(ctx.Err(), job.check(&job.from.cfg)); err != nil {
+		return err
 	}
-	cfg := &job.cfg
-	if err := opts.check(cfg); err != nil {
-		return nil, err
+	return job.inTime(ctx, func(ctx context.Context) error {
+		if err := job.startFrom(ctx, false); err != nil || job.Optimizer != nil {
+			return err
+		}
+		return job.followRecipe(ctx, pool)
+	})
+}
+
+// inTime runs a step that has no result to keep if the deadline comes first.
+func (job *fitJob) inTime(ctx context.Context, step func(context.Context) error) error {
+	timed, cancel := train.WithDeadline(ctx, job.deadline)
+	defer cancel()
+	err := step(timed)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return cmp.Or(ctx.Err(), job.errLate())
 	}
-	var err error
-	if job.start, job.train, err = m.startFit(context.Background(), data, false); err != nil {
-		return nil, err
+	return err
+}
+
+// startFrom makes the model to train: a copy of the network, or one that starts anew.
+func (job *fitJob) startFrom(ctx context.Context, anew bool) error {
+	start, rows, err := job.from.startFit(ctx, job.data, anew)
+	if err != nil {
+		return err
 	}
-	job.cfg = job.start.cfg
-	if opts.hasValidation() {
-		if job.validation, err = cfg.samples(opts.Validation); err != nil {
-			return nil, inValidation(err)
+	if job.start, job.train = start, rows; job.hasValidation() {
+		if job.validation, err = start.cfg.samples(job.Validation); err != nil {
+			return inValidation(err)
 		}
 	}
-	return job, nil
+	return ctx.Err()
 }
 
-// plan describes a job that names its optimiser to package train.
+// plan describes a job that is set up to package train.
 func (job *fitJob) plan() train.Plan {
-	plan := train.Plan{Settings: job.Optimizer.settings(&job.cfg), Train: job.train, Validation: job.validation,
-		Epochs: cmp.Or(job.Epochs, defaultEpochs), Patience: job.Patience, Restarts: job.Restarts,
-		TargetLoss: job.TargetLoss, Deadline: job.deadline, Seed: job.cfg.Seed}
+	plan := train.Plan{Train: job.train, Validation: job.validation, Patience: job.Patience, Restarts: job.Restarts,
+		TargetLoss: job.TargetLoss, Deadline: job.deadline, Seed: job.start.cfg.Seed}
+	if r := job.recipe; r != nil {
+		plan.Settings, plan.Epochs, plan.Lesson, plan.Paced = r.Settings, r.Epochs, r.Lesson, true
+		plan.Finish = func() { r.Calibrate(job.start.engine, job.start.cfg.spec()) }
+		if plan.Restarts = cmp.Or(job.Restarts, r.Restarts); r.Lesson != nil {
+			plan.Restarts = 0 // random weights know nothing of the earlier rows
+		}
+	} else {
+		plan.Settings, plan.Epochs = job.Optimizer.settings(&job.start.cfg), cmp.Or(job.Epochs, defaultEpochs)
+	}
 	if job.Progress != nil {
 		plan.Progress = func(e train.Epoch) bool { return job.Progress(Epoch(e)) }
 	}
@@ -146,12 +181,15 @@ func (job *fitJob) plan() train.Plan {
 
 // explain turns an error from running a plan into one that says what to do.
 func (job *fitJob) explain(plan train.Plan, err error) error {
+	if err == train.ErrLate {
+		return job.errLate()
+	}
 	switch err := err.(type) {
 	case engine.RowError:
 		if err.Samples == job.validation {
-			return inValidation(job.cfg.explainSamples(err.Samples))
+			return inValidation(job.start.cfg.explainSamples(err.Samples))
 		}
-		return job.cfg.explainSamples(err.Samples)
+		return job.start.cfg.explainSamples(err.Samples)
 	case train.ScheduleError:
 		return checkNonNegative("the Schedule's factor", err)
 	case train.Divergence:
@@ -161,6 +199,18 @@ func (job *fitJob) explain(plan train.Plan, err error) error {
 		return errorf(ErrDiverged, "%s blew up by epoch %d; lower the rate, or let Fit learn the scaling", formatSettings(plan.Settings), err.Epoch)
 	}
 	return err
+}
+
+func (o FitOptions) errLate() error {
+	return errorf(ErrValue, "FitOptions.TimeBudget of %v ran out before anything was learned; allow more time, or use fewer rows", o.TimeBudget)
+}
+
+// deadline returns when a call that begins now must end, or zero.
+func (o FitOptions) deadline() time.Time {
+	if o.TimeBudget <= 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(o.TimeBudget)
 }
 
 func (o FitOptions) hasValidation() bool {

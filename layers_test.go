@@ -16,6 +16,7 @@ var layers = [][]string{
 	{"matmul", "prepare", "optimize", "csvtable", "record"},
 	{"engine", "onnx", "gocode"},
 	{"train"},
+	{"recipe"},
 }
 
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {

@@ -80,7 +80,9 @@ func (m *model) setWeights(weights []float64) {
 	}
 	m.engine.SetOnline(online)
 	m.engine.SetWeights(weights)
-	m.cfg, m.touched = m.cfg.settled(), true
+	// The recipe may start anew, and then learn a scale that the caller never gave.
+	m.learned = learnedScales{m.learned.inputs || m.cfg.InputScale == nil, m.learned.targets || m.cfg.TargetScale == nil}
+	m.cfg, m.touched, m.experience.rows, m.experience.penalty = m.cfg.settled(), true, 0, 0
 }
 
 func (m *model) clone() *model {

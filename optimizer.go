@@ -3,7 +3,6 @@ package backprop
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 
 	"github.com/backprop/backprop/internal/optimize"
@@ -63,7 +62,7 @@ type LBFGS struct {
 type Schedule func(done float64) float64
 
 // Cosine is a [Schedule] that falls from 1 to 0 along half a cosine wave.
-func Cosine(done float64) float64 { return (1 + math.Cos(math.Pi*done)) / 2 }
+func Cosine(done float64) float64 { return train.Cosine(done) }
 
 const defaultBatchSize = 200
 
@@ -73,7 +72,7 @@ func (o SGD) settings(cfg *Config) train.Settings {
 }
 
 func (o Adam) settings(*Config) train.Settings {
-	return train.Settings{Method: optimize.MethodAdam, Rate: cmp.Or(o.Rate, 0.001), Momentum: 0.9, L2: o.L2,
+	return train.Settings{Method: optimize.MethodAdam, Rate: cmp.Or(o.Rate, 0.001), Momentum: train.AdamMomentum, L2: o.L2,
 		BatchSize: cmp.Or(o.BatchSize, defaultBatchSize), InOrder: o.InOrder, Dropout: o.Dropout, Schedule: o.Schedule}
 }
 
@@ -112,8 +111,13 @@ func formatSettings(s train.Settings) string {
 	add(s.BatchSize != 0, "BatchSize", s.BatchSize)
 	add(s.InOrder, "InOrder", true)
 	add(s.Dropout != 0, "Dropout", s.Dropout)
-	isCosine := reflect.ValueOf(s.Schedule).Pointer() == reflect.ValueOf(Cosine).Pointer()
+	schedule := reflect.ValueOf(s.Schedule).Pointer()
+	isCosine := schedule == reflect.ValueOf(Cosine).Pointer() || schedule == reflect.ValueOf(train.Cosine).Pointer()
 	add(isCosine, "Schedule", "Cosine")
 	add(s.Schedule != nil && !isCosine, "Schedule", "…")
-	return fmt.Sprintf("%s{%s}", s.Method, fields[min(2, len(fields)):])
+	text := fmt.Sprintf("%s{%s}", s.Method, fields[min(2, len(fields)):])
+	if s.SelectsInputs {
+		text += ", with more of the penalty on the weaker inputs"
+	}
+	return text
 }

@@ -5,15 +5,18 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/backprop/backprop/internal/render"
 	"github.com/backprop/backprop/internal/train"
 )
 
 // A Report tells what [Network.Fit] did. With restarts, it tells of the start that
-// was kept. Losses are weighted means per row, without the L2 penalty.
+// was kept. Losses are weighted means per row, without the L2 penalty. Where a
+// TimeBudget leaves no time to score every row, they are those of a sample.
 type Report struct {
 	Epochs         int        // passes over the data, or iterations of L-BFGS
 	Loss           float64    // of the fitted network on the training rows
@@ -21,6 +24,16 @@ type Report struct {
 	Recipe         string     // the optimiser and its settings, and how they were chosen
 	Stop           StopReason // why it ended
 	History        []Epoch    // every epoch; of a very long fit, some thousands evenly spaced
+
+	// ConstantLoss is the loss on the training rows of the best answer that ignores the inputs.
+	ConstantLoss float64
+
+	// NoBetterThanConstant says that the fit did no better than such an answer: on the
+	// Validation rows, or else on rows that the recipe held out, or else on the training rows.
+	NoBetterThanConstant bool
+
+	// SetAside lists the rows that the recipe left out for a wild target. No loss counts them.
+	SetAside []int
 }
 
 // An Epoch is the state of a fit after one pass over the data.
@@ -58,8 +71,18 @@ func (r StopReason) MarshalText() ([]byte, error) { return stopReasons.marshal(r
 // UnmarshalText accepts the name of a reason, in any case.
 func (r *StopReason) UnmarshalText(text []byte) error { return stopReasons.unmarshal(r, text) }
 
-func newReport(result train.Result, recipe string) Report {
-	r := Report{Epochs: result.Epochs, Loss: result.Loss, ValidationLoss: result.ValidationLoss, Recipe: recipe, Stop: StopReason(result.Stop)}
+func (job *fitJob) report(result train.Result, settings train.Settings) Report {
+	r := Report{Epochs: result.Epochs, Loss: result.Loss, ValidationLoss: result.ValidationLoss, Recipe: formatSettings(settings),
+		Stop: StopReason(result.Stop), ConstantLoss: min(result.ConstantLoss, math.MaxFloat64), SetAside: job.setAside}
+	better := train.BeatsConstant(result.Loss, result.ConstantLoss)
+	if job.recipe != nil {
+		r.Recipe += ": " + job.recipe.Reason
+		better = job.recipe.Judge(better)
+	}
+	if job.validation != nil && result.ValidationConstantLoss > 0 {
+		better = train.BeatsConstant(result.ValidationLoss, result.ValidationConstantLoss)
+	}
+	r.NoBetterThanConstant = !better
 	for _, e := range result.History {
 		r.History = append(r.History, Epoch(e))
 	}
@@ -80,9 +103,20 @@ func (r Report) String() string {
 	if r.ValidationLoss != 0 {
 		rows = append(rows, []string{"Validation", render.Figure(r.ValidationLoss)})
 	}
-	label := "Recipe"
-	for _, line := range render.Wrap(r.Recipe, render.LineWidth-len("Validation  ")) {
-		rows, label = append(rows, []string{label, line}), ""
+	if r.ConstantLoss != 0 {
+		rows = append(rows, []string{"Constant", render.Figure(r.ConstantLoss)})
+	}
+	addText := func(label, text string) {
+		for _, line := range render.Wrap(text, render.LineWidth-len("Validation  ")) {
+			rows, label = append(rows, []string{label, line}), ""
+		}
+	}
+	addText("Recipe", r.Recipe)
+	if len(r.SetAside) > 0 {
+		addText("Set aside", describeWildRows(r.SetAside))
+	}
+	if r.NoBetterThanConstant {
+		addText("Result", "no better than a constant answer that ignores the inputs")
 	}
 	if len(r.History) == 0 {
 		return render.Table("l", rows)
@@ -95,6 +129,18 @@ func (r Report) String() string {
 		history = append(history, row)
 	}
 	return render.Paragraphs(render.Table("l", rows), render.Table("r", history))
+}
+
+func describeWildRows(rows []int) string {
+	const most = 8
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows[:min(len(rows), most)]), "[]"), " ", ", ")
+	switch {
+	case len(rows) == 1:
+		return fmt.Sprintf("row %s, for a wild target", list)
+	case len(rows) > most:
+		list += fmt.Sprintf(" and %d more", len(rows)-most)
+	}
+	return fmt.Sprintf("rows %s, for wild targets", list)
 }
 
 // hasValidation reports whether the history holds validation losses.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestRowWeightsEqualRepeatedRows(t *testing.T) {
@@ -141,7 +142,7 @@ func TestBadValuesAreNamedByRowAndColumn(t *testing.T) {
 		matrix.Set(row, column, bad)
 		phrases := []string{fmt.Sprintf("(%q) is %v", names[column], bad), fmt.Sprintf("(in row %d)", row)}
 
-		net, opts := must(New(cfg)), FitOptions{Optimizer: everyOptimizer[trial%4], Epochs: 2, TimeBudget: 1 << (r.IntN(2) * 60)}
+		net, opts := must(New(cfg)), FitOptions{Optimizer: everyOptimizer[trial%4], Epochs: 2, TimeBudget: time.Duration(r.IntN(2)) << 60}
 		wantFitRefused(t, net, data, opts, ErrValue, phrases...)
 		wantError(t, errorOf(net.Evaluate(data)), ErrValue, phrases...)
 		wantError(t, errorOf(data.CrossValidate(t.Context(), cfg, opts, 3)), ErrValue, phrases...)

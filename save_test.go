@@ -128,7 +128,7 @@ func TestFitAfterLoadLearnsScalingOnlyIfItWouldHave(t *testing.T) {
 		for range 2 {
 			loaded := reloaded(t, net)
 			for _, n := range []*Network{net, loaded} {
-				must(n.Fit(context.Background(), data, FitOptions{Epochs: 5}))
+				must(n.Fit(context.Background(), data, FitOptions{Optimizer: Adam{}, Epochs: 5}))
 			}
 			wantTwinNetworks(t, loaded, net)
 			if learned := loaded.Config().InputScale.Scales() != nil; learned == touched {

@@ -7,39 +7,108 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
+	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/render"
+	"github.com/backprop/backprop/internal/span"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // CrossValidate estimates how a network will score on new rows. It deals the rows into
-// so many folds, stratified as by [Dataset.Split] and seeded by cfg.Seed. For each fold
-// it makes a network from cfg, fits it to the other folds and scores it on this one. The
-// result pools all rows. Any scaling that cfg leaves open is learned inside each fold.
+// so many folds, stratified as by [Dataset.Split] and seeded by cfg.Seed; copies of a row
+// share a fold. For each fold it makes a network from cfg, fits it to the other folds and
+// scores it on this one. The result pools all rows. Any scaling that cfg leaves open is
+// learned inside each fold. The folds share opts.TimeBudget.
 func (d Dataset) CrossValidate(ctx context.Context, cfg Config, opts FitOptions, folds int) (Metrics, error) {
+	job := fitJob{FitOptions: opts, data: d, deadline: opts.deadline()}
 	start, err := New(cfg)
 	if err != nil {
 		return Metrics{}, err
 	}
-	if err := d.check(); err != nil {
+	if err := cmp.Or(d.check(), opts.check(&start.model.cfg)); err != nil {
 		return Metrics{}, err
 	}
 	if rows := len(d.rowsInUse()); folds < 2 || folds > rows {
 		return Metrics{}, errorf(ErrValue, "cannot make %d folds of %d rows; there must be at least 2, and a row for each", folds, rows)
 	}
+	job.from = start.model
+	var dealt [][]int
+	if err := job.inTime(ctx, func(ctx context.Context) (err error) {
+		dealt, err = d.foldsOfOriginals(ctx, folds, cfg.Seed)
+		return err
+	}); err != nil {
+		return Metrics{}, err
+	}
+	return job.crossValidate(ctx, dealt)
+}
+
+// crossValidate runs a job that is not yet set up without each fold in turn.
+func (job fitJob) crossValidate(ctx context.Context, folds [][]int) (Metrics, error) {
 	var score scorecard
-	for i, fold := range d.folds(folds, cfg.Seed) {
-		train, test := d.holdOut(fold)
-		fitted, _, err := start.model.fit(ctx, train, opts)
+	for i, fold := range folds {
+		part := job.within(fittingShare / float64(len(folds)-i))
+		var held Dataset
+		part.data, held = job.data.holdOut(fold)
+		_, err := part.run(ctx)
 		if err == nil {
-			err = score.add(ctx, opts.Workers, fitted, test)
+			err = job.score(ctx, &score, part.start, held)
 		}
 		if err != nil {
 			return Metrics{}, fmt.Errorf("%w (in fold %d)", err, i)
 		}
 	}
 	return score.metrics()
+}
+
+// fittingShare is how much of its time a fit gets if the result is still to be scored.
+const fittingShare = 0.85
+
+// within returns a copy of the job that has a share of the time that is left.
+func (job fitJob) within(share float64) *fitJob {
+	job.deadline = train.ShareOf(job.deadline, share)
+	return &job
+}
+
+// score adds the score of m on data. Rather than lose all for being a little late, it may
+// overrun the deadline by a tenth of the budget.
+func (job fitJob) score(ctx context.Context, score *scorecard, m *model, data Dataset) error {
+	if !job.deadline.IsZero() {
+		job.deadline = job.deadline.Add(job.TimeBudget / 10)
+	}
+	return job.inTime(ctx, func(ctx context.Context) error { return score.add(ctx, job.Workers, m, data) })
+}
+
+// foldsOfOriginals is folds, but with copies of a row in that row's fold if enough rows differ.
+func (d Dataset) foldsOfOriginals(ctx context.Context, k int, seed uint64) ([][]int, error) {
+	rows := d.rowsInUse()
+	originals, err := recipe.Originals(ctx, &engine.Samples{Inputs: d.Inputs.table(), Targets: d.Targets.table(), Rows: rows})
+	if err != nil {
+		return nil, err
+	}
+	var copies []int
+	for i, original := range originals {
+		if original != rows[i] {
+			copies = append(copies, rows[i])
+		}
+	}
+	if copies == nil || len(rows)-len(copies) < k {
+		return d.folds(k, seed), nil
+	}
+	distinct, _ := d.holdOut(copies)
+	foldOf, folds := make([]int, d.Inputs.rows), make([][]int, k)
+	for i, fold := range distinct.folds(k, seed) {
+		for _, row := range fold {
+			foldOf[row] = i
+		}
+	}
+	for i, row := range rows {
+		folds[foldOf[originals[i]]] = append(folds[foldOf[originals[i]]], row)
+	}
+	return folds, nil
 }
 
 // holdOut returns d without and with only the given rows. It hides rows by giving them
@@ -65,8 +134,8 @@ type SearchOptions struct {
 	// Fit applies to every fit. Its TargetLoss is the error goal, and its Workers is the
 	// most sizes that run at once. A nil Optimizer is chosen once, for the largest size.
 	// With Validation rows, sizes are scored on those; without, by five-fold
-	// cross-validation. Progress must be nil, and a Schedule safe to call from several
-	// goroutines.
+	// cross-validation. All the fits share its TimeBudget. Progress must be nil, and a
+	// Schedule safe to call from several goroutines.
 	Fit FitOptions
 }
 
@@ -98,27 +167,43 @@ type Trial struct {
 // cfg.Layers gives the inputs and the outputs, and may hold a hidden size between them,
 // which is ignored. A zero cfg.Hidden means the default for the smallest size.
 func SearchHidden(ctx context.Context, cfg Config, data Dataset, opts SearchOptions) (Search, error) {
+	const folds, choosingShare = 5, 0.5
+	job := fitJob{FitOptions: opts.Fit, data: data, deadline: opts.Fit.deadline()}
 	starts, err := opts.candidates(cfg)
 	if err != nil {
 		return Search{}, err
 	}
-	job, err := starts[len(starts)-1].model.newJob(data, opts.Fit)
-	if err != nil {
+	pool := parallel.New(max(job.Workers, 0))
+	defer pool.Stop()
+	largest := job.within(choosingShare)
+	largest.from = starts[len(starts)-1].model
+	if err := largest.setUp(ctx, pool); err != nil {
 		return Search{}, err
 	}
-	pool := parallel.New(opts.Fit.Workers)
-	defer pool.Stop()
-	if job.Optimizer == nil {
-		if _, err := job.chooseRecipe(ctx, pool); err != nil {
+	var dealt [][]int
+	if task := largest.task(); !job.hasValidation() && task.HoldOut() != nil {
+		if err := job.inTime(ctx, func(ctx context.Context) (err error) {
+			dealt, err = data.foldsOfOriginals(ctx, folds, cfg.Seed)
+			return err
+		}); err != nil {
 			return Search{}, err
 		}
 	}
-	job.Workers = 1
+	job.recipe, job.Workers = largest.recipe, 1
 
 	trials, errs := make([]Trial, len(starts)), make([]error, len(starts))
-	pool.Run(pool.Size(), len(starts), func(_, i int) {
-		if trials[i], errs[i] = job.try(ctx, starts[i], data); errs[i] != nil {
+	var begun atomic.Int32
+	var failed atomic.Bool
+	pool.Run(pool.Size(), len(starts), func(_, _ int) {
+		// Sizes begin in order, so the first that fails is the same at any number of workers.
+		if failed.Load() {
+			return
+		}
+		i := int(begun.Add(1)) - 1
+		size := job.within(1 / float64(span.CeilDiv(len(starts)-i, pool.Size())))
+		if trials[i], errs[i] = size.try(ctx, starts[i], dealt); errs[i] != nil {
 			errs[i] = fmt.Errorf("%w (with %d hidden units)", errs[i], starts[i].model.cfg.Layers[1])
+			failed.Store(true)
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -126,7 +211,7 @@ func SearchHidden(ctx context.Context, cfg Config, data Dataset, opts SearchOpti
 	}
 	best := slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.Validation.Loss, b.Validation.Loss) })
 	choice := slices.IndexFunc(trials, func(t Trial) bool { return t.Validation.Loss <= 1.02*best.Validation.Loss+0.002 })
-	return Search{trials, trials[choice].Units, starts[choice], formatSettings(job.Optimizer.settings(&job.cfg))}, nil
+	return Search{trials, trials[choice].Units, starts[choice], formatSettings(largest.plan().Settings)}, nil
 }
 
 // candidates returns a new network for each size, ascending.
@@ -154,23 +239,28 @@ func (o SearchOptions) candidates(cfg Config) ([]*Network, error) {
 	return networks, nil
 }
 
-// try fits net to data with the job's options, and scores its size.
-func (job *fitJob) try(ctx context.Context, net *Network, data Dataset) (Trial, error) {
-	const folds = 5
-	cfg, began := net.Config(), time.Now()
-	report, err := net.Fit(ctx, data, job.FitOptions)
+// try fits a new network that nobody else can see, and scores its size: by cross-validation if
+// there are folds.
+func (job fitJob) try(ctx context.Context, net *Network, folds [][]int) (Trial, error) {
+	job.from = net.model
+	whole, began := job.within(fittingShare/float64(1+len(folds))), time.Now()
+	report, err := whole.run(ctx)
 	if err != nil {
 		return Trial{}, err
 	}
-	trial := Trial{Units: cfg.Layers[1], Loss: report.Loss, Epochs: report.Epochs, ReachedGoal: report.Stop == TargetReached, Time: time.Since(began)}
-	switch {
-	case job.hasValidation():
-		trial.Validation, err = net.Evaluate(job.Validation)
-	case job.cfg.tooFewToHoldOut(job.train):
-		trial.Validation, err = net.Evaluate(data)
-	default:
-		trial.Validation, err = data.CrossValidate(ctx, cfg, job.FitOptions, folds)
+	trial := Trial{Units: job.from.cfg.Layers[1], Loss: report.Loss, Epochs: report.Epochs, ReachedGoal: report.Stop == TargetReached, Time: time.Since(began)}
+	if net.endFit(whole.start); folds != nil {
+		trial.Validation, err = job.crossValidate(ctx, folds)
+		return trial, err
 	}
+	var score scorecard
+	if job.hasValidation() {
+		job.data = job.Validation
+	}
+	if err := job.score(ctx, &score, whole.start, job.data); err != nil {
+		return Trial{}, err
+	}
+	trial.Validation, err = score.metrics()
 	return trial, err
 }
 

@@ -2,6 +2,7 @@ package backprop
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -106,6 +107,20 @@ func TestPatienceRestoresTheBestEpoch(t *testing.T) {
 	}
 }
 
+// untilBudgetSuffices runs call with ever longer budgets, as the machine may be slow or busy.
+func untilBudgetSuffices(t *testing.T, call func(time.Duration) error) {
+	t.Helper()
+	for budget := 5 * time.Millisecond; ; budget *= 2 {
+		err := call(budget)
+		if err == nil {
+			return
+		}
+		if !errors.Is(err, ErrValue) || !strings.Contains(err.Error(), "TimeBudget") || budget > time.Minute {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestTimeBudgetEndsEveryKindOfFit(t *testing.T) {
 	for _, opts := range []FitOptions{
 		{Optimizer: Adam{}, Epochs: math.MaxInt},
@@ -113,15 +128,26 @@ func TestTimeBudgetEndsEveryKindOfFit(t *testing.T) {
 		{Optimizer: SGD{}, Epochs: 1, Restarts: math.MaxInt},
 		{Restarts: math.MaxInt},
 	} {
-		for _, opts.TimeBudget = range []time.Duration{1, 5 * time.Millisecond} {
-			net, train, _ := noisyHalves()
-			report := must(net.Fit(t.Context(), train, opts))
-			wantStop(t, report, TimeUp)
-			wantClose(t, "loss", []float64{must(net.Evaluate(train)).Loss}, []float64{report.Loss}, 0)
-		}
+		net, train, _ := noisyHalves()
+		opts.TimeBudget = 1
+		wantFitRefused(t, net, train, opts, ErrValue, "TimeBudget of 1ns")
+		var report Report
+		untilBudgetSuffices(t, func(budget time.Duration) (err error) {
+			opts.TimeBudget = budget
+			report, err = net.Fit(t.Context(), train, opts)
+			return err
+		})
+		wantStop(t, report, TimeUp)
+		wantClose(t, "loss", []float64{must(net.Evaluate(train)).Loss}, []float64{report.Loss}, 1e-12)
 	}
 	net, train, _ := noisyHalves()
-	wantFitRefused(t, net, train, FitOptions{Optimizer: SGD{Rate: 1e200}, Restarts: math.MaxInt, TimeBudget: time.Millisecond}, ErrDiverged)
+	untilBudgetSuffices(t, func(budget time.Duration) error {
+		_, err := net.Fit(t.Context(), train, FitOptions{Optimizer: SGD{Rate: 1e200}, Restarts: math.MaxInt, TimeBudget: budget})
+		if errors.Is(err, ErrDiverged) {
+			return nil
+		}
+		return cmp.Or(err, errors.New("no divergence"))
+	})
 	wantStop(t, must(net.Fit(t.Context(), train, FitOptions{Optimizer: Adam{}, Restarts: 1, TimeBudget: math.MaxInt64})), EpochsDone)
 }
 

@@ -62,26 +62,33 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 // LessEntropy turns the sum of every row's share of the loss into the mean loss.
 func (s *Samples) LessEntropy(loss float64) float64 { return max(loss-s.entropy, 0) }
 
-// ConstantLoss returns the loss of a network that ignores its inputs. It answers the mean
-// target, or zero if its output has no bound: just to reach the mean of such targets
-// may take huge weights. It returns +Inf if the targets are too large to tell.
-func (s *Samples) ConstantLoss(spec Spec) (loss float64) {
-	columns, err := prepare.Describe(s.Targets, s.RowWeights, spec.TargetScale)
-	if err != nil {
-		return math.Inf(1)
-	}
-	means := make([]float64, len(columns))
-	for j, c := range columns {
-		means[j] = c.Mean
-		loss += c.Deviation * c.Deviation / 2
+// ConstantLoss returns the losses of two networks that ignore their inputs. The best answers
+// the mean target. The untrained one answers zero instead if its output has no bound: just to
+// reach the mean of such targets may take huge weights. Both are +Inf if the targets are too
+// large to tell.
+func (s *Samples) ConstantLoss(spec Spec) (best, untrained float64) {
+	means, target := make([]float64, spec.outputs()), make([]float64, spec.outputs())
+	scale, weight := spec.TargetScale.Fast(), 0.0
+	for _, row := range s.Rows { // West's update, which does not cancel
+		if scale.Apply(target, s.Targets.Row(row, target)) != nil {
+			return math.Inf(1), math.Inf(1)
+		}
+		weight += s.RowWeight(row)
+		share := s.RowWeight(row) / weight
+		best *= 1 - share
+		for j, t := range target {
+			step := t - means[j]
+			means[j] += share * step
+			best += share * (1 - share) * step * step / 2
+		}
 	}
 	if spec.Loss == CrossEntropy {
-		return s.LessEntropy(entropy(means, spec.Output()))
+		best = s.LessEntropy(entropy(means, spec.Output()))
 	}
 	if spec.TargetHi == LargestValue(spec.Float32) {
-		loss += kernel.Dot(means, means) / 2
+		return best, best + kernel.Dot(means, means)/2
 	}
-	return loss
+	return best, best
 }
 
 // entropy returns the least cross-entropy that any outputs have with the targets.

@@ -62,6 +62,7 @@ type Network interface {
 	Weights() []float64
 	SetWeights([]float64)
 	Randomize(seed uint64)
+	Adjust(change func(weights []float64))
 
 	// CloneAs returns a copy for a spec of the same layers, encoding and precision. It has
 	// no Online state.

@@ -116,3 +116,10 @@ func (p *Program[T]) StepAdam(weights, gradient, means, squares, scalars []T) {
 		p.eachElement(op[T]{kind: opAdam, n: part.Len(), a: gradient[part.From:], b: means[part.From:], c: weights[part.From:], d: squares[part.From:], s: scalars})
 	}
 }
+
+// Combine sets c = scalars[0]·a + scalars[1]·b, on whole vectors.
+func (p *Program[T]) Combine(c, a, b, scalars []T) {
+	for part := range span.First(len(c)).Pieces(valuesPerOp) {
+		p.add(op[T]{kind: opCombine, n: part.Len(), a: a[part.From:], b: b[part.From:], c: c[part.From:], s: scalars}, 2*part.Len())
+	}
+}

@@ -20,11 +20,12 @@ const (
 )
 const adamBeta2, adamEpsilon = 0.999, 1e-8
 
-// A Descent is the state of SGD or Adam. It lowers loss + ½·decay·Σ point².
+// A Descent is the state of SGD or Adam.
 type Descent[T kernel.Float] struct {
 	vectors  kernel.Vectors[T]
 	method   Method
 	momentum float64 // or Adam's β₁
+	penalty  Penalty[T]
 
 	point, first, second []T // second is Adam's alone
 	scalars              []T // for the kernel
@@ -34,10 +35,10 @@ type Descent[T kernel.Float] struct {
 }
 
 // NewDescent returns the state for moving point, which is of whole vectors.
-func NewDescent[T kernel.Float](method Method, point []T, momentum, decay float64) *Descent[T] {
-	d := &Descent[T]{method: method, momentum: momentum, point: point, beta1Power: 1, beta2Power: 1,
+func NewDescent[T kernel.Float](method Method, point []T, momentum float64, penalty Penalty[T]) *Descent[T] {
+	d := &Descent[T]{method: method, momentum: momentum, penalty: penalty, point: point, beta1Power: 1, beta2Power: 1,
 		scalars: kernel.Aligned[T](kernel.StepScalars), first: kernel.Aligned[T](len(point))}
-	d.scalars[kernel.StepDecay], d.scalars[kernel.StepMomentum], d.scalars[kernel.StepBeta2] = T(decay), T(momentum), adamBeta2
+	d.scalars[kernel.StepDecay], d.scalars[kernel.StepMomentum], d.scalars[kernel.StepBeta2] = T(penalty.decay), T(momentum), adamBeta2
 	if method == MethodAdam {
 		d.second = kernel.Aligned[T](len(point))
 	}
@@ -50,6 +51,7 @@ func (d *Descent[T]) Steps() int64 { return d.steps }
 // Update appends the step on a part of the point, given that part's gradient. A step is
 // Begin, and then a run of the updates of all parts.
 func (d *Descent[T]) Update(plan *kernel.Program[T], part span.Range, gradient []T) {
+	d.penalty.correct(plan, gradient, d.point, part) // the kernels add decay·point
 	if point := d.point[part.From:part.To]; d.method == MethodAdam {
 		plan.StepAdam(point, gradient, d.first[part.From:], d.second[part.From:], d.scalars)
 	} else {

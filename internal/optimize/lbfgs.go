@@ -5,19 +5,22 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A Function returns a loss at the present point, and writes its gradient.
 type Function[T kernel.Float] func(gradient []T) (loss float64, err error)
 
 // LBFGS runs limited-memory BFGS: algorithms 7.4 and 7.5 of Nocedal and Wright,
-// "Numerical Optimization", 2nd edition. It lowers loss + ½·decay·Σ point².
+// "Numerical Optimization", 2nd edition.
 type LBFGS[T kernel.Float] struct {
-	vectors  kernel.Vectors[T]
-	point    []T
-	function Function[T]
-	decay    float64
-	memory   int // the most entries in history
+	vectors    kernel.Vectors[T]
+	point      []T
+	function   Function[T]
+	penalty    Penalty[T]
+	correction kernel.Program[T] // of the gradient, for the penalty
+	offset     []T               // of the point from the anchor
+	memory     int               // the most entries in history
 
 	objective, loss float64 // at the point
 	gradient        []T
@@ -38,9 +41,13 @@ const MostHistory = 32
 
 // NewLBFGS starts from point, which is of whole vectors and which Step moves. It remembers
 // so many steps, up to MostHistory.
-func NewLBFGS[T kernel.Float](point []T, f Function[T], decay float64, memory int) (*LBFGS[T], error) {
-	o := &LBFGS[T]{point: point, function: f, decay: decay, memory: min(memory, MostHistory),
+func NewLBFGS[T kernel.Float](point []T, f Function[T], penalty Penalty[T], memory int) (*LBFGS[T], error) {
+	o := &LBFGS[T]{point: point, function: f, penalty: penalty, memory: min(memory, MostHistory),
 		gradient: kernel.Aligned[T](len(point)), direction: kernel.Aligned[T](len(point))}
+	penalty.correct(&o.correction, o.gradient, point, span.First(len(point)))
+	if penalty.anchor != nil {
+		o.offset = kernel.Aligned[T](len(point))
+	}
 	return o, o.evaluate()
 }
 
@@ -48,15 +55,16 @@ func NewLBFGS[T kernel.Float](point []T, f Function[T], decay float64, memory in
 func (o *LBFGS[T]) evaluate() (err error) {
 	o.loss, err = o.function(o.gradient)
 	o.objective = o.loss
-	if o.decay > 0 {
-		o.objective += o.decay / 2 * o.vectors.Dot(o.point, o.point)
-		o.vectors.Combine(o.gradient, 1, o.gradient, o.decay, o.point)
+	if p := &o.penalty; p.decay > 0 {
+		o.objective += p.value(&o.vectors, o.point, o.offset)
+		o.vectors.Combine(o.gradient, 1, o.gradient, p.decay, o.point)
+		o.correction.Run(nil, nil)
 	}
 	return err
 }
 
 // Step runs one iteration and returns the loss after it, which is not finite if the
-// function overflows. Once it has converged it takes no step.
+// function overflows. Once it has converged it takes no step, nor if the function fails.
 func (o *LBFGS[T]) Step() (loss float64, converged bool, err error) {
 	const mostStalls = 5
 	for kernel.IsFinite(o.objective) {
@@ -124,7 +132,11 @@ func (o *LBFGS[T]) lineSearch(slope float64) (bool, error) {
 	kernel.Copy(o.spare.y, o.gradient)
 	try := func(step float64) error {
 		o.vectors.Combine(o.point, 1, origin, step, o.direction)
-		return o.evaluate()
+		err := o.evaluate()
+		if err != nil {
+			kernel.Copy(o.point, origin)
+		}
+		return err
 	}
 
 	short, long := 0.0, math.Inf(1) // steps known to be too short and too long

@@ -15,7 +15,7 @@ func TestLBFGSSolvesRosenbrock(t *testing.T) {
 		x, valley := point[0], point[1]-point[0]*point[0]
 		gradient[0], gradient[1] = -2*(1-x)-400*x*valley, 200*valley
 		return (1-x)*(1-x) + 100*valley*valley, nil
-	}, 0, 10)
+	}, Penalty[float64]{}, 10)
 	for steps, converged := 0, false; !converged; steps++ {
 		if err != nil || steps == 100 {
 			t.Fatalf("at %v after %d steps: %v", point, steps, err)
@@ -32,7 +32,7 @@ func TestStateStaysClearOfSubnormals(t *testing.T) {
 	for _, method := range []Method{MethodSGD, MethodAdam} {
 		for _, decay := range []float64{0, 1} {
 			point, gradient := slices.Repeat([]float32{0.5}, 8), slices.Repeat([]float32{1}, 8)
-			d := NewDescent(method, point, 0.9, decay)
+			d := NewDescent(method, point, 0.9, NewPenalty[float32](decay))
 			var update kernel.Program[float32]
 			d.Update(&update, span.First(len(point)), gradient)
 			for step := range 10000 {

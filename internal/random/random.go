@@ -37,3 +37,17 @@ func Shuffle(order []int, seed uint64) {
 		order[i], order[j] = order[j], order[i]
 	}
 }
+
+// Spread returns at most so many of some rows, in their order: one from each of equal runs.
+// Where in its run a pick lies varies, so rows that repeat a pattern are sampled fairly.
+func Spread(rows []int, most int) []int {
+	if len(rows) <= most {
+		return rows
+	}
+	edge := func(run int) int { return int(int64(run) * int64(len(rows)) / int64(most)) }
+	picks := make([]int, most)
+	for run := range picks {
+		picks[run] = rows[edge(run)+int(Mix(uint64(run))%uint64(edge(run+1)-edge(run)))]
+	}
+	return picks
+}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"slices"
+	"time"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
@@ -14,9 +15,12 @@ import (
 type descent[T kernel.Float] struct {
 	*trainer[T]
 	state        *optimize.Descent[T]
+	inputs       []*optimize.Group[T] // of the penalty, if it selects inputs
 	order        []int
 	batchSize    int
 	plannedSteps float64
+	began        time.Time
+	hurried      float64 // how far the clock has put the schedule
 
 	// A batch goes through one of these.
 	small *engine.Stepper[T]
@@ -27,15 +31,16 @@ type descent[T kernel.Float] struct {
 }
 
 func (t *trainer[T]) startDescent() *descent[T] {
-	rows := t.Train.Rows
-	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.params, t.Momentum, t.decay()),
-		order: slices.Clone(rows), batchSize: min(t.BatchSize, len(rows))}
+	rows := t.learned.Rows
+	penalty, inputs := t.penalty()
+	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.params, t.Momentum, penalty), inputs: inputs,
+		began: time.Now(), order: slices.Clone(rows), batchSize: min(t.BatchSize, len(rows))}
 	d.plannedSteps = float64(t.Epochs) * float64(span.CeilDiv(len(rows), d.batchSize))
 	if t.net.SuitsStepper(d.batchSize) {
 		d.small = t.net.NewStepper(t.pool, d.batchSize, t.Dropout, d.state.Update)
 		return d
 	}
-	d.large, d.gradient = t.net.NewObjective(t.ctx, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.params))
+	d.large, d.gradient = t.net.NewObjective(t.timed, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.params))
 	d.state.Update(&d.update, span.First(len(t.params)), d.gradient)
 	return d
 }
@@ -45,6 +50,8 @@ func (d *descent[T]) runEpoch() (loss float64, stop Stop, err error) {
 	if !d.InOrder {
 		random.Shuffle(d.order, d.random.Uint64())
 	}
+	selectInputs(d.params, d.inputs)
+	d.hurried = d.elapsed(d.began)
 	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
 	rowsPerCheck, unchecked := workPerCheck/d.net.RowWork(), 0
 	for part := range span.First(len(d.order)).Pieces(d.batchSize) {
@@ -52,20 +59,20 @@ func (d *descent[T]) runEpoch() (loss float64, stop Stop, err error) {
 			if stop, err := d.interruption(); stop != 0 || err != nil {
 				return 0, stop, err
 			}
-			unchecked = 0
+			unchecked, d.hurried = 0, d.elapsed(d.began)
 		}
 		batchLoss, err := d.step(d.order[part.From:part.To], d.order[part.To:])
 		if loss += batchLoss; err != nil || !kernel.IsFinite(loss) {
 			return loss, 0, err
 		}
 	}
-	return d.Train.LessEntropy(loss), 0, nil
+	return d.learned.LessEntropy(loss), 0, nil
 }
 
 func (d *descent[T]) step(batch, next []int) (float64, error) {
 	rate := d.Rate
 	if d.Schedule != nil {
-		factor := d.Schedule(float64(d.state.Steps()) / d.plannedSteps)
+		factor := d.Schedule(max(float64(d.state.Steps())/d.plannedSteps, d.hurried))
 		if factor < 0 || !kernel.IsFinite(factor) {
 			return 0, ScheduleError(factor)
 		}
@@ -78,9 +85,9 @@ func (d *descent[T]) step(batch, next []int) (float64, error) {
 		noise = d.random.Uint64()
 	}
 	if d.small != nil {
-		return d.small.Step(d.Train, batch, next, noise)
+		return d.small.Step(d.learned, batch, next, noise)
 	}
-	loss, err := d.large.Batch(d.Train, batch, noise, d.gradient)
+	loss, err := d.large.Batch(d.learned, batch, noise, d.gradient)
 	if err == nil {
 		d.update.Run(nil, nil)
 	}

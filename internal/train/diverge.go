@@ -19,7 +19,7 @@ func (t *trainer[T]) hasDiverged(start []T, loss float64) (bool, error) {
 	if t.Method == optimize.MethodLBFGS || !grown && loss <= blowUp { // L-BFGS only goes downhill
 		return false, nil
 	}
-	constant := t.Train.ConstantLoss(t.net.Spec())
+	constant := t.untrained
 	if grown && loss > max(constant*(1-rounding), rounding) {
 		return true, nil
 	}
@@ -29,6 +29,6 @@ func (t *trainer[T]) hasDiverged(start []T, loss float64) (bool, error) {
 	end := kernel.Clone(nil, t.params)
 	defer kernel.Copy(t.params, end)
 	kernel.Copy(t.params, start)
-	before, err := t.scorer.MeanLoss(t.Train, nil)
+	before, err := t.scorer.MeanLoss(t.finalTrain, nil)
 	return loss > blowUp*before, err
 }

@@ -5,6 +5,7 @@ package train
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
@@ -20,7 +21,18 @@ type Settings struct {
 	InOrder            bool
 	Dropout            float64
 	Schedule           func(done float64) float64 // nil: a constant rate
+
+	// FreeBiases leaves the outputs' biases out of the penalty, so that no penalty makes a fit
+	// worse than a constant. With it, SelectsInputs has SGD and Adam put more of the penalty on
+	// the inputs that matter less.
+	FreeBiases, SelectsInputs bool
 }
+
+// AdamMomentum is Adam's β₁.
+const AdamMomentum = 0.9
+
+// Cosine falls from 1 to 0 along half a cosine wave.
+func Cosine(done float64) float64 { return (1 + math.Cos(math.Pi*done)) / 2 }
 
 // A Plan is one fit. Zero turns a stopping rule off.
 type Plan struct {
@@ -31,23 +43,35 @@ type Plan struct {
 	Deadline                   time.Time
 	Progress                   func(Epoch) bool
 	Seed                       uint64
+
+	// Lesson, if not nil, is learned in place of Train, which is then only scored and in a
+	// trial may be nil. The penalty is then on the weights' distance from where they began.
+	Lesson *engine.Samples
+
+	// Paced lets the schedule run ahead of the steps, so that it ends by the deadline.
+	Paced bool
+
+	// Finish, if not nil, may change the weights of a start that ran its course, before they are scored.
+	Finish func()
 }
 
 // Fit trains a network that nobody else can see, scores the result and makes sure that it
-// is sound. Its error is that of ctx, an engine.RowError or one of this package's.
+// is sound, all by the deadline. Its error is that of ctx, an engine.RowError or one of this
+// package's.
 func Fit(ctx context.Context, pool *parallel.Pool, net engine.Network, plan Plan) (Result, error) {
-	return newRunner(ctx, pool, net, plan).bestStart()
+	return newRunner(ctx, pool, net, plan).fit()
 }
 
 // Run only runs the epochs of a plan, from the present weights. It is for trials that are
-// scored in some other way.
-func Run(ctx context.Context, pool *parallel.Pool, net engine.Network, plan Plan) (Result, error) {
-	return newRunner(ctx, pool, net, plan).runEpochs()
+// scored in some other way, and that ctx alone cuts short.
+func Run(ctx context.Context, pool *parallel.Pool, net engine.Network, plan Plan) error {
+	_, err := newRunner(ctx, pool, net, plan).runEpochs()
+	return err
 }
 
 // A runner is a trainer of either precision.
 type runner interface {
-	bestStart() (Result, error)
+	fit() (Result, error)
 	runEpochs() (Result, error)
 }
 
@@ -57,9 +81,6 @@ func newRunner(ctx context.Context, pool *parallel.Pool, net engine.Network, pla
 	}
 	return newTrainer(ctx, pool, net.(*engine.Engine[float64]), plan)
 }
-
-// IsPast reports whether there is a deadline and it has come.
-func IsPast(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
 
 // A Divergence is the error of a fit that blew up.
 type Divergence struct {

@@ -6,7 +6,12 @@ type Result struct {
 	Loss, ValidationLoss float64
 	Stop                 Stop
 	History              []Epoch
+
+	ConstantLoss, ValidationConstantLoss float64 // of the best answer that ignores the inputs
 }
+
+// BeatsConstant reports whether a loss is below a constant answer's by more than a trifle.
+func BeatsConstant(loss, constant float64) bool { return loss < constant*(1-1e-3) }
 
 // An Epoch is the state of a fit after one pass over the rows.
 type Epoch struct {

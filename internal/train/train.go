@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
@@ -17,12 +18,23 @@ import (
 // A trainer carries out one plan.
 type trainer[T kernel.Float] struct {
 	Plan
-	net             *engine.Engine[T]
-	params          []T
-	ctx             context.Context
-	pool            *parallel.Pool
-	random          *rand.Rand
-	scorer, learner *engine.Objective[T] // without and with the gradient
+	net    *engine.Engine[T]
+	params []T
+	pool   *parallel.Pool
+	random *rand.Rand
+
+	ctx    context.Context
+	scorer *engine.Objective[T]
+
+	// These end at the deadline.
+	timed       context.Context
+	timedScorer *engine.Objective[T]
+
+	learned                     *engine.Samples // Lesson, or else Train
+	anchor                      []T             // where the penalty draws the weights; nil is zero
+	finalTrain, finalValidation *engine.Samples // the rows on which a result is scored
+	constant                    float64         // the loss of finalTrain's best constant answer
+	untrained                   float64         // see Samples.ConstantLoss
 }
 
 // An epochFunc runs an epoch and returns its loss, which is not finite if it diverged. If
@@ -30,11 +42,44 @@ type trainer[T kernel.Float] struct {
 type epochFunc func() (loss float64, stop Stop, err error)
 
 func newTrainer[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *engine.Engine[T], plan Plan) *trainer[T] {
-	plan.Train, plan.Validation = net.Cached(plan.Train), net.Cached(plan.Validation)
+	plan.Train, plan.Validation, plan.Lesson = net.Cached(plan.Train), net.Cached(plan.Validation), net.Cached(plan.Lesson)
 	// A weight joins the seed, so that a second fit shuffles anew.
 	seed := plan.Seed + math.Float64bits(net.LastWeight())
-	return &trainer[T]{Plan: plan, net: net, params: net.Params(), ctx: ctx, pool: pool, random: random.Training.New(seed),
-		scorer: net.NewObjective(ctx, pool, false, 0), learner: net.NewObjective(ctx, pool, true, 0)}
+	t := &trainer[T]{Plan: plan, net: net, params: net.Params(), pool: pool, random: random.Training.New(seed),
+		ctx: ctx, timed: ctx, scorer: net.NewObjective(ctx, pool, false, 0),
+		learned: cmp.Or(plan.Lesson, plan.Train), finalTrain: plan.Train, finalValidation: plan.Validation}
+	if t.timedScorer = t.scorer; plan.Lesson != nil {
+		t.anchor = kernel.Clone(nil, t.params)
+	}
+	return t
+}
+
+func (t *trainer[T]) fit() (Result, error) {
+	if !t.Deadline.IsZero() {
+		if err := t.reserveScoring(); err != nil {
+			return Result{}, err
+		}
+		var cancel context.CancelFunc
+		t.timed, cancel = WithDeadline(t.ctx, t.Deadline)
+		defer cancel()
+		t.timedScorer = t.net.NewObjective(t.timed, t.pool, false, 0)
+	}
+	t.constant, t.untrained = t.finalTrain.ConstantLoss(t.net.Spec())
+	validationConstant := 0.0
+	if t.Validation != nil {
+		validationConstant, _ = t.finalValidation.ConstantLoss(t.net.Spec())
+	}
+	result, err := t.bestStart()
+	result.ConstantLoss, result.ValidationConstantLoss = t.constant, validationConstant
+	return result, err
+}
+
+// wasTooShort reports whether the deadline ended a start before it had learned anything. After
+// many epochs, that is not for want of time.
+func (t *trainer[T]) wasTooShort(result Result, start []T) bool {
+	const manyEpochs = 10
+	learned := t.Lesson != nil || t.constant == 0 || BeatsConstant(result.Loss, t.constant)
+	return result.Stop == TimeUp && result.Epochs < manyEpochs && (!learned || slices.Equal(start, t.params))
 }
 
 // bestStart runs the plan from the present weights and from Restarts random ones, and keeps
@@ -54,8 +99,8 @@ func (t *trainer[T]) bestStart() (Result, error) {
 		}
 		result, err := t.runStart()
 		switch {
-		case errors.As(err, new(Divergence)):
-			failure = err
+		case errors.As(err, new(Divergence)) || err == ErrLate:
+			failure = cmp.Or(failure, err)
 		case err != nil:
 			return Result{}, err
 		default:
@@ -82,7 +127,7 @@ func (t *trainer[T]) rank(result Result) float64 {
 	switch {
 	case t.Validation != nil:
 		return result.ValidationLoss
-	case t.L2 > 0:
+	case t.L2 > 0 && t.anchor == nil:
 		return result.Loss + t.decay()/2*new(kernel.Vectors[T]).Dot(t.params, t.params)
 	}
 	return result.Loss
@@ -90,7 +135,7 @@ func (t *trainer[T]) rank(result Result) float64 {
 
 // decay returns the penalty on the objective divided by the total row weight, which is
 // what the optimisers lower.
-func (t *trainer[T]) decay() float64 { return t.L2 / t.Train.Weight }
+func (t *trainer[T]) decay() float64 { return t.L2 / t.learned.Weight }
 
 // runStart runs the epochs, then scores the result and makes sure that it is sound. If it
 // is not, the result still tells why the run ended.
@@ -100,13 +145,19 @@ func (t *trainer[T]) runStart() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if result.Loss, err = t.scorer.MeanLoss(t.Train, nil); err != nil {
+	if t.Finish != nil && t.Patience == 0 && (result.Stop == EpochsDone || result.Stop == Converged) {
+		t.Finish()
+	}
+	if result.Loss, err = t.scorer.MeanLoss(t.finalTrain, nil); err != nil {
 		return Result{}, err
 	}
 	if diverged, err := t.hasDiverged(start, result.Loss); err != nil || diverged {
 		return result, cmp.Or[error](err, Divergence{Epoch: result.Epochs})
 	}
-	result.ValidationLoss, err = t.validate()
+	if t.wasTooShort(result, start) {
+		return result, ErrLate
+	}
+	result.ValidationLoss, err = validate(t.scorer, t.finalValidation)
 	return result, err
 }
 
@@ -124,10 +175,15 @@ func (t *trainer[T]) runEpochs() (result Result, err error) {
 		if epoch.Loss, result.Stop, err = runEpoch(); err != nil || result.Stop != 0 {
 			break
 		}
+		if t.Lesson != nil && t.Train != nil && kernel.IsFinite(epoch.Loss) {
+			if epoch.Loss, err = t.timedScorer.MeanLoss(t.Train, nil); err != nil {
+				break
+			}
+		}
 		if !kernel.IsFinite(epoch.Loss) {
 			return Result{}, Divergence{Epoch: epoch.Number}
 		}
-		if epoch.ValidationLoss, err = t.validate(); err != nil {
+		if epoch.ValidationLoss, err = validate(t.timedScorer, t.Validation); err != nil {
 			break
 		}
 		if t.Patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
@@ -137,14 +193,20 @@ func (t *trainer[T]) runEpochs() (result Result, err error) {
 		result.Stop, err = t.afterEpoch(epoch, best)
 	}
 	kernel.Copy(t.params, bestParams)
-	t.net.FillUnusedSlots(t.Train)
+	t.net.FillUnusedSlots(t.learned)
+	if errors.Is(err, context.DeadlineExceeded) && t.timed != t.ctx { // in the middle of a pass
+		result.Stop, err = TimeUp, t.ctx.Err()
+	}
 	return result, err
 }
 
 func (t *trainer[T]) startLBFGS() (epochFunc, error) {
 	// A longer history saves iterations, and each entry costs about as much as five rows.
-	memory := max(len(t.Train.Rows)/32, 10)
-	o, err := optimize.NewLBFGS(t.params, func(gradient []T) (float64, error) { return t.learner.MeanLoss(t.Train, gradient) }, t.decay(), memory)
+	memory := max(len(t.learned.Rows)/32, 10)
+	learner := t.net.NewObjective(t.timed, t.pool, true, 0)
+	loss := func(gradient []T) (float64, error) { return learner.MeanLoss(t.learned, gradient) }
+	penalty, _ := t.penalty()
+	o, err := optimize.NewLBFGS(t.params, loss, penalty, memory)
 	return func() (float64, Stop, error) {
 		loss, converged, err := o.Step()
 		if converged {
@@ -163,7 +225,7 @@ func (t *trainer[T]) afterEpoch(epoch, best Epoch) (Stop, error) {
 	}
 	if t.TargetLoss > 0 && epoch.Loss <= t.TargetLoss {
 		// The loss that SGD or Adam met on the way is only an estimate.
-		if loss, err := t.scorer.MeanLoss(t.Train, nil); err != nil || loss <= t.TargetLoss {
+		if loss, err := t.timedScorer.MeanLoss(t.Train, nil); err != nil || loss <= t.TargetLoss {
 			return TargetReached, err
 		}
 	}
@@ -186,12 +248,12 @@ func (t *trainer[T]) interruption() (Stop, error) {
 	return 0, t.ctx.Err()
 }
 
-// validate returns the loss on the validation rows, or zero if there are none.
-func (t *trainer[T]) validate() (float64, error) {
-	if t.Validation == nil {
+// validate returns the loss on some validation rows, or zero if there are none.
+func validate[T kernel.Float](scorer *engine.Objective[T], rows *engine.Samples) (float64, error) {
+	if rows == nil {
 		return 0, nil
 	}
-	loss, err := t.scorer.MeanLoss(t.Validation, nil)
+	loss, err := scorer.MeanLoss(rows, nil)
 	if err == nil && !kernel.IsFinite(loss) {
 		return 0, Divergence{Validation: true}
 	}
