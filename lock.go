@@ -21,40 +21,37 @@ import (
 // A slot is held for one row. A longer read pins the model, and a writer leaves a pinned model
 // alone and moves on to a copy. So nobody waits for more than one row or one update.
 type networkLock struct {
-	writer sync.Mutex   // held through a whole write; guards Network.fitting
-	gate   sync.RWMutex // guards Network.model
-	queued atomic.Int32 // readers at the gate
+	writer  sync.Mutex   // held through a whole write; guards Network.fitting
+	gate    sync.RWMutex // guards Network.model
+	spinner parallel.Spinner
 
 	lists sync.Mutex // guards these three among the readers that hold gate
 	extra []*slot    // all but the first
 	open  []*slot
 	turn  int // where in extra to look for a free slot
 
-	_       [parallel.CacheLine]byte
+	// Whoever holds a slot gives way to those at the gate. Otherwise a loop of calls could
+	// lock it again and again, ahead of them.
+	queued  atomic.Int32 // readers at the gate
+	awake   atomic.Int32 // those of them that have not had to sleep
+	closing atomic.Bool  // a writer is at the gate
+
+	trains  atomic.Bool // the first slot is open to Train, and no other is open
 	crowded atomic.Bool // two readers have met, so the first slot is not enough
 	nearby  sync.Pool   // of *slot from extra: only a hint, which keeps each on one core
+	_       [parallel.CacheLine]byte
 	first   slot
 }
 
 // A slot lets one goroutine at a time use a model.
 type slot struct {
-	// access is narrowed before mu is taken to enforce that. Otherwise a loop of calls could
-	// take mu again and again, ahead of the goroutine that waits for it.
-	access  atomic.Int32
 	mu      sync.Mutex
-	model   *model // nil once the slot is closed
+	model   *model // nil while the slot is closed
 	scratch *engine.Scratch
 	index   int       // of its scratch in any model
 	answer  []float64 // see query
 	_       [parallel.CacheLine]byte
 }
-
-// A slot's access.
-const (
-	slotClosed = iota
-	slotReads
-	slotTrains // it also reads, and no other slot is open
-)
 
 // A modelUse is the lock's part of a model. Scratch is here because it points into the weights.
 type modelUse struct {
@@ -75,17 +72,16 @@ var (
 func (n *Network) rlock() *slot {
 	l := &n.mu
 	if s := l.tryNearby(); s != nil {
-		if s.access.Load() != slotClosed {
+		if l.admitsReader(s) {
 			return s
 		}
 		n.runlock(s)
 	}
-	l.queued.Add(1)
-	l.gate.RLock()
-	l.lists.Lock()
-	if l.first.access.CompareAndSwap(slotTrains, slotReads) {
-		l.first.mu.Lock()
-		//lint:ignore SA2001 it waits for a Train under way
+	defer l.leaveGate(l.enterGate())
+	l.spinner.Lock(&l.lists)
+	defer l.lists.Unlock()
+	if l.trains.Swap(false) {
+		l.spinner.Lock(&l.first.mu) // wait for a Train under way
 		l.first.mu.Unlock()
 	}
 	s := l.tryNearby()
@@ -93,12 +89,29 @@ func (n *Network) rlock() *slot {
 		s = l.anySlot()
 	}
 	if s.model == nil && n.model != nil {
-		l.openSlot(s, n.model, slotReads)
+		l.openSlot(s, n.model)
 	}
-	l.lists.Unlock()
-	l.gate.RUnlock()
-	l.queued.Add(-1)
 	return s
+}
+
+func (l *networkLock) admitsReader(s *slot) bool { return s.model != nil && !l.closing.Load() }
+
+// enterGate takes gate for reading, and reports whether it did so without sleeping.
+func (l *networkLock) enterGate() (awake bool) {
+	l.queued.Add(1)
+	l.awake.Add(1)
+	if awake = l.spinner.Until(l.gate.TryRLock); !awake {
+		l.awake.Add(-1)
+		l.gate.RLock()
+	}
+	return awake
+}
+
+func (l *networkLock) leaveGate(awake bool) {
+	l.gate.RUnlock()
+	if l.queued.Add(-1); awake {
+		l.awake.Add(-1)
+	}
 }
 
 func (n *Network) runlock(s *slot) {
@@ -120,9 +133,7 @@ func (l *networkLock) tryNearby() *slot {
 	return s
 }
 
-func (l *networkLock) firstSuffices() bool {
-	return !l.crowded.Load() || l.first.access.Load() == slotTrains
-}
+func (l *networkLock) firstSuffices() bool { return !l.crowded.Load() || l.trains.Load() }
 
 // anySlot locks a new slot until each core has one, and then the next that is free. It never
 // waits, as the holder of a slot may have lost its CPU.
@@ -143,24 +154,27 @@ func (l *networkLock) anySlot() *slot {
 }
 
 // openSlot opens a slot that the caller has locked.
-func (l *networkLock) openSlot(s *slot, m *model, access int32) {
+func (l *networkLock) openSlot(s *slot, m *model) {
 	for len(m.use.reading) <= s.index {
 		m.use.reading = append(m.use.reading, new(engine.Scratch))
 	}
 	s.model, s.scratch, l.open = m, m.use.reading[s.index], append(l.open, s)
-	s.access.Store(access)
 }
 
 // shutOut locks gate and closes the slots. The caller holds writer.
 func (l *networkLock) shutOut() {
+	// A reader that spins has no place in the gate's queue, so it is let in first.
+	l.spinner.Until(func() bool { return l.awake.Load() == 0 })
+	l.closing.Store(true)
 	l.gate.Lock()
+	l.trains.Store(false)
 	for _, s := range l.open {
-		s.access.Store(slotClosed)
-		s.mu.Lock()
+		l.spinner.Lock(&s.mu)
 		s.model, s.scratch = nil, nil
 		s.mu.Unlock()
 	}
 	l.open = l.open[:0]
+	l.closing.Store(false)
 }
 
 // pin returns the model, which will not change until the caller unpins it.
@@ -279,7 +293,7 @@ func (n *Network) query(dst, input []float64) (err error) {
 	// through rlock and runlock, written out.
 	s, overlaps := &n.mu.first, kernel.Overlap(dst, input)
 	if !overlaps && n.mu.firstSuffices() && s.mu.TryLock() {
-		if s.access.Load() != slotClosed {
+		if n.mu.admitsReader(s) {
 			if direct := &s.scratch.DirectQuery; !direct.Fits(input, dst) || !direct.Run(&input[0], &dst[0]) {
 				err = s.model.queryInto(s.scratch, dst, input)
 			}
@@ -304,8 +318,8 @@ func (n *Network) query(dst, input []float64) (err error) {
 // train takes one step.
 func (n *Network) train(input, target []float64) (err error) {
 	l, s := &n.mu, &n.mu.first
-	if l.queued.Load() == 0 && s.mu.TryLock() {
-		if m := s.model; s.access.Load() == slotTrains && !m.isPinned() {
+	if l.queued.Load() == 0 && !l.closing.Load() && s.mu.TryLock() {
+		if m := s.model; l.trains.Load() && !m.isPinned() {
 			if !m.use.writing.TryStep(input, target) {
 				err = m.step(&m.use.writing, input, target)
 			}
@@ -320,8 +334,9 @@ func (n *Network) train(input, target []float64) (err error) {
 	}
 	defer l.unlock()
 	err = m.step(&m.use.writing, input, target)
-	s.mu.Lock()
-	l.openSlot(s, m, slotTrains)
+	l.spinner.Lock(&s.mu)
+	l.openSlot(s, m)
+	l.trains.Store(true)
 	s.mu.Unlock()
 	return err
 }

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -22,6 +23,34 @@ func spinUntil(done func() bool) bool {
 		}
 	}
 	return true
+}
+
+// A Spinner spins through short waits for a lock, since a goroutine that sleeps gives up its
+// CPU, and in a busy process may not get one back for milliseconds. Once a wait proves long, as
+// when the holder has no CPU, it does not spin for the next few. The zero Spinner is ready.
+type Spinner struct{ skips atomic.Int32 }
+
+// Until reports whether done became true soon. If not, the caller should sleep.
+func (s *Spinner) Until(done func() bool) bool {
+	const skipsAfterFailure = 64
+	switch {
+	case done():
+		return true
+	case s.skips.Load() > 0:
+		s.skips.Add(-1)
+	case spinUntil(done):
+		return true
+	default:
+		s.skips.Store(skipsAfterFailure)
+	}
+	return false
+}
+
+// Lock locks mu.
+func (s *Spinner) Lock(mu *sync.Mutex) {
+	if !s.Until(mu.TryLock) {
+		mu.Lock()
+	}
 }
 
 // A countdown is a sync.WaitGroup for one waiter, which spins before it sleeps.
