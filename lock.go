@@ -56,7 +56,7 @@ type slot struct {
 // A modelUse is the lock's part of a model. Scratch is here because it points into the weights.
 type modelUse struct {
 	pins   atomic.Int32 // −1 once the network has let go of the model too
-	spares *sync.Pool   // of *model: earlier copies that nobody reads
+	spares chan *model  // earlier copies that nobody reads, shared by all the copies
 
 	writing engine.Scratch
 	reading []*engine.Scratch // by slot
@@ -192,7 +192,10 @@ func (m *model) isPinned() bool { return m.use.pins.Load() > 0 }
 
 func (m *model) unpin() {
 	if m.use.pins.Add(-1) < 0 {
-		m.use.spares.Put(m)
+		select {
+		case m.use.spares <- m:
+		default:
+		}
 	}
 }
 
@@ -225,19 +228,21 @@ func (l *networkLock) unlock() {
 
 // successor returns a copy of m, in the memory of an earlier one if it can.
 func (m *model) successor() *model {
+	const mostSpares = 4 // enough for several overlapping reads; they are kept until the model is replaced
 	if m.use.spares == nil {
-		m.use.spares = new(sync.Pool)
+		m.use.spares = make(chan *model, mostSpares)
 	}
-	next, _ := m.use.spares.Get().(*model)
-	if next == nil {
-		next = m.clone()
+	select {
+	case next := <-m.use.spares:
+		next.copyFrom(m)
+		next.use.pins.Store(0)
+		next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
+		return next
+	default:
+		next := m.clone()
 		next.use.spares = m.use.spares
 		return next
 	}
-	next.copyFrom(m)
-	next.use.pins.Store(0)
-	next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
-	return next
 }
 
 // install makes m the network's model. The caller holds n.mu.writer.

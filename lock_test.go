@@ -4,11 +4,9 @@ import (
 	"math"
 	"slices"
 	"testing"
-
-	"github.com/backprop/backprop/internal/kernel"
 )
 
-// Every write below meets a pin, so it runs on a copy, and mostly on a reused one.
+// Every write below meets a pin, so it runs on a copy, and after the first on a reused one.
 func TestWritesBesideLongReadsEqualWritesAlone(t *testing.T) {
 	r := seeded(3)
 	for _, cfg := range []Config{
@@ -43,7 +41,7 @@ func TestWritesBesideLongReadsEqualWritesAlone(t *testing.T) {
 		if !slices.Equal(must(net.MarshalBinary()), must(alone.MarshalBinary())) {
 			t.Errorf("the networks differ for %+v", cfg)
 		}
-		if len(models) > steps/10 && !kernel.RaceEnabled { // the detector makes a sync.Pool drop things
+		if len(models) > 2 {
 			t.Errorf("%d steps made %d copies", steps, len(models))
 		}
 	}

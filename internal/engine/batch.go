@@ -19,7 +19,7 @@ type batchQuery struct {
 func (e *Engine[T]) QueryBatch(dst []float64, inputs prepare.Table) (badRow int, ok bool) {
 	q := batchQuery{inputs, dst}
 	if work := int64(q.inputs.Rows) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || q.inputs.Rows <= kernel.TileRows {
-		p := e.borrowPass()
+		p := e.borrowPass(q.inputs.Rows)
 		defer e.passes.Put(p)
 		ok = true
 		for block := range span.First(q.inputs.Rows).Pieces(p.rows) {
@@ -43,7 +43,7 @@ func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
 	var failed atomic.Bool
 	pool.Run(workers, span.CeilDiv(q.inputs.Rows, block), func(worker, i int) {
 		if passes[worker] == nil {
-			passes[worker] = e.borrowPass()
+			passes[worker] = e.borrowPass(block)
 		}
 		if !passes[worker].queryBlock(&q, span.Of(i*block, min((i+1)*block, q.inputs.Rows))) {
 			failed.Store(true)
@@ -57,11 +57,18 @@ func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
 	return !failed.Load()
 }
 
-func (e *Engine[T]) borrowPass() *pass[T] {
-	if p, _ := e.passes.Get().(*pass[T]); p != nil {
+// borrowPass returns a pass for so many rows, or for a whole block. A small one does for
+// small batches, as a whole block can take more memory than the weights.
+func (e *Engine[T]) borrowPass(rows int) *pass[T] {
+	const fewRows = 4 * kernel.TileRows
+	size := e.blockRows()
+	if rows <= fewRows {
+		size = min(size, fewRows)
+	}
+	if p, _ := e.passes.Get().(*pass[T]); p != nil && p.rows >= size {
 		return p
 	}
-	p := e.newPass(purpose{rows: e.blockRows()})
+	p := e.newPass(purpose{rows: size})
 	p.queried = make([]int, p.rows)
 	return p
 }
