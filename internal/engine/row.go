@@ -145,13 +145,14 @@ func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool
 	if r.online.Targets != nil && slices.Min(target) < targets.lo { // a scale of 0 would hide it
 		return false
 	}
-	if !inputs.encodeRow(0, input) || !targets.encodeRow(0, target) || !r.deltas.Run(nil, nil) {
+	isOrdinary := isPlain && mustLook && r.deltas.Run(input, target) // within the ranges of the tables
+	if !isOrdinary && !(inputs.encodeRow(0, input) && targets.encodeRow(0, target) && r.deltas.Run(nil, nil)) {
 		return false
 	}
 	if !(r.vectors.Dot(r.factors, r.factors) <= float64(largestStep[T]())) && !r.stepIsSafe() {
 		return false
 	}
-	isWild := inputs.isWild() || targets.isWild()
+	isWild := !isOrdinary && (inputs.isWild() || targets.isWild())
 	if isWild || mustLook {
 		r.boundStep(isWild, rule.Tolerance)
 	}
@@ -162,7 +163,7 @@ func (r *rowRunner[T]) step(s *Scratch, input, target []float64, rule Rule) bool
 		weight = float64(clock.Steps - clock.Last)
 		clock.tick()
 	}
-	if grew := r.widenSeen(input); !isFirst && (isPlain || isDue || isWild || grew) {
+	if grew := !isOrdinary && r.widenSeen(input); !isFirst && (isPlain || isDue || isWild || grew) {
 		r.observe(input, target, r.buffer, weight)
 	}
 	return true

@@ -5,10 +5,16 @@
 
 #define withK(F, a, constant, d) with(F, a, K(constant), PF, d)
 #define PADE(power) K(const_kPade1+power-1)
-#define PADE_HIGH32 vLoad(PADE(2), PF, Q11); vLoad(PADE(3), PF, Q12)
-#define PADE_HIGH64 \
-	vLoad(PADE(6), PF, Q11); vHorner(Q10, PADE(4), PF, Q11); vHorner(Q10, PADE(2), PF, Q11); \
-	vLoad(PADE(5), PF, Q12); vHorner(Q10, PADE(3), PF, Q12)
+
+// PADEn sets Q11 and Q12 to the even and the odd terms of the polynomial in r, given r² in Q10.
+// Of a long one it sums the low and the high powers side by side, as tiny networks wait for it.
+#define PADE32(r) \
+	vLoad(PADE(2), PF, Q11); vHorner(Q10, K(const_kOne), PF, Q11); \
+	vLoad(PADE(3), PF, Q12); vHorner(Q10, PADE(1), PF, Q12); vMul(Q12, r, Q12)
+#define PADE64(r) \
+	vLoad(PADE(5), PF, Q9); vHorner(Q10, PADE(3), PF, Q9); with(vMul, r, PADE(1), PF, Q12); vMul(r, Q10, r); vFMA(r, Q9, Q12); \
+	vLoad(PADE(6), PF, Q9); vHorner(Q10, PADE(4), PF, Q9); vLoad(PADE(2), PF, Q11); vHorner(Q10, K(const_kOne), PF, Q11); \
+	vMul(Q10, Q10, Q10); vFMA(Q10, Q9, Q11)
 
 // EXP_PARTS writes exp(v) as Q8·(Q11 + Q12)/(Q11 − Q12): a power of two, and the even
 // and odd terms of a polynomial in r. So sigmoid and tanh need only one division. The
@@ -17,7 +23,7 @@
 	vMax(Q13, v, v); vMin(Q14, v, v); \
 	vLoad(K(const_kRounder), PF, Q8); withK(vFMA, v, const_kLog2E, Q8); withK(vSub, Q8, const_kRounder, Q9); vExponent(Q8, Q8); \
 	withK(vFMS, Q9, const_kLn2High, v); vMul(v, v, Q10); withK(vFMS, Q9, const_kLn2Low, v); \
-	BY_PRECISION(PADE_HIGH32, PADE_HIGH64); vHorner(Q10, K(const_kOne), PF, Q11); vHorner(Q10, PADE(1), PF, Q12); vMul(Q12, v, Q12)
+	BY_PRECISION(PADE32(v), PADE64(v))
 
 // EXP_RATIO writes exp(v) as v/Q11, where v is Q8·Q9.
 #define EXP_RATIO(v) EXP_PARTS(v); vAdd(Q11, Q12, Q9); vSub(Q11, Q12, Q11); vMul(Q8, Q9, v)

@@ -16,6 +16,9 @@ type Vectors[T Float] struct {
 
 // Dot returns Σ a·b.
 func (v *Vectors[T]) Dot(a, b []T) (total float64) {
+	if len(a) <= 12 { // a call of the kernel would cost more
+		return float64(Dot(a, b))
+	}
 	for part := range span.First(len(a)).Pieces(valuesPerOp) {
 		v.run(opDot, v.scalars[:], a[part.From:part.To], b[part.From:part.To])
 		total += float64(v.scalars[0])
