@@ -77,6 +77,10 @@ const (
 	kMix1
 	kMix2
 
+	// These are float64 in both precisions.
+	kMagnitude64
+	kLargest64
+
 	// Each of these is followed by the coefficients of the higher powers.
 	kPade1
 	kTailTop    = kPade1 + 6
@@ -121,6 +125,10 @@ func vectorConstants[T Float](fractionBits int, bias float64, pade, top, bottom 
 		lane := i * Lanes[T]() / 8
 		words[kLanes][i], words[kLaneNumbers][i], words[kMix1][i], words[kMix2][i] = uint32(Lanes[T]()), uint32(lane), mix1, mix2
 		words[kLaneBits][lane*8/Lanes[T]()] = 1 << lane
+	}
+	wide := unsafe.Slice((*[4]uint64)(unsafe.Pointer(&table[0])), len(values))
+	for i := range 4 {
+		wide[kMagnitude64][i], wide[kLargest64][i] = math.MaxInt64, math.Float64bits(math.MaxFloat64)
 	}
 	return unsafe.Pointer(&table[0])
 }

@@ -140,7 +140,13 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		rows = ports{uniform(r, size, -3, 5), uniform(r, size+9, -2, 2)}
 	case kind == opLoad || kind == opStore:
 		o.n, o.port, o.cRow, o.order = size, Port(kind-opLoad), size+r.IntN(3), r.Perm(o.m)
-		o.table = slices.Concat(uniform(r, 2*size, -2, 2), uniform(r, size, -9, -2), uniform(r, size, 2, 9))
+		o.table = NewAffine(size)
+		for j := range size {
+			o.table.Set(j, 0, 1, -2-r.Float64(), 2+r.Float64())
+		}
+		for range r.IntN(2) * size {
+			o.table.Set(r.IntN(size), float64(r.IntN(2))*r.Float64(), 1+float64(r.IntN(2))*r.Float64(), -9, 2)
+		}
 		rows = ports{uniform(r, o.m*size, -2, 2), uniform(r, o.m*size+9, -2, 2)}
 		a, c = o.m*o.cRow, o.m*o.cRow
 	default:
@@ -192,7 +198,7 @@ func testFailures[T Float](t *testing.T) {
 					if kind == opStore && IsFinite(bad) {
 						continue
 					}
-					o, rows := sampleOp[T](kind, size, seeded(21))
+					o, rows := sampleOp[T](kind, size, seeded(uint64(at)))
 					o.a[at] = T(bad)
 					if kind == opLoad {
 						rows[InputPort][at] = bad

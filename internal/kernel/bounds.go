@@ -61,9 +61,9 @@ func (o *op[T]) extent() extent {
 	case opLeakySlope:
 		return extent{a: block, b: block, c: block, s: 1}
 	case opLoad:
-		return extent{c: rows(o.m, o.cRow, o.n), table: 4 * o.n}
+		return extent{c: rows(o.m, o.cRow, o.n), table: 4*o.n + 1}
 	case opStore:
-		return extent{a: rows(o.m, o.cRow, o.n), table: 2 * o.n}
+		return extent{a: rows(o.m, o.cRow, o.n), table: 4*o.n + 1}
 	case opCurve:
 		return extent{table: rows(curveFields, o.bRow, o.n)}
 	case opDot:

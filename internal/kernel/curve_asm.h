@@ -19,5 +19,5 @@ clip: \
 KERNEL(curve)
 	MOVE_SETUP; CONSTANTS; iBytes(asmOp_bRow, S3); vZero(Q6); vLoad(K(const_kSign), PF, Q13); vOnes(Q14)
 	iLoad(asmCall_ports+8*const_InputPort, ARGS, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB)
-	MOVE_ROW(CURVE4, CURVE1)
+	MOVE_ROW(CURVE4, CURVE1, four, one, moved)
 	NEXT

@@ -6,7 +6,7 @@
 
 // MOVE_ROW moves four values at a time. The last few go one by one, or if that takes
 // fewer steps, as four that overlap those before.
-#define MOVE_ROW(FOUR, ONE) \
+#define MOVE_ROW(FOUR, ONE, four, one, moved) \
 	iSet(0, CJ); ifLessN(S1, 4, one); \
 four: \
 	FOUR; iAddN(4, CJ); ifLess(CJ, S2, four); \
@@ -15,44 +15,54 @@ one: \
 	ONE; iAddN(1, CJ); ifLess(CJ, S1, one); \
 moved:
 
-// END_CHECK fails unless every bit of Q6 is set.
-#define END_CHECK unlessAll(Q6, failed); NEXT; failed: JMP stop<>(SB)
+// Load and Store each have a second loop, for a table that scales no column.
+#define IF_SCALED(to) iAddScaled(S1, BY2, S1, TMP); iAddScaled(TMP, BY8, PE, TMP); iLoad(0, TMP, TMP); unlessZero(TMP, to)
+#define SCALE(with)   with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0)
+#define UNSCALE(with) with(wMul, Q0, PE, CJ, Q0); with(wAdd, Q0, PD, CJ, Q0)
+#define AS_IT_IS(with)
 
-#define LOAD(from, with, to) \
-	from(PA, CJ, Q0); from(S3, CJ, Q1); wAtMost(Q1, Q0, Q1); with(wAtMost, Q0, PB, CJ, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6); \
-	with(wSub, Q0, PD, CJ, Q0); with(wMul, Q0, PE, CJ, Q0); to(PC_, CJ)
-#define LOAD4 LOAD(wLoad4, wWith4, wNarrow4)
-#define LOAD1 LOAD(wLoad1, wWith1, wNarrow1)
+// END_CHECK fails unless every bit of Q6 is set.
+#define CHECK     unlessAll(Q6, failed); NEXT
+#define END_CHECK CHECK; failed: JMP stop<>(SB)
 
 #define PORT(r) get(asmOp_port, r); iAddScaled(r, BY8, ARGS, r); iLoad(asmCall_ports, r, r)
 
-KERNEL(load)
-	PORT(PA); unlessZero(PA, given); NEXT
+#define LOAD(F, from, with, to) \
+	from(PA, CJ, Q0); from(S3, CJ, Q1); wAtMost(Q1, Q0, Q1); with(wAtMost, Q0, PB, CJ, Q2); vAnd(Q1, Q2, Q1); vAnd(Q6, Q1, Q6); \
+	F(with); to(PC_, CJ)
 
-given:
-	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
-	iAddScaled(S1, BY8, PE, S3); iAddScaled(S1, BY8, S3, PB); vOnes(Q6)
-	ifZero(PF, found)
-
-row:
-	PORT(PA); iLoad(0, PF, TMP); iMul(S1, TMP); iAddScaled(TMP, BY8, PA, PA)
-
-found:
-	MOVE_ROW(LOAD4, LOAD1)
+#define LOAD_ROWS(F, row, found, four, one, moved) \
+	ifZero(PF, found); \
+row: \
+	PORT(PA); iLoad(0, PF, TMP); iMul(S1, TMP); iAddScaled(TMP, BY8, PA, PA); \
+found: \
+	MOVE_ROW(LOAD(F, wLoad4, wWith4, wNarrow4), LOAD(F, wLoad1, wWith1, wNarrow1), four, one, moved); \
 	iAddN(8, PF); iBytes(asmOp_cRow, TMP); iAdd(TMP, PC_); countDown(1, CI, row)
-	END_CHECK
 
-// A value less itself is +0 if it is finite, and otherwise NaN. Q6 gathers those bits.
-#define STORE(widen, with, to) \
-	widen(PA, CJ); with(wMul, Q0, PE, CJ, Q0); with(wAdd, Q0, PD, CJ, Q0); to(PB, CJ); wSub(Q0, Q0, Q0); vOr(Q6, Q0, Q6)
-#define STORE4 STORE(wWiden4, wWith4, wStore4)
-#define STORE1 STORE(wWiden1, wWith1, wStore1)
+KERNEL(load)
+	PORT(PA); ifZero(PA, absent)
+	MOVE_SETUP; get(asmOp_c, PC_); get(asmOp_order, PF)
+	iAddScaled(S1, BY8, PE, S3); iAddScaled(S1, BY8, S3, PB); vOnes(Q6); IF_SCALED(scaled)
+	LOAD_ROWS(AS_IT_IS, row, found, four, one, moved); CHECK
+
+absent:
+	NEXT
+
+scaled:
+	LOAD_ROWS(SCALE, scaledRow, scaledFound, scaledFour, scaledOne, scaledMoved); END_CHECK
+
+// Q4 holds all bits but the sign, and Q5 the largest float64.
+#define STORE(F, widen, with, to) widen(PA, CJ); F(with); to(PB, CJ); vAnd(Q0, Q4, Q0); wAtMost(Q0, Q5, Q0); vAnd(Q6, Q0, Q6)
+
+#define STORE_ROWS(F, row, four, one, moved) \
+row: \
+	MOVE_ROW(STORE(F, wWiden4, wWith4, wStore4), STORE(F, wWiden1, wWith1, wStore1), four, one, moved); \
+	iBytes(asmOp_cRow, TMP); iAdd(TMP, PA); iAddScaled(S1, BY8, PB, PB); countDown(1, CI, row)
 
 KERNEL(store)
-	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB); vZero(Q6)
+	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB)
+	CONSTANTS; vLoad(K(const_kMagnitude64), PF, Q4); vLoad(K(const_kLargest64), PF, Q5); vOnes(Q6); IF_SCALED(scaled)
+	STORE_ROWS(AS_IT_IS, row, four, one, moved); CHECK
 
-row:
-	MOVE_ROW(STORE4, STORE1)
-	iBytes(asmOp_cRow, TMP); iAdd(TMP, PA); iAddScaled(S1, BY8, PB, PB); countDown(1, CI, row)
-	wAtMost(Q6, Q6, Q6)
-	END_CHECK
+scaled:
+	STORE_ROWS(UNSCALE, scaledRow, scaledFour, scaledOne, scaledMoved); END_CHECK

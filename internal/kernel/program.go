@@ -71,14 +71,25 @@ func (b Block) bands(yield func(span.Range) bool) {
 
 // An Affine is the table by which Load and Store scale. Each column has an offset, a factor,
 // and the least and the greatest value that Load takes.
+// A last value counts the columns that it scales, as most often there are none or all.
 type Affine []float64
 
 // NewAffine returns a table of zeros for so many columns.
-func NewAffine(columns int) Affine { return Aligned[float64](4 * columns) }
+func NewAffine(columns int) Affine {
+	t := Aligned[float64](4*columns + 1)
+	t[4*columns] = float64(columns)
+	return t
+}
 
 // Set fills in column j.
 func (t Affine) Set(j int, offset, factor, lo, hi float64) {
 	n := len(t) / 4
+	if t[j] != 0 || t[n+j] != 1 {
+		t[4*n]--
+	}
+	if offset != 0 || factor != 1 {
+		t[4*n]++
+	}
 	t[j], t[n+j], t[2*n+j], t[3*n+j] = offset, factor, lo, hi
 }
 

@@ -54,7 +54,7 @@ func (v *Vectors[T]) AddMoments(sums, row []T, stride int, weight T) {
 // Load is [Program.Load] for one row, of any length.
 func (v *Vectors[T]) Load(dst []T, row []float64, table Affine) bool {
 	o := &v.op[0]
-	o.kind, o.m, o.n, o.c, o.table = opLoad, 1, len(row), dst[:len(row)], table[:4*len(row)]
+	o.kind, o.m, o.n, o.c, o.table = opLoad, 1, len(row), dst[:len(row)], table[:4*len(row)+1]
 	v.op[1].kind = opGo
 	return run(v.op[:], row, nil)
 }
