@@ -76,14 +76,9 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(StepScalars, 0.1, 0.9)}, ports{}
 	var a, b, c, d int // the operands' lengths
 	switch {
-	case kind <= opTile1x3:
-		for vectors, shapes := range tileShapes {
-			for _, shape := range shapes {
-				if shape.kind == kind {
-					o.m, o.n = o.m*shape.rows, vectors*vector
-				}
-			}
-		}
+	case kind <= opTile4x3:
+		rows, vectors := tileShape(kind)
+		o.m, o.n = o.m*rows, vectors*vector
 		o.k, o.aRow, o.aCol, o.bRow, o.cRow, o.dRow = size, 1+r.IntN(9), 1+r.IntN(3), o.n+r.IntN(3), o.n+r.IntN(3), r.IntN(2)*o.n
 		a, b, c, d = o.m*o.aRow+o.k*o.aCol, o.k*o.bRow, o.m*o.cRow, o.m*o.n
 	case kind <= opRow8:
@@ -123,8 +118,8 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 			}
 		}
 	case kind == opDots:
-		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)
-		o.n, o.bPanel = o.panels*o.bRow, (o.m+1)*o.bRow
+		o.panels, o.k, o.bRow, o.m = 1+r.IntN(3), o.m*vector, o.m*vector+r.IntN(3), span.RoundUp(size, 4)
+		o.n, o.bPanel = o.panels*o.k, (o.m+1)*o.bRow
 		a, b, c, d = o.n, o.panels*o.bPanel, o.m, o.m
 	case kind == opTranspose:
 		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)

@@ -14,8 +14,9 @@ func (o *op[T]) extent() extent {
 	width := span.RoundUp(o.n, Lanes[T]())
 	rows := func(count, stride, width int) int { return (count-1)*stride + width }
 	switch kind := o.kind; {
-	case kind <= opTile1x3:
-		width = tileVectors(kind) * Lanes[T]()
+	case kind <= opTile4x3:
+		_, vectors := tileShape(kind)
+		width = vectors * Lanes[T]()
 		return extent{a: rows(o.m, o.aRow, rows(o.k, o.aCol, 1)), b: rows(o.k, o.bRow, width), c: rows(o.m, o.cRow, width), d: rows(o.m, o.dRow, width)}
 	case kind <= opRow8:
 		panels := span.CeilDiv(o.n, o.bRow)
@@ -38,7 +39,7 @@ func (o *op[T]) extent() extent {
 	case kind == opNonzero:
 		return extent{a: rows(o.m, o.aRow, span.RoundUp(o.k, Lanes[T]())), masks: o.m * span.CeilDiv(o.k, MaskTerms)}
 	case kind == opDots:
-		return extent{a: o.panels * o.bRow, b: rows(o.panels, o.bPanel, o.m*o.bRow), c: o.m, d: o.m}
+		return extent{a: o.panels * o.k, b: rows(o.panels, o.bPanel, rows(o.m, o.bRow, o.k)), c: o.m, d: o.m}
 	case kind == opTranspose:
 		return extent{b: rows(o.panels, o.bPanel, rows(o.m, o.bRow, o.n)), c: rows(o.panels*o.n, o.cRow, o.m)}
 	}

@@ -84,6 +84,9 @@ func TestProgramsReturnToGo(t *testing.T) {
 	}
 	work := 0
 	for _, o := range p.ops {
+		if o.kind == opDots {
+			o.k = 1 // the width of a panel, which n includes
+		}
 		if work += max(o.m, 1) * o.n * max(o.k, 1) / Lanes[float32](); o.kind == opGo {
 			work = 0
 		}
@@ -263,5 +266,25 @@ func TestCurvesHaveFullPrecision(t *testing.T) {
 				t.Fatalf("%+v takes %v to %v, want %v", c, x, got[j], want)
 			}
 		}
+	}
+}
+
+func TestNarrowProductsMatchTheTiles(t *testing.T) {
+	r, width := seeded(27), Lanes[float64]()
+	for trial := range 60 {
+		rows, columns, terms, stride := 1+r.IntN(20), 1+trial%2, 1+r.IntN(100), 104
+		x := Product[float64]{Rows: rows, Columns: columns, Terms: terms, Then: ReLU, A: uniform(r, 20*stride, -1, 1), ARow: stride, ACol: 1,
+			B: make([]float64, stride*width), BRow: width, C: make([]float64, rows*width), CRow: width, D: make([]float64, width)}
+		copy(x.D, uniform(r, columns, -1, 1))
+		for p := range terms {
+			copy(x.B[p*width:], uniform(r, columns, -1, 1))
+		}
+		var p Program[float64]
+		p.MultiplyNarrow(x)
+		got := x.C
+		x.C = make([]float64, len(got))
+		p.Multiply(x, width)
+		p.Run(nil, nil)
+		wantClose(t, "the product", got, x.C, 1e-14)
 	}
 }

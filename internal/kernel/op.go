@@ -27,15 +27,22 @@ type opKind int
 const (
 	// c[i,j] = d[i,j] + Σ a[i,p]·b[p,j], in tiles of rows × vectors. The rows
 	// divide m, and the vectors cover n.
-	opTile6x1 opKind = iota
+	opTile1x1 opKind = iota
+	opTile2x1
+	opTile3x1
 	opTile4x1
-	opTile1x1
-	opTile6x2
-	opTile4x2
-	opTile2x2
+	opTile5x1
+	opTile6x1
 	opTile1x2
-	opTile4x3
+	opTile2x2
+	opTile3x2
+	opTile4x2
+	opTile5x2
+	opTile6x2
 	opTile1x3
+	opTile2x3
+	opTile3x3
+	opTile4x3
 
 	// c[j] = d[j] + Σ a[p]·b[p,j], over so many vectors. The columns of b and d lie
 	// in panels, each bRow wide, that start bPanel and dPanel apart.
@@ -78,7 +85,7 @@ const (
 	opSparseOuter6
 
 	opNonzero   // sets the masks for a[i,p]
-	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b; 4 divides m
+	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b, each k wide; 4 divides m
 	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m and n
 
 	// In this group, every operand's rows are cRow apart.

@@ -10,7 +10,7 @@ import (
 // runPortable carries out o and reports whether it succeeded.
 func (o *op[T]) runPortable(in, out []float64) bool {
 	switch kind := o.kind; {
-	case kind <= opTile1x3:
+	case kind <= opTile4x3:
 		o.tiles()
 	case kind <= opRow8:
 		o.row()
@@ -137,8 +137,8 @@ func (o *op[T]) outer() {
 func (o *op[T]) dots() {
 	for i := range o.m {
 		sum := o.d[i]
-		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.bRow {
-			sum += Dot(o.a[j:min(j+o.bRow, o.n)], o.b[panel*o.bPanel+i*o.bRow:])
+		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.k {
+			sum += Dot(o.a[j:min(j+o.k, o.n)], o.b[panel*o.bPanel+i*o.bRow:])
 		}
 		o.c[i] = sum
 	}

@@ -42,45 +42,56 @@ func (x Product[T]) op() op[T] {
 		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, cPanel: x.CPanel, dPanel: x.DPanel, ahead: x.Prefetch}
 }
 
-// tileShapes lists the tiles for panels of one, two and three vectors, tallest first.
-var tileShapes = [...][]struct {
-	kind opKind
-	rows int
-}{
-	1: {{opTile6x1, 6}, {opTile4x1, 4}, {opTile1x1, 1}},
-	2: {{opTile6x2, 6}, {opTile4x2, 4}, {opTile2x2, 2}, {opTile1x2, 1}},
-	3: {{opTile4x3, 4}, {opTile1x3, 1}},
-}
+// tallestTiles gives the most rows of a tile, by its vectors. They are what the registers hold.
+var tallestTiles = [...]int{1: TallestTile, 2: TallestTile, 3: 4}
 
-// tileVectors returns the width of a tile.
-func tileVectors(kind opKind) (vectors int) {
-	for vectors = len(tileShapes) - 1; kind < tileShapes[vectors][0].kind; vectors-- {
-	}
-	return vectors
+func tileKind(rows, vectors int) opKind { return opKind((vectors-1)*TallestTile + rows - 1) }
+
+func tileShape(kind opKind) (rows, vectors int) {
+	return 1 + int(kind)%TallestTile, 1 + int(kind)/TallestTile
 }
 
 // Multiply appends a product whose columns fill one panel of the given width. Each sum
 // runs in the order of its terms, whatever the tile.
 func (p *Program[T]) Multiply(x Product[T], width int) {
+	// The tiles differ by at most a row, since a short one would wait on its own sums.
+	vectors := width / Lanes[T]()
+	tiles := span.CeilDiv(x.Rows, tallestTiles[vectors])
+	height := x.Rows / tiles
+	taller := x.Rows % tiles * (height + 1)
 	splitTerms(x.op(), func(o op[T]) {
-		top := 0
-		for _, shape := range tileShapes[width/Lanes[T]()] {
-			rows := (o.m - top) / shape.rows * shape.rows
-			if shape.rows == 6 && rows > 0 && o.m-top-rows == 2 {
-				rows -= 6 // 4 + 4 is faster than 6 + 2
-			}
-			if rows > 0 {
-				tile := o
-				tile.kind, tile.m = shape.kind, rows
-				tile.a, tile.c, tile.d = o.a[top*o.aRow:], o.c[top*o.cRow:], o.d[top*o.dRow:]
+		for i, rows := range [...]span.Range{span.First(taller), span.Of(taller, x.Rows)} {
+			if tile := o; rows.Len() > 0 {
+				tile.kind, tile.m = tileKind(height+1-i, vectors), rows.Len()
+				tile.a, tile.c, tile.d = o.a[rows.From*o.aRow:], o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
 				if o.ahead != nil {
-					tile.ahead = o.ahead[top:]
+					tile.ahead = o.ahead[rows.From:]
 				}
-				p.add(tile, rows*width*o.k)
-				top += rows
+				p.add(tile, rows.Len()*width*o.k)
 			}
 		}
 	})
+}
+
+// IsNarrow reports whether MultiplyNarrow beats Multiply for so many columns and terms.
+func IsNarrow[T Float](columns, terms int) bool {
+	return 3*columns <= Lanes[T]()+2 && terms >= 32*columns && terms <= termsPerOp
+}
+
+// MultiplyNarrow is Multiply for a product that IsNarrow, whose tiles would spend most of each
+// vector on padding. Instead it takes dot products along the rows of A, which are contiguous,
+// and so orders its sums differently. It reads whole vectors of terms, and fours of rows.
+func (p *Program[T]) MultiplyNarrow(x Product[T]) {
+	terms, rows, width := span.RoundUp(x.Terms, Lanes[T]()), span.RoundUp(x.Rows, 4), Lanes[T]()
+	columns, sums, zeros, identity := Aligned[T](4*terms), Aligned[T](x.Columns*rows), Aligned[T](rows), Aligned[T](x.Columns*width)
+	p.TransposeBlock(columns, terms, Block{Rows: terms, Columns: 4, Stride: x.BRow}, x.B)
+	for j := range x.Columns {
+		p.add(op[T]{kind: opDots, m: rows, n: terms, k: terms, panels: 1, a: columns[j*terms:], b: x.A, bRow: x.ARow, c: sums[j*rows:], d: zeros}, 2*rows*terms)
+		identity[j*width+j] = 1
+	}
+	// A product with the identity puts the sums in their places.
+	x.Terms, x.A, x.ARow, x.ACol, x.B = x.Columns, sums, 1, rows, identity
+	p.Multiply(x, width)
 }
 
 // rowKinds gives the kernel for one row of so many vectors.
@@ -127,7 +138,7 @@ func (p *Program[T]) MultiplyVector(dst []T, m Panels[T], x []T) {
 	for rows := range span.First(m.Rows).Pieces(termsPerOp) {
 		sofar := zeros
 		for columns := range span.First(m.Columns).Pieces(mostPanels * m.Width) {
-			p.add(op[T]{kind: opDots, m: span.RoundUp(rows.Len(), Lanes[T]()), n: columns.Len(), panels: span.CeilDiv(columns.Len(), m.Width),
+			p.add(op[T]{kind: opDots, m: span.RoundUp(rows.Len(), Lanes[T]()), n: columns.Len(), k: m.Width, panels: span.CeilDiv(columns.Len(), m.Width),
 				a: x[columns.From:], b: m.Data[columns.From/m.Width*m.Stride+rows.From*m.Width:], bRow: m.Width, bPanel: m.Stride,
 				c: dst[rows.From:], d: sofar,
 			}, 2*rows.Len()*columns.Len())

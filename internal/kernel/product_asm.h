@@ -13,8 +13,10 @@
 
 #define TILE1(F) F(ROW0, Q0, Q1, Q8)
 #define TILE2(F) TILE1(F); F(ROW1, Q2, Q3, Q9)
-#define TILE4(F) TILE2(F); F(ROW2, Q4, Q5, Q10); F(ROW3, Q6, Q7, Q11)
-#define TILE6(F) TILE4(F); F(ROW4, Q8, Q9, none); F(ROW5, Q10, Q11, none)
+#define TILE3(F) TILE2(F); F(ROW2, Q4, Q5, Q10)
+#define TILE4(F) TILE3(F); F(ROW3, Q6, Q7, Q11)
+#define TILE5(F) TILE4(F); F(ROW4, Q8, Q9, none)
+#define TILE6(F) TILE5(F); F(ROW5, Q10, Q11, none)
 
 // WIDTHn applies F to the first n vectors of a row: the byte offset, the sum, and
 // the register that holds that part of b.
@@ -86,25 +88,32 @@ term: \
 	NEXT
 
 #define ACROSS WIDTH1
-KERNEL(tile6x1); TILES(6, TILE6)
-KERNEL(tile4x1); TILES(4, TILE4)
 KERNEL(tile1x1); TILES(1, TILE1)
+KERNEL(tile2x1); TILES(2, TILE2)
+KERNEL(tile3x1); TILES(3, TILE3)
+KERNEL(tile4x1); TILES(4, TILE4)
+KERNEL(tile5x1); TILES(5, TILE5)
+KERNEL(tile6x1); TILES(6, TILE6)
 KERNEL(outer1); OUTER(1)
 KERNEL(scatter1); SCATTER(1)
 #undef ACROSS
 
 #define ACROSS WIDTH2
-KERNEL(tile6x2); TILES(6, TILE6)
-KERNEL(tile4x2); TILES(4, TILE4)
-KERNEL(tile2x2); TILES(2, TILE2)
 KERNEL(tile1x2); TILES(1, TILE1)
+KERNEL(tile2x2); TILES(2, TILE2)
+KERNEL(tile3x2); TILES(3, TILE3)
+KERNEL(tile4x2); TILES(4, TILE4)
+KERNEL(tile5x2); TILES(5, TILE5)
+KERNEL(tile6x2); TILES(6, TILE6)
 KERNEL(outer2); OUTER(2)
 KERNEL(scatter2); SCATTER(2)
 #undef ACROSS
 
 #define ACROSS WIDTH3
-KERNEL(tile4x3); TILES(4, TILE4)
 KERNEL(tile1x3); TILES(1, TILE1)
+KERNEL(tile2x3); TILES(2, TILE2)
+KERNEL(tile3x3); TILES(3, TILE3)
+KERNEL(tile4x3); TILES(4, TILE4)
 KERNEL(outer3); OUTER(3)
 KERNEL(scatter3); SCATTER(3)
 #undef ACROSS
@@ -224,20 +233,20 @@ KERNEL(gather8); GATHER(SUMS8, PANELS4)
 
 #define dotTerm(p, sum) vLoadAt(p, CJ, Q5); vFMA(Q4, Q5, sum)
 KERNEL(dots)
-	get(asmOp_c, PC_); get(asmOp_d, PD); iSet(0, CI); iBytes(asmOp_bRow, S1)
+	get(asmOp_c, PC_); get(asmOp_d, PD); iSet(0, CI); iBytes(asmOp_k, S1)
 
 rows:
-	iCopy(CI, PB); iMul(S1, PB); get(asmOp_b, TMP); iAdd(TMP, PB); get(asmOp_a, PA); get(asmOp_panels, S2); iBytes(asmOp_bPanel, TMP)
+	iBytes(asmOp_bRow, PB); iMul(CI, PB); get(asmOp_b, TMP); iAdd(TMP, PB); get(asmOp_a, PA); get(asmOp_panels, S2)
 	vZero(Q0); vZero(Q1); vZero(Q2); vZero(Q3)
 
 panel:
-	iAddScaled(S1, BY1, PB, PE); iAddScaled(S1, BY2, PB, PF); iAddScaled(S1, BY2, PE, S3); iSet(0, CJ)
+	iBytes(asmOp_bRow, TMP); iAddScaled(TMP, BY1, PB, PE); iAddScaled(TMP, BY2, PB, PF); iAddScaled(TMP, BY2, PE, S3); iSet(0, CJ)
 
 term:
 	vLoadAt(PA, CJ, Q4)
 	dotTerm(PB, Q0); dotTerm(PE, Q1); dotTerm(PF, Q2); dotTerm(S3, Q3)
 	iAddN(32, CJ); ifLess(CJ, S1, term)
-	iAdd(S1, PA); iAdd(TMP, PB); countDown(1, S2, panel)
+	iAdd(S1, PA); iBytes(asmOp_bPanel, TMP); iAdd(TMP, PB); countDown(1, S2, panel)
 	addSums4(PD, PC_)
 	iAddN(4*SIZE, PD); iAddN(4*SIZE, PC_); iAddN(4, CI); get(asmOp_m, TMP); ifLess(CI, TMP, rows)
 	NEXT
