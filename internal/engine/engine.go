@@ -44,7 +44,9 @@ func newEngine[T kernel.Float](spec Spec) *Engine[T] {
 	inputs := newSide(spec.InputScale, spec.Columns, spec.inputs(), -limit, limit)
 	e.sides = [2]side{inputs, newSide(spec.TargetScale, nil, spec.outputs(), spec.TargetLo, spec.TargetHi)}
 	e.unscale = kernel.NewAffine(spec.outputs())
-	e.fillUnscale()
+	for j := range spec.outputs() {
+		e.fillUnscale(j)
+	}
 	size := 0
 	for i := range e.layers {
 		l := layer{inputs: spec.Layers[i], units: spec.Layers[i+1], function: spec.Functions[i], start: size}

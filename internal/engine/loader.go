@@ -23,7 +23,9 @@ type side struct {
 
 func newSide(scale prepare.Scale, columns []prepare.Column, count int, lo, hi float64) side {
 	s := side{prepare.NewEncoder(scale, columns, count), lo, hi, kernel.NewAffine(count)}
-	s.Fill(s.table, lo, hi)
+	for j := range count {
+		s.Fill(s.table, j, lo, hi)
+	}
 	return s
 }
 

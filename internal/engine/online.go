@@ -94,24 +94,36 @@ func (e *Engine[T]) Frame() prepare.Frame {
 // rescale brings the encoders and the kernels' tables up to date. It does so in place, since
 // programs point to them.
 func (e *Engine[T]) rescale() {
-	for port, r := range e.online.running() {
-		s := &e.sides[port]
-		if r != nil {
-			s.Follow(r)
-		}
-		s.Fill(s.table, s.lo, s.hi)
-		for j := range len(e.stepTables[port]) / 4 {
-			e.fillStepTable(kernel.Port(port), j)
+	e.follow()
+	for port := range e.sides {
+		for j := range e.sides[port].Fields {
+			e.fillTables(kernel.Port(port), j)
 		}
 	}
-	e.fillUnscale()
 }
 
-func (e *Engine[T]) fillUnscale() {
-	for j := range e.spec.outputs() {
-		offset, scale := e.sides[kernel.OutputPort].Scale.Affine(j)
-		e.unscale.Set(j, offset, scale, 0, 0)
+// follow is rescale for the columns that a running scale has moved, which are mostly few.
+func (e *Engine[T]) follow() {
+	for port, r := range e.online.running() {
+		if r != nil {
+			e.sides[port].Follow(r, func(j int) { e.fillTables(kernel.Port(port), j) })
+		}
 	}
+}
+
+func (e *Engine[T]) fillTables(port kernel.Port, j int) {
+	s := &e.sides[port]
+	if s.Fill(s.table, j, s.lo, s.hi); e.stepTables[port] != nil {
+		e.fillStepTable(port, j)
+	}
+	if port == kernel.OutputPort {
+		e.fillUnscale(j)
+	}
+}
+
+func (e *Engine[T]) fillUnscale(j int) {
+	offset, scale := e.sides[kernel.OutputPort].Scale.Affine(j)
+	e.unscale.Set(j, offset, scale, 0, 0)
 }
 
 // ordinary returns the size beyond which a scaled value is wild. A learned scale has tamed
@@ -137,9 +149,8 @@ func (e *Engine[T]) fillStepTable(port kernel.Port, j int) {
 // widenSeen adds a row to what has been seen, and reports whether that grew.
 func (e *Engine[T]) widenSeen(input []float64) (grew bool) {
 	for j := range e.online.Seen {
-		// The number of a rare category would give it away.
-		isCategory := e.sides[kernel.InputPort].Fields[j].Dense < 0 && !math.IsNaN(input[j])
-		if seen := &e.online.Seen[j]; !isCategory && !seen.Holds(input[j]) {
+		// Of a column of categories only gaps count, as the number of a rare one would give it away.
+		if seen := &e.online.Seen[j]; !seen.Holds(input[j]) && (e.sides[kernel.InputPort].Fields[j].Dense >= 0 || math.IsNaN(input[j])) {
 			seen.Add(input[j])
 			e.fillStepTable(kernel.InputPort, j)
 			grew = true
@@ -155,6 +166,6 @@ func (e *Engine[T]) observe(input, target, buffer []float64, weight float64) {
 		moved = o.Inputs.Observe(e.sides[kernel.InputPort].Numbers(buffer, input), weight)
 	}
 	if o.Targets != nil && o.Targets.Observe(target, weight) || moved {
-		e.rescale()
+		e.follow()
 	}
 }

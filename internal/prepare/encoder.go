@@ -3,6 +3,7 @@ package prepare
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
 )
@@ -134,31 +135,34 @@ func (f *Field) Slot(number float64) int {
 // IsPlain reports whether each column is one number that is scaled on its own.
 func (e *Encoder) IsPlain() bool { return e.Lookups == 0 && !e.Scale.Shares }
 
-// Fill writes the kernels' table for a plain encoder. Its ranges hold raw values that need
-// only the offset and the factor, and that scale to between lo and hi.
-func (e *Encoder) Fill(table kernel.Affine, lo, hi float64) {
-	for j := range e.Fields {
-		from, to := e.Scale.LinearRange(j, lo, hi)
-		offset, factor := e.Scale.Factor(j)
-		table.Set(j, offset, factor, from, to)
-	}
+// Fill writes column j of the kernels' table for a plain encoder. Its range holds raw values that
+// need only the offset and the factor, and that scale to between lo and hi.
+func (e *Encoder) Fill(table kernel.Affine, j int, lo, hi float64) {
+	from, to := e.Scale.LinearRange(j, lo, hi)
+	offset, factor := e.Scale.Factor(j)
+	table.Set(j, offset, factor, from, to)
 }
 
 // Follow puts the scale that r has in force in place of the encoder's, which has none or an
-// earlier one of r's.
-func (e *Encoder) Follow(r *Running) {
+// earlier one of r's. It calls changed for each column that this changes.
+func (e *Encoder) Follow(r *Running, changed func(column int)) {
 	s := &e.Scale
-	if s.Scales == nil {
-		n := len(e.Fields)
-		s.Offsets, s.Scales, s.factors = make([]float64, n), make([]float64, n), make([]float64, n)
+	if n := len(e.Fields); s.Scales == nil {
+		s.Offsets, s.Scales, s.factors = make([]float64, n), slices.Repeat([]float64{1}, n), slices.Repeat([]float64{1}, n)
 	}
 	for j := range s.Scales {
-		s.Offsets[j], s.Scales[j] = r.Affine(j)
-		if s.factors[j] = 0; s.Scales[j] > 0 {
-			s.factors[j] = 1 / s.Scales[j]
+		offset, scale := r.Affine(j)
+		if offset == s.Offsets[j] && scale == s.Scales[j] {
+			continue
 		}
+		if s.Offsets[j], s.Scales[j], s.factors[j] = offset, scale, 0; scale > 0 {
+			s.factors[j] = 1 / scale
+		}
+		if e.Fields[j].Dense >= 0 {
+			e.curves.Set(j, s.curve(j))
+		}
+		changed(j)
 	}
-	e.setCurves()
 }
 
 // Unfollow takes away the scale that Follow put in place.

@@ -23,7 +23,9 @@ func TestFastScaleHasTheKernelsBits(t *testing.T) {
 		got, want := make([]float64, columns), make([]float64, columns)
 		var load kernel.Program[float64]
 		table := kernel.NewAffine(columns)
-		NewEncoder(s, nil, columns).Fill(table, -1e9, 1e9)
+		for j := range columns {
+			NewEncoder(s, nil, columns).Fill(table, j, -1e9, 1e9)
+		}
 		load.Load(kernel.Block{Rows: 1, Columns: columns}, want, kernel.InputPort, nil, table)
 		if err := s.Apply(got, row); err != nil || !load.Run(row, nil) || !slices.Equal(got, want) {
 			t.Fatalf("got %v and %v, want %v", got, err, want)

@@ -37,7 +37,10 @@ type RunningColumn struct {
 	First [firstValues]float64
 }
 
-const firstValues = 9
+const (
+	firstValues = 9
+	farOut      = 5 // spreads from the mean, to which a value is clipped
+)
 
 // NewRunning returns the state before any row.
 func NewRunning(columns int, centred, dormant bool) *Running {
@@ -77,6 +80,8 @@ func (r *Running) Observe(row []float64, weight float64) (moved bool) {
 		}
 		if c.Changes < firstValues {
 			c.observeEarly(x, r.Centred)
+		} else if weight == 0 && math.Abs(x-c.Mean) <= farOut*c.Deviation {
+			continue // as observe would, but with no division
 		} else {
 			c.observe(x, weight, r.Centred)
 		}
@@ -144,17 +149,17 @@ func (c *RunningColumn) observeEarly(x float64, centred bool) {
 
 // observe works in units of the present spread, so that no square overflows.
 func (c *RunningColumn) observe(x, weight float64, centred bool) {
-	const mostRows, mostChanges, clip = 20000, 1024, 5 // the first two let old rows fade
+	const mostRows, mostChanges = 20000, 1024 // these let old rows fade
 	unit := max(c.Deviation, c.Swing, tiniest)
 	z := (x - c.Mean) / unit
-	if !(math.Abs(z) <= clip) {
-		z, weight = math.Copysign(clip, z), 1
+	if !(math.Abs(z) <= farOut) {
+		z, weight = math.Copysign(farOut, z), 1
 	} else if weight == 0 {
 		return
 	}
 	blend := func(spread, share, square float64) float64 {
 		spread /= unit
-		return min(unit*math.Sqrt(spread*spread*(1-share)+square*share), math.MaxFloat64/(2*clip))
+		return min(unit*math.Sqrt(spread*spread*(1-share)+square*share), math.MaxFloat64/(2*farOut))
 	}
 	c.Rows = min(c.Rows+weight, mostRows)
 	share := min(weight/c.Rows, 0.25)
