@@ -61,7 +61,7 @@ func parseGraph(file wireMessage, options Options) (*graph, error) {
 			g.makers[name] = n
 		}
 	}
-	for _, output := range body.children(graphOutput, maxItems) {
+	for _, output := range body.children(graphOutput, maxOutputs) {
 		g.outputs = append(g.outputs, output.text(valueName))
 	}
 	return g, nil

@@ -7,6 +7,7 @@ const (
 	maxBytes    = 1 << 30
 	maxItems    = 1 << 15 // nodes, constants, or entries of another list of the graph
 	maxOperands = 16      // a node's inputs, outputs or attributes; a tensor's dimensions
+	maxOutputs  = 256     // of the graph
 	maxScalings = 64      // nodes in a row that scale or shift
 	maxWidth    = 1 << 20 // columns of a row; integers or strings in a list
 	maxWeights  = 1 << 26 // values in one constant
