@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-var stressTime = flag.Duration("stress", 300*time.Millisecond, "how long TestNetworkUnderStress runs")
+var stressTime = flag.Duration("stress", 300*time.Millisecond, "how long each test under stress runs")
 
 // The network under stress is a counter. All its weights are equal, so all its outputs
 // are, and every update adds exactly 1 to every weight. A mix of two states shows as
@@ -142,5 +142,79 @@ func TestNetworkUnderStress(t *testing.T) {
 	wantClose(t, "the count", net.Weights(), slices.Repeat([]float64{total()}, weights), 0)
 	if late > early+32<<20 {
 		t.Error("the heap grew")
+	}
+}
+
+// Readers that come and go make Train take and give up the first slot, over and over. Every
+// step is on the same row, and raises all the outputs alike.
+func TestTrainUnderStress(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	const inputs, outputs = 15, 24
+	net := must(New(Config{Layers: []int{inputs, outputs}, Output: Linear, LearningRate: 1e-12}))
+	noError(t, net.SetWeights(make([]float64, (inputs+1)*outputs)))
+	batch, target := NewMatrix(3, inputs, slices.Repeat([]float64{1}, 3*inputs)), slices.Repeat([]float64{1}, outputs)
+	alone := net.Clone()
+
+	var steps atomic.Int64
+	var all sync.WaitGroup
+	end := time.Now().Add(*stressTime)
+	for role := range 5 {
+		all.Add(1)
+		go func() {
+			defer all.Done()
+			r, dst, last := seeded(uint64(role)), make([]float64, outputs), 0.0
+			for time.Now().Before(end) && !t.Failed() {
+				for range r.IntN(30) {
+					values, done := dst, steps.Load()
+					var err error
+					switch role {
+					case 0, 1:
+						err, values = net.Train(batch.Row(0), target), nil
+						steps.Add(1)
+					case 2:
+						values = must(net.QueryBatch(batch)).data
+					default:
+						err = net.QueryInto(dst, batch.Row(0))
+					}
+					if err != nil || values != nil && (slices.Min(values) != slices.Max(values) || values[0] < last) {
+						t.Errorf("after %v steps: %v, %v", done, values, err)
+					} else if values != nil {
+						last = values[0]
+					}
+				}
+				time.Sleep(time.Duration(r.IntN(1+50*role)) * time.Microsecond)
+			}
+		}()
+	}
+	all.Wait()
+	t.Log(steps.Load(), "steps")
+	for range steps.Load() {
+		noError(t, alone.Train(batch.Row(0), target))
+	}
+	wantClose(t, "the weights", net.Weights(), alone.Weights(), 0)
+}
+
+func TestACallbackOfASearchFailsOnTheCallersGoroutine(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	defer wantNoNewGoroutines(t)()
+	for want, fail := range map[any]func(){"mine": func() { panic("mine") }, nil: runtime.Goexit} {
+		var calls atomic.Int32
+		schedule := func(float64) float64 {
+			if calls.Add(1) == 1 {
+				time.Sleep(20 * time.Millisecond) // so that it is mostly a helper that fails
+			} else {
+				fail()
+			}
+			return 1
+		}
+		outcome := make(chan any)
+		go func() {
+			defer func() { outcome <- recover() }()
+			_, err := SearchHidden(t.Context(), Config{Layers: []int{2, 1}}, xorData, SearchOptions{Fit: FitOptions{Optimizer: Adam{Schedule: schedule}, Workers: 4}})
+			t.Error("the search returned", err)
+		}()
+		if got := <-outcome; got != want {
+			t.Error("it ended in", got)
+		}
 	}
 }

@@ -18,8 +18,8 @@
 // one of [SGD], [Adam] and [LBFGS]. [Network.Train] takes one step on one row, for data that
 // arrives over time.
 //
-// [Network.Evaluate] and [Dataset.CrossValidate] score a network, and [SearchHidden] finds
-// how many hidden units it needs.
+// [Network.Evaluate] and [Dataset.CrossValidate] score a network, [Network.Importance] says
+// which inputs it relies on, and [SearchHidden] finds how many hidden units it needs.
 //
 // # Answers
 //

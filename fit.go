@@ -50,7 +50,7 @@ type FitOptions struct {
 	Progress func(Epoch) bool
 
 	// Workers is the most goroutines to use, where they pay. It does not affect the
-	// result. Zero means GOMAXPROCS, which is also the limit.
+	// result. Zero means one for each CPU. GOMAXPROCS is the limit.
 	Workers int
 }
 
