@@ -2,8 +2,13 @@
 // dependencies and no cgo, and runs on vector kernels where the CPU has them.
 //
 //	net, err := backprop.New(backprop.Config{Layers: []int{4, 100, 3}, Output: backprop.Softmax})
-//	report, err := net.Fit(ctx, data, backprop.FitOptions{})
-//	answer, err := net.Classify([]float64{5.1, 3.5, 1.4, 0.2})
+//	err = net.Train([]float64{5.1, 3.5, 1.4, 0.2}, []float64{1, 0, 0}) // and many more rows
+//	outputs, err := net.Query([]float64{6.3, 3.3, 6, 2.5})
+//
+// For a table, one call chooses the network as well:
+//
+//	data, err := backprop.ReadCSV(file, backprop.CSVOptions{})
+//	net, report, err := backprop.Learn(ctx, backprop.Config{}, data, backprop.FitOptions{})
 //
 // # Making a network
 //
@@ -13,25 +18,26 @@
 //
 // # Training
 //
-// [Network.Fit] trains on a [Dataset], which you can fill from a [Matrix] or with [ReadCSV].
-// With zero options it scales the data and chooses its own optimiser and penalty. Or name
-// one of [SGD], [Adam] and [LBFGS]. [Network.Train] takes one step on one row, for data that
-// arrives over time.
+// [Network.Train] takes one step on one row, for data that arrives over time.
+// [Network.Fit] trains on a [Dataset], which you can fill from a [Matrix], with [ReadCSV] or
+// with [FromRecords]. With zero options it chooses its own optimiser and penalty, and a
+// second Fit adds to the first. Or name one of [SGD], [Adam] and [LBFGS].
 //
 // [Network.Evaluate] and [Dataset.CrossValidate] score a network, [Network.Importance] says
-// which inputs it relies on, and [SearchHidden] finds how many hidden units it needs.
+// which inputs matter, and [SearchHidden] finds how many hidden units it needs.
 //
 // # Answers
 //
 // [Network.Query] gives the outputs for a row, and [Network.Classify] its class by name.
 // [Network.QueryInto] allocates only on first use, and [Network.QueryBatch] is fastest for
-// many rows.
+// many rows. [Network.Row] makes a row of a struct, a map or a form.
 //
-// # Scaling belongs to the network
+// # Preparation belongs to the network
 //
-// Callers always use raw units. A network applies its own [Normalizer] in every method and
-// saves it with its weights, so it cannot be trained on one scale and served on another.
-// The first Fit learns one, unless Config has one such as [NewMinMax] makes.
+// Callers always use raw units. A network scales and bounds its inputs, encodes categories
+// and fills gaps in every method, and saves all that with its weights. So it cannot be trained
+// on one encoding and served on another. It learns how from its data, unless Config has a
+// [Normalizer] such as [NewMinMax] makes. A [Column] says which inputs hold more than numbers.
 //
 // # Saving
 //
@@ -41,12 +47,11 @@
 //
 // # Guarantees
 //
-// Every method of a [Network] is safe from any goroutine. A query waits for at most one
-// update, and queries keep flowing during a Fit. Large calls share their work only with CPUs
-// that are free, and leave no goroutine running. A panic in a callback reaches the caller.
+// Every method of a [Network] is safe from any goroutine, and queries keep flowing during a
+// Fit. No goroutine outlives its call.
 //
 // A call that fails changes nothing. Its error names the cause and wraps one of [ErrShape],
-// [ErrValue], [ErrDiverged], [ErrBusy] and [ErrFormat]. No call returns NaN. Only a bad
+// [ErrValue], [ErrDiverged], [ErrBusy] and [ErrFormat]. No answer is NaN. Only a bad
 // index or shape in the methods of a Matrix panics. Apart from [NewMatrix], nothing keeps
 // or changes a caller's slices.
 //

@@ -179,7 +179,7 @@ func (m *model) tolerance() float64 {
 	const stable, gross = 1, 50
 	isDefault := m.cfg.LearningRate == m.cfg.defaultRate()
 	switch {
-	case m.hasRunningScale() || isDefault && m.learned.inputs:
+	case m.hasRunningScale() || isDefault && m.learned.inputs && m.cfg.InputScale.orZero().Tails != nil:
 		return stable
 	case isDefault:
 		return gross

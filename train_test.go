@@ -296,3 +296,13 @@ func TestCopiedWeightsSurviveMoreTraining(t *testing.T) {
 	trainOn(t, twin, costs(2000))
 	wantR2(t, "the twin", twin, costs(300), 0.9)
 }
+
+func TestGivenWeightsGetThePlainStepEvenIfItOvershoots(t *testing.T) {
+	for _, rate := range []float64{0, 3, 1000} {
+		net := must(New(Config{Layers: []int{2, 1}, Output: Linear, LearningRate: rate}))
+		noError(t, net.SetWeights([]float64{0, 0, 0}))
+		noError(t, net.Train([]float64{9, -9}, []float64{1}))
+		rate := net.Config().LearningRate
+		wantClose(t, rate, net.Weights(), []float64{rate, 9 * rate, -9 * rate}, 1e-15)
+	}
+}
