@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -20,6 +21,10 @@ const (
 
 	// Each such start doubles the pause before the next.
 	shortestPause, longestPause = 2 * spinTime, 20 * time.Millisecond
+
+	// A helper yields between tasks this often, long before the runtime would preempt it in the
+	// middle of one. So it takes little from a process that has become busy.
+	longestTurn = 10 * spinTime
 )
 
 // invite has a helper start once a CPU is free for it.
@@ -63,15 +68,29 @@ func (p *Pool) help(worker int) {
 
 // serve works on rounds until the next is slow to come, and returns how long it worked.
 func (p *Pool) serve(worker int) (worked time.Duration) {
-	own := &p.shares[worker]
-	for epoch := time.Now(); !p.stopped.Load(); {
+	own, epoch, turnEnd := &p.shares[worker], time.Now(), longestTurn
+	turnIsOver := func() bool { return time.Since(epoch) > turnEnd }
+	for !p.stopped.Load() {
 		start := time.Since(epoch)
-		wokeCaller := p.work(worker)
-		worked += time.Since(epoch) - start
-		// A woken caller is next in line on this CPU, so spinning would hold it up.
-		if wokeCaller || !spinUntil(func() bool { return !own.isEmpty() || p.stopped.Load() }) {
-			break
+		wokeCaller := p.work(worker, turnIsOver)
+		end := time.Since(epoch)
+		switch worked += end - start; {
+		case wokeCaller: // which is next in line on this CPU, so spinning would hold it up
+			return worked
+		case end > turnEnd:
+			p.yield()
+			turnEnd = time.Since(epoch) + longestTurn
+		case !spinUntil(func() bool { return !own.isEmpty() || p.stopped.Load() }):
+			return worked
 		}
 	}
 	return worked
+}
+
+// yield lets any other goroutine have the CPU. Meanwhile the helper holds no task and counts
+// as not started, so nobody waits for it.
+func (p *Pool) yield() {
+	p.running.subtract(1)
+	runtime.Gosched()
+	p.running.add(1)
 }

@@ -94,11 +94,12 @@ func (p *Pool) share(workers, tasks int, task func(worker, task int)) {
 		p.invite(w)
 	}
 	defer p.pending.wait() // also if a task of the caller's panics
-	p.work(0)
+	p.work(0, func() bool { return false })
 }
 
-// work does tasks until none is left to begin, and reports whether it then woke the caller.
-func (p *Pool) work(worker int) (wokeCaller bool) {
+// work does tasks until none is left to begin or its turn is over, and reports whether it then
+// woke the caller.
+func (p *Pool) work(worker int, turnIsOver func() bool) (wokeCaller bool) {
 	taken, returned := 0, false
 	defer func() {
 		if !returned {
@@ -113,7 +114,11 @@ func (p *Pool) work(worker int) (wokeCaller bool) {
 	}()
 	for i := range p.shares {
 		s := &p.shares[(worker+i)%len(p.shares)]
-		for task, ok := s.take(worker, i == 0); ok; task, ok = s.take(worker, i == 0) {
+		for !s.isEmpty() && !turnIsOver() {
+			task, ok := s.take(worker, i == 0)
+			if !ok {
+				break
+			}
 			taken++
 			p.task(worker, task)
 		}
@@ -122,8 +127,8 @@ func (p *Pool) work(worker int) (wokeCaller bool) {
 	return
 }
 
-// Stop withdraws the invitations of helpers that have not started, and waits for the rest
-// to end.
+// Stop withdraws the invitations of helpers that have not started, and waits for those that
+// run to end. One that is still in line for a CPU will return without touching a task.
 func (p *Pool) Stop() {
 	p.stopped.Store(true)
 	for i := range p.helpers {
