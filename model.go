@@ -137,10 +137,9 @@ func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
 	if inputs.cols != m.cfg.inputs() {
 		return nil, errorf(ErrShape, "the batch has %d columns, but the network has %d inputs", inputs.cols, m.cfg.inputs())
 	}
-	outputs := NewMatrix(inputs.rows, m.cfg.outputs(), nil)
-	switch row, ok := m.engine.QueryBatch(outputs.data, inputs.table()); {
-	case ok:
-		return outputs, nil
+	switch answers, row := m.engine.QueryBatch(inputs.table()); {
+	case answers != nil:
+		return NewMatrix(inputs.rows, m.cfg.outputs(), answers), nil
 	case row < 0:
 		return nil, errOverflow
 	default:

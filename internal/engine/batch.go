@@ -16,29 +16,41 @@ type batchQuery struct {
 }
 
 // QueryBatch implements [Network].
-func (e *Engine[T]) QueryBatch(dst []float64, inputs prepare.Table) (badRow int, ok bool) {
-	q := batchQuery{inputs, dst}
-	if work := int64(q.inputs.Rows) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || q.inputs.Rows <= kernel.TileRows {
-		p := e.borrowPass(q.inputs.Rows)
+func (e *Engine[T]) QueryBatch(inputs prepare.Table) (answers []float64, badRow int) {
+	q, ok := batchQuery{inputs: inputs}, true
+	if work := int64(inputs.Rows) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || inputs.Rows <= kernel.TileRows {
+		p := e.borrowPass(inputs.Rows)
 		defer e.passes.Put(p)
-		ok = true
-		for block := range span.First(q.inputs.Rows).Pieces(p.rows) {
+		q.dst = e.newAnswers(inputs.Rows)
+		for block := range span.First(inputs.Rows).Pieces(p.rows) {
 			ok = ok && p.queryBlock(&q, block)
 		}
 	} else {
-		ok = e.queryInParallel(q, work)
+		q.dst, ok = e.queryInParallel(q, work)
 	}
 	if !ok {
-		return e.findBadRow(&q), false
+		return nil, e.findBadRow(&q)
 	}
-	return 0, true
+	return q.dst, 0
 }
 
-func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
+func (e *Engine[T]) newAnswers(rows int) []float64 {
+	return make([]float64, int64(rows)*int64(e.spec.outputs()))
+}
+
+// queryRows returns the rows of a block of queries. It is blockRows, except that the raw rows
+// of the next block are fetched meanwhile, and take their room in the cache too.
+func (e *Engine[T]) queryRows() int {
+	return e.rowsThatFit(e.units() + e.spec.inputs()*kernel.Lanes[T]()/kernel.Lanes[float64]())
+}
+
+func (e *Engine[T]) queryInParallel(q batchQuery, work int64) (answers []float64, ok bool) {
 	pool := parallel.New(0)
 	defer pool.Stop()
 	workers := pool.WorkersFor(work, parallel.WorkPerHelper)
-	block := min(e.blockRows(), span.RoundUp(span.CeilDiv(q.inputs.Rows, workers), 4))
+	pool.Invite(workers)
+	q.dst = e.newAnswers(q.inputs.Rows) // clearing them takes about as long as helpers take to start
+	block := min(e.queryRows(), span.RoundUp(span.CeilDiv(q.inputs.Rows, workers), 4))
 	passes := make([]*pass[T], workers)
 	var failed atomic.Bool
 	pool.Run(workers, span.CeilDiv(q.inputs.Rows, block), func(worker, i int) {
@@ -54,14 +66,14 @@ func (e *Engine[T]) queryInParallel(q batchQuery, work int64) bool {
 			e.passes.Put(p)
 		}
 	}
-	return !failed.Load()
+	return q.dst, !failed.Load()
 }
 
 // borrowPass returns a pass for so many rows, or for a whole block. A small one does for
 // small batches, as a whole block can take more memory than the weights.
 func (e *Engine[T]) borrowPass(rows int) *pass[T] {
 	const fewRows = 4 * kernel.TileRows
-	size := e.blockRows()
+	size := e.queryRows()
 	if rows <= fewRows {
 		size = min(size, fewRows)
 	}

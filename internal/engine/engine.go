@@ -195,9 +195,11 @@ func (e *Engine[T]) units() (total int) {
 // blockRows returns how many rows to take through the network at once. The more, the
 // less often the weights are read; but the rows should not crowd the cache more than the
 // weights do.
-func (e *Engine[T]) blockRows() int {
+func (e *Engine[T]) blockRows() int { return e.rowsThatFit(e.units()) }
+
+func (e *Engine[T]) rowsThatFit(valuesPerRow int) int {
 	const mostRows, fewValues, mostValues = 96, 1 << 15, 1 << 19
-	rows := min(mostRows, max(kernel.TileRows, max(fewValues, len(e.params))/e.units()), mostValues/e.units())
+	rows := min(mostRows, max(kernel.TileRows, max(fewValues, len(e.params))/valuesPerRow), mostValues/valuesPerRow)
 	if rows < kernel.TileRows {
 		return max(rows, 1)
 	}

@@ -66,7 +66,7 @@ func TestEveryDriverTakesTheSameStepAndKeepsThePaddingZero(t *testing.T) {
 func TestABadRowIsReported(t *testing.T) {
 	e, data := sampleNetwork(rand.New(rand.NewPCG(2, 3)), 300)
 	data.Inputs.Stored(217)[0] = math.NaN()
-	if row, ok := e.QueryBatch(make([]float64, len(data.Targets.Values)), data.Inputs); ok || row != 217 {
+	if answers, row := e.QueryBatch(data.Inputs); answers != nil || row != 217 {
 		t.Errorf("QueryBatch blames row %d", row)
 	}
 	if _, err := e.MeanLoss(t.Context(), parallel.New(1), data); !errors.Is(err, RowError{data}) {

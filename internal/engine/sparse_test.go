@@ -48,10 +48,10 @@ func TestSkippingZerosChangesNoResult(t *testing.T) {
 				plan.StepSGD(e.params[part.From:part.To], gradient, velocity[part.From:], []float64{kernel.StepRate: 1e-3, kernel.StepScalars: 0})
 			}).Step(data, data.Rows, nil, 6)
 			var scratch Scratch
-			answers, answer := make([]float64, rows*layers[3]), make([]float64, layers[3])
+			answer := make([]float64, layers[3])
 			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), Rule{Rate: 1e-3})
-			_, answered := e.QueryBatch(answers, all.Inputs)
-			if err != nil || stepErr != nil || !stepped || !answered || !scratch.Query(e, answer, all.Inputs.Stored(0)) {
+			answers, _ := e.QueryBatch(all.Inputs)
+			if err != nil || stepErr != nil || !stepped || answers == nil || !scratch.Query(e, answer, all.Inputs.Stored(0)) {
 				t.Fatal("a call failed:", err, stepErr)
 			}
 			results[i] = slices.Concat(gradient, e.params, answers, answer)

@@ -79,9 +79,9 @@ type Network interface {
 	// Frame returns what the weights are relative to now, running scales included.
 	Frame() prepare.Frame
 
-	// QueryBatch writes the answers for all rows of inputs. If a row has no finite answer, it
-	// returns the first such.
-	QueryBatch(dst []float64, inputs prepare.Table) (badRow int, ok bool)
+	// QueryBatch returns the answers for the rows of inputs. If a row has no finite answer, it
+	// returns nil and the first such, or −1 if it cannot tell which.
+	QueryBatch(inputs prepare.Table) (answers []float64, badRow int)
 
 	// MeanLoss returns the weighted mean loss, which may be NaN or infinite.
 	MeanLoss(context.Context, *parallel.Pool, *Samples) (float64, error)

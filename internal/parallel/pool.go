@@ -78,21 +78,31 @@ func (p *Pool) Run(workers, tasks int, task func(worker, task int)) {
 	}
 }
 
-func (p *Pool) share(workers, tasks int, task func(worker, task int)) {
+// Invite starts the helpers for a round of so many workers that is about to be run.
+func (p *Pool) Invite(workers int) {
+	for w := 1; w < workers; w++ {
+		p.init()
+		p.invite(w)
+	}
+}
+
+func (p *Pool) init() {
 	if p.helpers == nil {
 		p.helpers = make([]helper, p.Size())
 		p.pending.init()
 		p.running.init()
 	}
+}
+
+func (p *Pool) share(workers, tasks int, task func(worker, task int)) {
+	p.init()
 	p.task = task
 	p.failure.Store(nil)
 	p.pending.add(tasks)
 	for w := range workers {
 		p.shares[w].set(span.First(tasks).Part(w, workers), workers)
 	}
-	for w := 1; w < workers; w++ {
-		p.invite(w)
-	}
+	p.Invite(workers)
 	defer p.pending.wait() // also if a task of the caller's panics
 	p.work(0, func() bool { return false })
 }
