@@ -167,8 +167,11 @@ func (d Dataset) Split(share float64, seed uint64) (train, test Dataset, err err
 }
 
 // Balanced returns a copy of d with RowWeights that make every class count
-// equally, so that a rare class is not ignored. The total weight stays as it was,
-// and so do the proportions within a class. Numeric targets give [ErrValue].
+// equally. The total weight stays as it was, and so do the proportions within a
+// class. Numeric targets give [ErrValue].
+//
+// A network fitted to the copy overstates the probability of a rare class. To catch
+// such a class, fit the rows as they are and act on a lower probability.
 func (d Dataset) Balanced() (Dataset, error) {
 	if err := d.checkWithValues(); err != nil {
 		return Dataset{}, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/learn"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/train"
@@ -86,6 +87,7 @@ type fitJob struct {
 	FitOptions
 	data              Dataset
 	deadline          time.Time       // zero: none
+	open              *Config         // as Learn was given it, with an Output; nil for a Fit
 	from              *model          // the network as it was
 	start             *model          // the copy to train, with the scaling and names that the data gives it
 	train, validation *engine.Samples // validation may be nil
@@ -109,6 +111,11 @@ func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model,
 func (job *fitJob) run(ctx context.Context) (Report, error) {
 	pool := parallel.New(max(job.Workers, 0))
 	defer pool.Stop()
+	if job.blends() {
+		if report, err := job.learn(ctx, pool); err != learn.ErrTooFewRows {
+			return report, err
+		}
+	}
 	if err := job.setUp(ctx, pool); err != nil {
 		return Report{}, err
 	}
@@ -173,10 +180,15 @@ func (job *fitJob) plan() train.Plan {
 	} else {
 		plan.Settings, plan.Epochs = job.Optimizer.settings(&job.start.cfg), cmp.Or(job.Epochs, defaultEpochs)
 	}
-	if job.Progress != nil {
-		plan.Progress = func(e train.Epoch) bool { return job.Progress(Epoch(e)) }
-	}
+	plan.Progress = job.progress()
 	return plan
+}
+
+func (o FitOptions) progress() func(train.Epoch) bool {
+	if o.Progress == nil {
+		return nil
+	}
+	return func(e train.Epoch) bool { return o.Progress(Epoch(e)) }
 }
 
 // explain turns an error from running a plan into one that says what to do.

@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"matmul", "prepare", "optimize", "csvtable", "record"},
 	{"engine", "onnx", "gocode"},
 	{"train"},
-	{"recipe"},
+	{"recipe", "learn"},
 }
 
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {

@@ -14,6 +14,22 @@ import (
 // followRecipe readies a job that names no optimiser: its rows, its recipe unless it has one,
 // and the weights to start from.
 func (job *fitJob) followRecipe(ctx context.Context, pool *parallel.Pool) error {
+	if err := job.clean(ctx); err != nil {
+		return err
+	}
+	if job.recipe == nil {
+		if err := job.chooseRecipe(ctx, pool); err != nil {
+			return err
+		}
+	}
+	if job.recipe.Lesson == nil {
+		job.recipe.Start(job.start.engine, job.start.cfg.spec(), job.startSeed())
+	}
+	return nil
+}
+
+// clean sets rows with wild targets aside, and merges copies.
+func (job *fitJob) clean(ctx context.Context) error {
 	all := job.train
 	rows, wild, err := recipe.Clean(ctx, job.start.cfg.spec(), all)
 	if err != nil {
@@ -25,14 +41,6 @@ func (job *fitJob) followRecipe(ctx context.Context, pool *parallel.Pool) error 
 		}
 	}
 	job.train, job.setAside = rows, wild
-	if job.recipe == nil {
-		if err := job.chooseRecipe(ctx, pool); err != nil {
-			return err
-		}
-	}
-	if job.recipe.Lesson == nil {
-		job.recipe.Start(job.start.engine, job.start.cfg.spec(), job.startSeed())
-	}
 	return nil
 }
 

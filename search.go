@@ -22,20 +22,24 @@ import (
 // so many folds, stratified as by [Dataset.Split] and seeded by cfg.Seed; copies of a row
 // share a fold. For each fold it makes a network from cfg, fits it to the other folds and
 // scores it on this one. The result pools all rows. Any scaling that cfg leaves open is
-// learned inside each fold. The folds share opts.TimeBudget.
+// learned inside each fold. The folds share opts.TimeBudget. A cfg with no Layers scores [Learn].
 func (d Dataset) CrossValidate(ctx context.Context, cfg Config, opts FitOptions, folds int) (Metrics, error) {
 	job := fitJob{FitOptions: opts, data: d, deadline: opts.deadline()}
-	start, err := New(cfg)
+	var err error
+	if len(cfg.Layers) == 0 {
+		err = job.leaveOpen(cfg)
+	} else {
+		err = job.startWith(cfg)
+	}
 	if err != nil {
 		return Metrics{}, err
 	}
-	if err := cmp.Or(d.check(), opts.check(&start.model.cfg)); err != nil {
+	if err := cmp.Or(d.check(), opts.check(&job.from.cfg)); err != nil {
 		return Metrics{}, err
 	}
 	if rows := len(d.rowsInUse()); folds < 2 || folds > rows {
 		return Metrics{}, errorf(ErrValue, "cannot make %d folds of %d rows; there must be at least 2, and a row for each", folds, rows)
 	}
-	job.from = start.model
 	var dealt [][]int
 	if err := job.inTime(ctx, func(ctx context.Context) (err error) {
 		dealt, err = d.foldsOfOriginals(ctx, folds, cfg.Seed)

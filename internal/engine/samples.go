@@ -59,6 +59,9 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 	return part
 }
 
+// Entropy returns the mean entropy of the targets, which CrossEntropy leaves out; otherwise 0.
+func (s *Samples) Entropy() float64 { return s.entropy }
+
 // LessEntropy turns the sum of every row's share of the loss into the mean loss.
 func (s *Samples) LessEntropy(loss float64) float64 { return max(loss-s.entropy, 0) }
 

@@ -73,7 +73,7 @@ func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Rec
 		return r, best.score, nil
 	}
 	r.Reason = fmt.Sprintf("the best of %d penalties on %d held-out rows", tried, len(h.Rows))
-	r.Verdict = judge(best.score, constant)
+	r.Verdict = Compare(best.score, constant)
 	return r, best.score, nil
 }
 

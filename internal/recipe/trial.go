@@ -147,8 +147,8 @@ func (t *Task) meanTarget() []float64 {
 	return mean
 }
 
-// judge compares a score with that of the best constant answer.
-func judge(s, constant Score) Verdict {
+// Compare judges a score against that of the best constant answer.
+func Compare(s, constant Score) Verdict {
 	if s.Beats(constant, 1) {
 		return Better
 	}

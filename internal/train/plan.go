@@ -69,9 +69,15 @@ func Run(ctx context.Context, pool *parallel.Pool, net engine.Network, plan Plan
 	return err
 }
 
+// Measure fills in the losses of a result that came about in some other way. It trains nothing.
+func Measure(ctx context.Context, pool *parallel.Pool, net engine.Network, plan Plan, result Result) (Result, error) {
+	return newRunner(ctx, pool, net, plan).measure(result)
+}
+
 // A runner is a trainer of either precision.
 type runner interface {
 	fit() (Result, error)
+	measure(Result) (Result, error)
 	runEpochs() (Result, error)
 }
 

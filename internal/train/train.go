@@ -161,6 +161,21 @@ func (t *trainer[T]) runStart() (Result, error) {
 	return result, err
 }
 
+func (t *trainer[T]) measure(result Result) (_ Result, err error) {
+	if !t.Deadline.IsZero() {
+		if err := t.reserveScoring(); err != nil {
+			return Result{}, err
+		}
+	}
+	if result.ConstantLoss, _ = t.finalTrain.ConstantLoss(t.net.Spec()); t.Validation != nil {
+		result.ValidationConstantLoss, _ = t.finalValidation.ConstantLoss(t.net.Spec())
+	}
+	if result.Loss, err = t.scorer.MeanLoss(t.finalTrain, nil); err == nil {
+		result.ValidationLoss, err = validate(t.scorer, t.finalValidation)
+	}
+	return result, err
+}
+
 func (t *trainer[T]) runEpochs() (result Result, err error) {
 	var runEpoch epochFunc
 	if t.Method == optimize.MethodLBFGS {

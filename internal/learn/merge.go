@@ -1,0 +1,218 @@
+package learn
+
+import (
+	"slices"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/prepare"
+)
+
+// An ensemble is a blend of members; see answers.
+type ensemble struct {
+	*task
+	members []*member
+	weights []float64
+}
+
+// newEnsemble leaves out the members that have no weight, unless that is all of them.
+func (l *learner) newEnsemble(members []*member, weights []float64) *ensemble {
+	e := &ensemble{task: l.task}
+	for i, m := range members {
+		if weights[i] > 0 {
+			e.members, e.weights = append(e.members, m), append(e.weights, weights[i])
+		}
+	}
+	if e.members == nil {
+		e.members, e.weights = members[:1], []float64{0}
+	}
+	return e
+}
+
+func (e *ensemble) meanLoss(s *engine.Samples, rows []int) float64 {
+	a := e.newAnswers(len(e.members))
+	a.add(e.members, s, rows)
+	return a.meanLoss(e.weights)
+}
+
+func (e *ensemble) shares() (shares []Share) {
+	for i, m := range e.members {
+		if i == 0 || m.recipe != e.members[i-1].recipe {
+			shares = append(shares, Share{Name: m.recipe.name})
+		}
+		last := &shares[len(shares)-1]
+		last.Members, last.Weight = last.Members+1, last.Weight+e.weights[i]
+	}
+	return shares
+}
+
+// A Model is one network that answers as an ensemble does. Its first layer's sums are Biases
+// plus the effect of each column.
+type Model struct {
+	Units   []int // of each layer that has weights
+	Biases  []float64
+	Effects []Effect
+	Deeper  []float64 // the weights of the other layers: unit by unit, each unit's bias first
+}
+
+// An Effect is what a column adds to the first layer's sums. Its slices have an entry for each unit.
+type Effect struct {
+	Slope []float64 // times a number
+
+	// A number also adds the Levels of the two Knots around it, interpolated, or that of the
+	// nearest if it lies beyond them. A category adds the level that it is the index of.
+	Knots  []float64
+	Levels [][]float64
+
+	Gap []float64 // all that a gap adds
+}
+
+// merge sets the members' hidden layers side by side, with no weights between them, and blends
+// their last layers.
+func (e *ensemble) merge(columns []column) Model {
+	depth := len(e.members[0].layers) - 1
+	model := Model{Units: make([]int, depth)}
+	rest := make([][]float64, len(e.members)) // each member's weights from the layer in hand on
+	for i, m := range e.members {
+		rest[i] = m.net.Weights()
+		for layer := range depth - 1 {
+			model.Units[layer] += m.layers[1+layer]
+		}
+	}
+	model.Units[depth-1] = len(e.constant)
+	for layer, units := range model.Units {
+		// A member's units start at first, and its inputs at firstInput.
+		first, firstInput, isLast := 0, 0, layer == depth-1
+		biases := make([]float64, units)
+		var rows [][]float64 // by unit
+		if layer == 0 {
+			model.Biases, model.Effects = biases, e.newEffects(columns, units)
+		} else {
+			for range units {
+				rows = append(rows, make([]float64, model.Units[layer-1]))
+			}
+		}
+		if isLast {
+			copy(biases, e.constant)
+		}
+		for i, m := range e.members {
+			for unit := range m.layers[layer+1] {
+				own := rest[i][:1+m.layers[layer]]
+				if rest[i] = rest[i][len(own):]; isLast {
+					own[0] -= e.origin(unit)
+					for j := range own {
+						own[j] *= e.weights[i] * e.deviation
+					}
+				}
+				if biases[first+unit] += own[0]; layer == 0 {
+					m.encoding.addEffects(&model, first+unit, own[1:])
+				} else {
+					copy(rows[first+unit][firstInput:], own[1:])
+				}
+			}
+			if firstInput += m.layers[layer]; !isLast {
+				first += m.layers[layer+1]
+			}
+		}
+		for unit, row := range rows {
+			model.Deeper = append(append(model.Deeper, biases[unit]), row...)
+		}
+	}
+	return model
+}
+
+// newEffects returns effects of zero, with every knot that any member has.
+func (e *ensemble) newEffects(columns []column, units int) []Effect {
+	effects := make([]Effect, len(columns))
+	for j := range effects {
+		var knots []float64
+		for _, m := range e.members {
+			knots = append(knots, m.encoding.fields[j].knots...)
+		}
+		slices.Sort(knots)
+		effects[j] = Effect{Slope: make([]float64, units), Gap: make([]float64, units), Knots: slices.Compact(knots)}
+		for range len(effects[j].Knots) + len(columns[j].counts) {
+			effects[j].Levels = append(effects[j].Levels, make([]float64, units))
+		}
+	}
+	return effects
+}
+
+// addEffects adds what a unit's weights make of each column to a unit of the model. It changes
+// the weights.
+func (e *encoding) addEffects(model *Model, unit int, weights []float64) {
+	for i, scale := range e.scales {
+		weights[i] /= scale
+	}
+	model.Biases[unit] -= kernel.Dot(e.centres, weights)
+	for j := range e.fields {
+		f, effect := &e.fields[j], &model.Effects[j]
+		if f.gain == 0 {
+			continue
+		}
+		own, gap := weights[f.first:f.end()], 0.0
+		if f.isLookedUp() {
+			own = weights[e.inputs()+f.slot:][:len(f.counts)+2]
+		}
+		if f.gaps > 0 {
+			gap = own[len(own)-1]
+		}
+
+		// The average row's effect stands for whatever training never saw.
+		average := kernel.Dot(e.centres[f.first:f.first+f.values], own)
+		if f.isLookedUp() {
+			for i, count := range f.counts {
+				average += own[i] * float64(count) / float64(max(1, f.rows-f.gaps))
+			}
+		}
+		if effect.Gap[unit] += gap; f.gaps == 0 || !f.isLookedUp() {
+			effect.Gap[unit] += average
+		}
+		for i, count := range f.counts {
+			if count > 0 {
+				effect.Levels[i][unit] += own[i]
+			} else {
+				effect.Levels[i][unit] += average
+			}
+		}
+		if f.counts != nil {
+			continue
+		}
+		effect.Slope[unit] += own[0]
+		full, below := 0, 0.0 // the pieces that end by a knot, and their weights' sum
+		for i, knot := range effect.Knots {
+			for ; full+1 < len(f.knots) && f.knots[full+1] <= knot; full++ {
+				below += own[1+full]
+			}
+			if effect.Levels[i][unit] += below; full+1 < len(f.knots) && knot > f.knots[full] {
+				effect.Levels[i][unit] += own[1+full] * (knot - f.knots[full]) / (f.knots[full+1] - f.knots[full])
+			}
+		}
+	}
+}
+
+// Weights returns all the weights in the engine's order, for an encoder that has the model's
+// knots wherever the model has any.
+func (m *Model) Weights(e *prepare.Encoder) []float64 {
+	width := 1 + e.Dense + e.Slots
+	weights := make([]float64, len(m.Biases)*width, len(m.Biases)*width+len(m.Deeper))
+	set := func(input int, byUnit []float64) {
+		for unit, w := range byUnit {
+			weights[unit*width+1+input] = w
+		}
+	}
+	set(-1, m.Biases)
+	for j, effect := range m.Effects {
+		f := &e.Fields[j]
+		if f.Dense >= 0 {
+			set(f.Dense, effect.Slope)
+		}
+		for i, level := range effect.Levels {
+			set(e.Dense+f.FirstSlot+i, level)
+		}
+		if f.Optional {
+			set(e.Dense+f.GapSlot, effect.Gap)
+		}
+	}
+	return append(weights, m.Deeper...)
+}

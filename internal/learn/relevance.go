@@ -1,0 +1,135 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/backprop/backprop/internal/kernel"
+)
+
+// A relevance says how much each column matters, in proportion to a variance.
+type relevance []float64
+
+// ranking returns the columns, the most relevant first.
+func (r relevance) ranking() []int {
+	order := make([]int, len(r))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r[b], r[a]) })
+	return order
+}
+
+// screen returns the relevance that the first pilot starts from. Among hundreds of columns a
+// network fits the noise before it finds the few that matter, so half goes to the columns
+// that explain some of the targets on their own. The other half is shared evenly, for those
+// that matter only together.
+func (l *learner) screen(rows []int) relevance {
+	const pieces = 8
+	outputs := l.Train.Targets.Columns
+	total, means := 0.0, make([]float64, outputs)
+	for _, row := range rows {
+		total += l.Train.RowWeight(row)
+	}
+	for _, row := range rows {
+		for k, v := range l.Train.Targets.Stored(row) {
+			means[k] += l.Train.RowWeight(row) / total * v
+		}
+	}
+
+	// Each column sorts the rows into bins, the last for gaps. A bin holds its share of the
+	// weight, then the weighted sum of each target's residuals.
+	knots, bins := make([][]float64, len(l.columns)), make([][]float64, len(l.columns))
+	for j, c := range l.columns {
+		knots[j] = c.quantiles(pieces)
+		bins[j] = make([]float64, (len(knots[j])+len(c.counts)+2)*(1+outputs))
+	}
+	terms, chance := make([]float64, 1+outputs), 0.0 // chance is what a bin explains of noise
+	for _, row := range rows {
+		terms[0] = l.Train.RowWeight(row) / total
+		for k, v := range l.Train.Targets.Stored(row) {
+			terms[1+k] = terms[0] * (v - means[k])
+		}
+		chance += kernel.Dot(terms[1:], terms[1:])
+		for j, v := range l.Train.Inputs.Stored(row) {
+			bin := len(bins[j])/len(terms) - 1
+			if !math.IsNaN(v) {
+				if bin = int(v); l.columns[j].counts == nil {
+					bin = lastAtOrBelow(knots[j], v)
+				}
+			}
+			for k, term := range terms {
+				bins[j][bin*len(terms)+k] += term
+			}
+		}
+	}
+
+	found, x := make(relevance, len(l.columns)), math.Log(float64(10*len(l.columns)))
+	for j := range found {
+		explained, freedom := 0.0, -1.0
+		for bin := range slices.Chunk(bins[j], len(terms)) {
+			if bin[0] > 0 {
+				explained, freedom = explained+kernel.Dot(bin[1:], bin[1:])/bin[0], freedom+1
+			}
+		}
+		// By Laurent and Massart's bound, a χ² exceeds this with a chance below exp(−x).
+		found[j] = max(0, explained-chance*(freedom+2*math.Sqrt(freedom*x)+2*x))
+	}
+	all := max(sum(found), math.SmallestNonzeroFloat64)
+	for j := range found {
+		found[j] = found[j]/all + 1/float64(len(found))
+	}
+	return found
+}
+
+// lastAtOrBelow returns the index of the last knot that is at most v, or else 0. It takes the
+// sign bit of a difference, as a branch would miss half the time.
+func lastAtOrBelow(knots []float64, v float64) (i int) {
+	for n := len(knots); n > 1; n -= n / 2 {
+		i += n / 2 &^ int(int64(math.Float64bits(v-knots[i+n/2]))>>63)
+	}
+	return i
+}
+
+// relevance returns, for each column, the variance that it gives the first layer's sums for each
+// unit of its own energy. The greatest is 1.
+func (m *member) relevance() relevance {
+	const (
+		mostRows = 128
+		least    = 1e-6 // keeps every scale finite
+	)
+	e, weights := m.encoding, m.net.Weights()
+	rows := m.order[:min(len(m.order), mostRows)]
+	encoded := make([]float64, m.data.Inputs.Columns)
+	effects, energies := make([]float64, len(e.fields)), make([]float64, len(e.fields))
+	for _, row := range rows {
+		for i, v := range m.data.Inputs.Row(row, encoded)[:e.inputs()] {
+			encoded[i] = (v - e.centres[i]) / e.scales[i]
+		}
+		for j := range e.fields {
+			f := &e.fields[j]
+			inputs := encoded[f.first:f.end()]
+			if len(inputs) == 0 {
+				continue
+			}
+			energies[j] += kernel.Dot(inputs, inputs) / (f.gain * f.gain)
+			for unit := range m.layers[1] {
+				sum := kernel.Dot(inputs, weights[unit*(1+m.layers[0])+1+f.first:])
+				effects[j] += sum * sum
+			}
+		}
+	}
+	for j, energy := range energies {
+		if energy > 0 {
+			effects[j] /= energy
+		}
+	}
+	top := max(slices.Max(effects), math.SmallestNonzeroFloat64)
+	for j := range effects {
+		if effects[j] = max(effects[j]/top, least); e.fields[j].isLookedUp() {
+			effects[j] = 1 // it has no inputs to scale, and must not be left out
+		}
+	}
+	return effects
+}
