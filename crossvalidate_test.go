@@ -39,7 +39,7 @@ func TestCrossValidateRefusals(t *testing.T) {
 	cfg, opts := Config{Layers: []int{2, 1}}, FitOptions{Optimizer: Adam{}, Epochs: 2}
 	wantError(t, errorOf(xorData.CrossValidate(t.Context(), cfg, opts, 1)), ErrValue, "1 folds")
 	wantError(t, errorOf(xorData.CrossValidate(t.Context(), cfg, opts, 5)), ErrValue, "5 folds of 4 rows")
-	wantError(t, errorOf(xorData.CrossValidate(t.Context(), Config{}, opts, 2)), ErrShape, "Layers")
+	wantError(t, errorOf(xorData.CrossValidate(t.Context(), Config{Layers: []int{1}}, opts, 2)), ErrShape, "Layers")
 	wantError(t, errorOf(Dataset{}.CrossValidate(t.Context(), cfg, opts, 2)), ErrShape, "empty")
 	wantError(t, errorOf(xorData.CrossValidate(t.Context(), cfg, FitOptions{Optimizer: Adam{Rate: math.MaxFloat64}}, 2)), ErrDiverged, "fold")
 	cancelAtEveryStage(t, func(ctx context.Context) error { return errorOf(xorData.CrossValidate(ctx, cfg, opts, 2)) }, func() {})

@@ -115,7 +115,7 @@ func TestLearnKeepsWhatConfigFixes(t *testing.T) {
 		opts FitOptions
 	}{
 		{Config{Layers: []int{4, 20, 1}}, data, briefly},
-		{Config{Layers: []int{4, 1}}, data, briefly},
+		{Config{Layers: []int{4, 1}}, data, FitOptions{Epochs: 60}},
 		{Config{Hidden: SiLU, LearningRate: 0.003, Seed: 7}, data, briefly},
 		{Config{PerLayer: []Activation{Tanh, LeakyReLU, ELU}, Slope: 0.2}, data, briefly},
 		{Config{InputScale: learned.Config().InputScale, TargetScale: &Normalizer{}}, data, briefly},

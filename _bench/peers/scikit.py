@@ -23,7 +23,7 @@ def fit(trial):
 
 
 def defaults(trial):
-    """Mirrors Defaults in internal/harness/defaults.go."""
+    """Mirrors Trials in internal/harness/fit.go."""
     seed, test = 1 + trial // 5, np.arange(rows) % 5 == trial % 5
     numeric = layers[-1] == 1
     if numeric:

@@ -114,7 +114,10 @@ func measureFashion() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	training, test := harness.Split(data, func(row int) bool { return row >= data.Inputs.Rows()-harness.FashionTestRows })
+	training, test, err := harness.Split(data, func(row int) bool { return row >= data.Inputs.Rows()-harness.FashionTestRows })
+	if err != nil {
+		return nil, err
+	}
 	config := backprop.Config{Layers: []int{784, 128, 10}, Hidden: backprop.ReLU, Output: backprop.Softmax, Float32: true}
 	run := harness.Fit(config, training, adam, func(net *backprop.Network, _ backprop.Report) (float64, error) {
 		metrics, err := net.Evaluate(test)

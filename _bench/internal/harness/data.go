@@ -92,16 +92,17 @@ func readIDX(kind string, header int) (values []byte, err error) {
 }
 
 // Split copies the rows of d into two data sets.
-func Split(d backprop.Dataset, heldOut func(row int) bool) (training, test backprop.Dataset) {
-	pick := func(m *backprop.Matrix, held bool) *backprop.Matrix {
-		values := make([]float64, 0, m.Rows()*m.Cols())
-		for i := range m.Rows() {
-			if heldOut(i) == held {
-				values = append(values, m.Row(i)...)
-			}
+func Split(d backprop.Dataset, heldOut func(row int) bool) (training, test backprop.Dataset, err error) {
+	var kept, held []int
+	for row := range d.Inputs.Rows() {
+		if heldOut(row) {
+			held = append(held, row)
+		} else {
+			kept = append(kept, row)
 		}
-		return backprop.NewMatrix(len(values)/m.Cols(), m.Cols(), values)
 	}
-	return backprop.Dataset{Inputs: pick(d.Inputs, false), Targets: pick(d.Targets, false)},
-		backprop.Dataset{Inputs: pick(d.Inputs, true), Targets: pick(d.Targets, true)}
+	if training, err = d.Subset(kept); err == nil {
+		test, err = d.Subset(held)
+	}
+	return training, test, err
 }

@@ -15,8 +15,8 @@ import (
 
 var (
 	python        = tool("python", "BENCH_PYTHON", "python3", "Python with PyTorch, ONNX Runtime and onnx")
-	sklearnPython = tool("sklearn-python", "BENCH_SKLEARN_PYTHON", "", "Python with scikit-learn, if not that of -python")
-	rscript       = tool("rscript", "BENCH_RSCRIPT", "Rscript", "R with nnet, MASS and mlbench")
+	sklearnPython = tool("sklearn-python", "BENCH_SKLEARN_PYTHON", "", "Python with scikit-learn, CatBoost and LightGBM, if not that of -python")
+	rscript       = tool("rscript", "BENCH_RSCRIPT", "Rscript", "R with nnet and the packages that hold the data")
 	cc            = tool("cc", "CC", "cc", "C compiler that finds FANN")
 )
 
@@ -61,9 +61,13 @@ var (
 		`version("onnx"); print(version("onnxruntime"))`)
 	PyTorch = pythonPeer("PyTorch", func() string { return *python }, "peers/pytorch.py",
 		`print(version("torch"))`)
-	ScikitLearn = pythonPeer("scikit-learn", func() string { return cmp.Or(*sklearnPython, *python) }, "peers/scikit.py",
+	ScikitLearn = pythonPeer("scikit-learn", tablePython, "peers/scikit.py",
 		`import numpy, threadpoolctl; print(version("scikit-learn"), *("on {internal_api} {version}".format(**pool) for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"))`)
+	CatBoost = pythonPeer("CatBoost", tablePython, "peers/boosted.py", `import catboost; print(catboost.__version__)`)
+	LightGBM = pythonPeer("LightGBM", tablePython, "peers/boosted.py", `import lightgbm; print(lightgbm.__version__)`)
 )
+
+func tablePython() string { return cmp.Or(*sklearnPython, *python) }
 
 func newPeer(name string, command func() []string, find func() (string, error)) *Peer {
 	return &Peer{Name: name, command: command, find: sync.OnceValues(find)}
