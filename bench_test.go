@@ -167,3 +167,7 @@ func BenchmarkQueryThenTrain(b *testing.B) {
 func BenchmarkEvaluate(b *testing.B) {
 	eachBatchShape(b, 1, false, func(net *Network, data Dataset) error { return errorOf(net.Evaluate(data)) })
 }
+
+func BenchmarkImportance(b *testing.B) {
+	eachBatchShape(b, 1, false, func(net *Network, data Dataset) error { return errorOf(net.Importance(data)) })
+}

@@ -27,21 +27,25 @@ func spinUntil(done func() bool) bool {
 
 // A Spinner spins through short waits for a lock, since a goroutine that sleeps gives up its
 // CPU, and in a busy process may not get one back for milliseconds. Once a wait proves long, as
-// when the holder has no CPU, it does not spin for the next few. The zero Spinner is ready.
-type Spinner struct{ skips atomic.Int32 }
+// when the holder has no CPU, it skips the next few, and more after each such wait in a row.
+// The zero Spinner is ready.
+type Spinner struct{ skips, lastSkips atomic.Int32 }
 
 // Until reports whether done became true soon. If not, the caller should sleep.
 func (s *Spinner) Until(done func() bool) bool {
-	const skipsAfterFailure = 64
+	const mostSkips = 100
 	switch {
 	case done():
 		return true
 	case s.skips.Load() > 0:
 		s.skips.Add(-1)
 	case spinUntil(done):
+		s.lastSkips.Store(0)
 		return true
 	default:
-		s.skips.Store(skipsAfterFailure)
+		skips := min(1+4*s.lastSkips.Load(), mostSkips)
+		s.skips.Store(skips)
+		s.lastSkips.Store(skips)
 	}
 	return false
 }

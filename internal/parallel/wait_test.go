@@ -1,20 +1,29 @@
 package parallel
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
-func TestASpinnerRestsAfterALongWait(t *testing.T) {
+func TestASpinnerRestsAfterLongWaits(t *testing.T) {
 	var s Spinner
 	looksFor := func(needed int) (looks int) {
 		s.Until(func() bool { looks++; return looks == needed })
 		return looks
 	}
-	if short, endless := looksFor(10), looksFor(-1); short != 10 || endless < 100 {
-		t.Fatalf("it looked %d and %d times", short, endless)
+	// restsUntil counts the waits that get one look, before one that spins.
+	restsUntil := func(needed int) (rests int) {
+		for looksFor(needed) == 1 && rests < 1000 {
+			rests++
+		}
+		return rests
 	}
-	rests := 0
-	for ; looksFor(10) == 1 && rests < 1000; rests++ {
+	const short, endless = 10, -1
+	var got []int
+	for _, needed := range []int{short, endless, endless, endless, short, endless, short, short} {
+		got = append(got, restsUntil(needed))
 	}
-	if rests < 10 || rests == 1000 {
-		t.Errorf("it rested for %d waits", rests)
+	if want := []int{0, 0, 1, 5, 21, 0, 1, 0}; !slices.Equal(got, want) {
+		t.Errorf("it rested for %v waits, want %v", got, want)
 	}
 }
