@@ -94,7 +94,7 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 	columns := below.columns(panels)
 	if transposed != nil {
 		a, at := out.block(rows, span.First(l.units))
-		p.multiply(plan, panels, below.width, out.deltaMasks.From(rows.From), a, func(plan *kernel.Program[T], panels span.Range) kernel.Product[T] {
+		p.multiply(plan, panels, below.width, out.deltaMasks.From(rows.From), nil, a, func(plan *kernel.Program[T], panels span.Range) kernel.Product[T] {
 			columns, size := below.columns(panels), l.padded()*below.width
 			for n := range panels.Len() {
 				plan.Transpose(transposed[n*size:], weights(columns.From+n*below.width, below.width))
@@ -129,9 +129,10 @@ const patchRows = 21 * kernel.TileRows
 // come together, while these are in the cache.
 func (p *pass[T]) patches(yield func(patch) bool) {
 	for i := range p.layers {
-		l, together := &p.layers[i], 1
+		l := &p.layers[i]
+		groups := l.allPanels().Pieces(1)
 		if p.levels[i].byUnit != nil {
-			together = kernel.MostSparsePanels
+			groups = kernel.SparseGroups(l.allPanels())
 		}
 		dense := span.Of(p.learnedRows(l).From, l.slotRows().From)
 		size := span.RoundUp(span.CeilDiv(dense.Len(), max(1, span.CeilDiv(dense.Len(), patchRows))), kernel.TileRows)
@@ -139,7 +140,7 @@ func (p *pass[T]) patches(yield func(patch) bool) {
 			if rows.Len() == 0 {
 				continue
 			}
-			for panels := range l.allPanels().Even(together) {
+			for panels := range groups {
 				if !yield(patch{i, panels, rows}) {
 					return
 				}
@@ -154,7 +155,7 @@ func (p *pass[T]) patches(yield func(patch) bool) {
 func (p *pass[T]) gradient(plan *kernel.Program[T], pt patch, rows int, dst []T, panelSize int, adds bool) {
 	l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
 	a := kernel.Block{Rows: pt.rows.Len(), Columns: rows}
-	p.multiply(plan, pt.panels, l.width, in.unitMasks.From(pt.rows.From), a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
+	p.multiply(plan, pt.panels, l.width, in.unitMasks.From(pt.rows.From), nil, a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
 		x := kernel.Product[T]{Rows: pt.rows.Len(), Columns: panels.Len() * l.width, Terms: rows,
 			A: in.passed[pt.rows.From:], ARow: 1, ACol: in.stride,
 			B: out.deltas[panels.From*l.width:], BRow: out.stride, BPanel: l.width,

@@ -15,6 +15,7 @@ type Engine[T kernel.Float] struct {
 	spec        Spec
 	layers      []layer
 	params      []T
+	isLearning  bool // see startLearning
 	slotsAreNew bool // no fit has followed Randomize
 
 	sides      [2]side       // by port
@@ -35,7 +36,8 @@ type layer struct {
 	function       kernel.Function
 	start          int
 	panels         int
-	width, height  int // of a panel
+	width, height  int      // of a panel
+	live           liveRows // nil unless it skips zeros
 }
 
 func newEngine[T kernel.Float](spec Spec) *Engine[T] {
@@ -62,6 +64,7 @@ func newEngine[T kernel.Float](spec Spec) *Engine[T] {
 		size += span.RoundUp(l.panels*l.panelSize(), 2*kernel.Lanes[T]())
 	}
 	e.params = kernel.Aligned[T](size)
+	e.layOutLive()
 	return e
 }
 
@@ -107,8 +110,11 @@ func (e *Engine[T]) eachUnitWeights(yield func(params []T, step int) bool) {
 func (e *Engine[T]) Spec() Spec { return e.spec }
 
 // Params returns the weights as they are stored: whole vectors, for an optimiser to change.
-// Their padding must stay zero.
-func (e *Engine[T]) Params() []T { return e.params }
+// Their padding must stay zero. It counts as a change of e.
+func (e *Engine[T]) Params() []T {
+	e.startLearning()
+	return e.params
+}
 
 // LastWeight returns a weight of the last layer, which any training changes.
 func (e *Engine[T]) LastWeight() float64 {
@@ -119,6 +125,7 @@ func (e *Engine[T]) LastWeight() float64 {
 func (e *Engine[T]) CloneAs(spec Spec) Network {
 	c := newEngine[T](spec)
 	kernel.Copy(c.params, e.params)
+	c.copyLive(e)
 	c.slotsAreNew = e.slotsAreNew
 	return c
 }
@@ -126,6 +133,7 @@ func (e *Engine[T]) CloneAs(spec Spec) Network {
 // CopyFrom implements [Network].
 func (e *Engine[T]) CopyFrom(src Network) {
 	kernel.Copy(e.params, src.(*Engine[T]).params)
+	e.copyLive(src.(*Engine[T]))
 	e.slotsAreNew = src.(*Engine[T]).slotsAreNew
 	e.copyOnline(src.Online())
 }
@@ -160,6 +168,7 @@ func (e *Engine[T]) SetWeights(weights []float64) {
 		}
 		weights = weights[len(unit):]
 	}
+	e.findLive()
 }
 
 // Randomize draws the first weights uniformly, within the bound of Glorot and

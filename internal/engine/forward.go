@@ -94,7 +94,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 		plan.MultiplyNarrow(product(panels))
 	case p.rows > 1:
 		a, _ := in.block(rows, span.First(l.inputs))
-		p.multiply(plan, panels, l.width, in.valueMasks.From(rows.From), a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
+		p.multiply(plan, panels, l.width, in.valueMasks.From(rows.From), l.live, a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
 			x := product(panels)
 			// A tile prefetches for one of its rows, so each panel takes another.
 			if i == 0 && p.ahead != nil && panels.From < kernel.TallestTile {
@@ -108,7 +108,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 		}
 	default:
 		for panels := range kernel.SparseGroups(panels) {
-			plan.MultiplySparse(product(panels), in.valueMasks)
+			plan.MultiplySparse(product(panels), in.valueMasks, l.live[panels])
 		}
 	}
 

@@ -110,6 +110,7 @@ func (r *rowRunner[T]) writeTrain() {
 		r.stepTables = [2]kernel.Affine{kernel.NewAffine(r.spec.inputs()), kernel.NewAffine(r.spec.outputs())}
 		r.rescale()
 	}
+	r.startLearning()
 	r.tables, r.buffer = r.stepTables, make([]float64, r.spec.inputs())
 	r.writeDeltas(&r.deltas, span.First(1), nil)
 	r.addGradient(&r.update, 1, r.params)

@@ -18,22 +18,23 @@ type sparsity[T kernel.Float] struct {
 	unitMasks kernel.Masks
 }
 
+// leastTerms is how many a sparse sum needs, or starting and ending it costs more than is saved.
+const leastTerms = 32
+
+func (l *layer) suitsSparse() bool {
+	return l.panels >= kernel.LeastSparsePanels && l.inputs >= leastTerms
+}
+
 // layOutMasks gives the levels the masks that pay.
 func (p *pass[T]) layOutMasks(use purpose) {
-	const (
-		leastTerms        = 32      // of a sum, or starting and ending it costs more than is saved
-		leastInputVectors = 1 << 11 // inputs are often dense, which costs nothing only beyond the nearest cache
-	)
+	const leastInputVectors = 1 << 11 // inputs are often dense, which costs nothing only beyond the nearest cache
 	for i := range p.layers {
 		l, in := &p.layers[i], &p.levels[i]
-		if l.panels >= kernel.LeastSparsePanels && l.inputs >= leastTerms {
-			rectified := i > 0 && p.layers[i-1].function == kernel.ReLU
-			if rectified || i == 0 && use.rows == 1 && l.inputs*l.units >= leastInputVectors*kernel.Lanes[T]() {
-				in.valueMasks = kernel.NewMasks(use.rows, l.inputs)
-			}
-			if rectified && use.learns && use.rows >= leastTerms && l.panels >= 2*kernel.LeastSparsePanels {
-				in.byUnit, in.unitMasks = kernel.Aligned[T](in.stride*p.unitStride()), kernel.NewMasks(1+l.inputs, use.rows)
-			}
+		if p.skipsZeros(i) || i == 0 && use.rows == 1 && l.suitsSparse() && l.inputs*l.units >= leastInputVectors*kernel.Lanes[T]() {
+			in.valueMasks = kernel.NewMasks(use.rows, l.inputs)
+		}
+		if p.skipsZeros(i) && use.learns && use.rows >= leastTerms && l.panels >= 2*kernel.LeastSparsePanels {
+			in.byUnit, in.unitMasks = kernel.Aligned[T](in.stride*p.unitStride()), kernel.NewMasks(1+l.inputs, use.rows)
 		}
 		if i > 0 && use.learns && use.rows >= leastTransposedRows && p.spec.Loss != SplitError &&
 			l.function == kernel.ReLU && l.units >= leastTerms && p.layers[i-1].panels >= kernel.LeastSparsePanels {
@@ -74,8 +75,9 @@ func (p *pass[T]) markUnits(plan *kernel.Program[T], rows, part, parts int) {
 }
 
 // multiply appends the product for some panels, each width wide. product returns it for a
-// part of them, after appending whatever makes its operands. masks may be those of its A.
-func (p *pass[T]) multiply(plan *kernel.Program[T], panels span.Range, width int, masks kernel.Masks, a kernel.Block,
+// part of them, after appending whatever makes its operands. masks may be those of its A,
+// and live those of its B.
+func (p *pass[T]) multiply(plan *kernel.Program[T], panels span.Range, width int, masks kernel.Masks, live liveRows, a kernel.Block,
 	product func(plan *kernel.Program[T], panels span.Range) kernel.Product[T]) {
 	dense := func(plan *kernel.Program[T]) {
 		for panel := range panels.Pieces(1) {
@@ -88,7 +90,7 @@ func (p *pass[T]) multiply(plan *kernel.Program[T], panels span.Range, width int
 	}
 	plan.IfSparse(masks, a, dense, func(plan *kernel.Program[T]) {
 		for group := range kernel.SparseGroups(panels) {
-			plan.MultiplySparse(product(plan, group), masks)
+			plan.MultiplySparse(product(plan, group), masks, live[group])
 		}
 	})
 }
@@ -100,7 +102,7 @@ func (p *pass[T]) addSparseStep(plan *kernel.Program[T], i int, dst []T) {
 		m := kernel.Panels[T]{Data: dst[l.at(group.From, 1):], Rows: l.inputs, Columns: group.Len() * l.width, Width: l.width, Stride: l.panelSize()}
 		plan.AddSparseOuter(m, in.passed[1:], deltas[group.From*l.width:], in.valueMasks)
 		if m.Data, m.Rows = dst[l.at(group.From, 0):], 1; !p.spec.NoBias {
-			plan.AddSparseOuter(m, in.passed, deltas[group.From*l.width:], kernel.FirstOnly())
+			plan.AddSparseOuter(m, in.passed, deltas[group.From*l.width:], kernel.AllSet(1))
 		}
 	}
 }

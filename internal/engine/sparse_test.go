@@ -85,3 +85,56 @@ func TestAStepSkipsZeroInputs(t *testing.T) {
 		}
 	}
 }
+
+// Whatever changes the weights, queries must skip only blocks that are still zero.
+func TestZeroBlocksOfWeightsAreFollowed(t *testing.T) {
+	const units, rows = 64, 20
+	r := rand.New(rand.NewPCG(5, 3))
+	spec := Spec{Layers: []int{2, units, units}, Functions: []kernel.Function{kernel.ReLU, kernel.Identity}, Loss: SquaredError, NoBias: true, TargetHi: 1}
+	inputs := prepare.NewTable(slices.Repeat([]float64{0.5, -0.7}, rows), rows, 2)
+	setBlocks := func(e *Engine[float64]) {
+		weights, shift := e.Weights(), 32*r.IntN(2)
+		for i := range weights {
+			if weights[i] = r.NormFloat64(); i >= 2*units && (i/units-2+shift)%units/32 != i%units/32 {
+				weights[i] = 0
+			}
+		}
+		e.SetWeights(weights)
+	}
+	for range 60 {
+		e, scratch := newEngine[float64](spec), new(Scratch)
+		for range 5 {
+			switch r.IntN(6) {
+			case 0:
+				e, scratch = e.CloneAs(spec).(*Engine[float64]), new(Scratch)
+			case 1:
+				other := newEngine[float64](spec)
+				setBlocks(other)
+				e.CopyFrom(other)
+			case 2:
+				if target := make([]float64, units); !scratch.TryStep(inputs.Stored(0), target) {
+					scratch.Step(e, inputs.Stored(0), target, Rule{Rate: 1e-3})
+				}
+			case 3:
+				params := e.Params()
+				setBlocks(e)
+				for i := range params[e.layers[1].at(0, 1):e.layers[1].at(1, 0)] {
+					params[e.layers[1].at(0, 1)+i]++
+				}
+			default:
+				setBlocks(e)
+			}
+			weights, hidden, one := e.Weights(), make([]float64, units), make([]float64, units)
+			for j := range hidden {
+				hidden[j] = max(0, kernel.Dot(inputs.Stored(0), weights[2*j:]))
+			}
+			many, _ := e.QueryBatch(inputs)
+			scratch.Query(e, one, inputs.Stored(0))
+			for j := range units {
+				if want := kernel.Dot(hidden, weights[(2+j)*units:]); !(math.Abs(one[j]-want)+math.Abs(many[j]-want) < 1e-12) {
+					t.Fatalf("output %d is %v and %v, want %v", j, one[j], many[j], want)
+				}
+			}
+		}
+	}
+}

@@ -111,7 +111,10 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		o.aRow, o.bRow, o.cRow, o.dRow = o.k+r.IntN(9), width+r.IntN(3), width+r.IntN(3), r.IntN(2)*width
 		o.bPanel, o.cPanel, o.dPanel = o.k*o.bRow+r.IntN(3), max(o.m, o.k)*o.cRow, o.m*width
 		a, b, c, d = o.m*o.aRow, 6*o.bPanel, 6*o.cPanel, 6*o.dPanel
-		o.lastMask = 1<<(o.k%MaskTerms) - 1
+		o.lastMask, o.words = 1<<(o.k%MaskTerms)-1, span.CeilDiv(o.k, MaskTerms)
+		for range o.words {
+			o.live = append(o.live, r.Uint64()|r.Uint64())
+		}
 		for range o.m {
 			for terms := range span.First(o.k).Pieces(MaskTerms) {
 				o.masks = append(o.masks, r.Uint64()*uint64(r.IntN(4))&(1<<terms.Len()-1))

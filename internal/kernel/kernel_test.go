@@ -181,7 +181,7 @@ func testSparseProducts[T Float](t *testing.T) {
 		var p Program[T]
 		masks, want := NewMasks(rows, terms), make([]T, len(x.C))
 		p.FindNonzero(masks, a, x.A)
-		p.MultiplySparse(x, masks)
+		p.MultiplySparse(x, masks, Masks{})
 		for i := range panels {
 			one := x
 			one.Columns, one.B, one.C, one.D = width, x.B[i*x.BPanel:], want[i*width:], x.D[i*width:]

@@ -144,6 +144,8 @@ type op[T Float] struct {
 	form   ResidualForm // of opResidual
 
 	masks    []uint64 // see Masks
+	live     []uint64 // the terms whose row of b counts, in all rows
+	words    int      // in a row of the masks
 	lastMask uint64   // the bits that count in a row's last word, if it is not full
 
 	key       *uint32 // of opDrop

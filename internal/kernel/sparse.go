@@ -33,8 +33,25 @@ func NewMasks(rows, columns int) Masks {
 	return Masks{make([]uint64, rows*span.CeilDiv(columns, MaskTerms)), rows}
 }
 
-// FirstOnly returns the mask of one value that is not zero.
-func FirstOnly() Masks { return Masks{[]uint64{1}, 1} }
+// AllSet returns the mask of one row in which no value is zero.
+func AllSet(columns int) Masks {
+	m := NewMasks(1, columns)
+	for i := range m.words {
+		m.words[i] = 1<<min(columns-i*MaskTerms, MaskTerms) - 1
+	}
+	return m
+}
+
+// Set changes a bit of the mask of one row.
+func (m Masks) Set(column int, isSet bool) {
+	word, bit := &m.words[column/MaskTerms], uint64(1)<<(column%MaskTerms)
+	if *word &^= bit; isSet {
+		*word |= bit
+	}
+}
+
+// CopyFrom copies masks of the same shape.
+func (m Masks) CopyFrom(src Masks) { copy(m.words, src.words) }
 
 // IsZero reports whether m is the zero Masks, which has no room.
 func (m Masks) IsZero() bool { return m.rows == 0 }
@@ -100,12 +117,21 @@ func (p *Program[T]) FindNonzero(masks Masks, b Block, values []T) {
 }
 
 // SparseGroups cuts at least LeastSparsePanels panels into the groups that the sparse
-// kernels take.
-func SparseGroups(panels span.Range) iter.Seq[span.Range] { return panels.Even(MostSparsePanels) }
+// kernels take. Fours are preferred, as they match blocks of weights that are powers of two wide.
+func SparseGroups(panels span.Range) iter.Seq[span.Range] {
+	if panels.Len()%4 == 0 {
+		return panels.Even(4)
+	}
+	return panels.Even(MostSparsePanels)
+}
 
 // MultiplySparse appends a product whose columns fill one of SparseGroups. The rows of A are
-// contiguous, and masks is theirs. Then must be a function that Multiply takes.
-func (p *Program[T]) MultiplySparse(x Product[T], masks Masks) {
+// contiguous, and masks is theirs. Then must be a function that Multiply takes. live may
+// mark the rows of B that are not zero.
+func (p *Program[T]) MultiplySparse(x Product[T], masks, live Masks) {
+	if live.IsZero() {
+		live = AllSet(x.Terms)
+	}
 	width := 2 * Lanes[T]()
 	o, panels := x.op(), span.CeilDiv(x.Columns, width)
 	o.kind, o.n = opSparse3+opKind(panels-LeastSparsePanels), panels*width
@@ -113,6 +139,7 @@ func (p *Program[T]) MultiplySparse(x Product[T], masks Masks) {
 		for rows := range span.First(x.Rows).Pieces(workPerCall / (2 * MostSparsePanels * MaskTerms)) {
 			part := o
 			part.m, part.k, part.masks = rows.Len(), terms.Len(), words[rows.From:]
+			part.live, part.words = live.words[terms.From/MaskTerms:], span.CeilDiv(part.k, MaskTerms)
 			part.a, part.b = o.a[rows.From*o.aRow+terms.From:], o.b[terms.From*o.bRow:]
 			part.c, part.d = o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
 			if terms.To < x.Terms {
@@ -129,7 +156,8 @@ func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks Masks) {
 	panels := span.CeilDiv(m.Columns, m.Width)
 	for rows, words := range masks.parts(m.Rows) {
 		p.add(op[T]{kind: opSparseOuter3 + opKind(panels-LeastSparsePanels), n: panels * m.Width, k: rows.Len(),
-			a: a[rows.From:], b: b, c: m.Data[rows.From*m.Width:], cPanel: m.Stride, masks: words}, 2*rows.Len()*panels*m.Width)
+			a: a[rows.From:], b: b, c: m.Data[rows.From*m.Width:], cPanel: m.Stride, masks: words,
+			live: words, words: span.CeilDiv(rows.Len(), MaskTerms)}, 2*rows.Len()*panels*m.Width)
 	}
 }
 
@@ -153,22 +181,22 @@ func (o *op[T]) nonzero() {
 }
 
 func (o *op[T]) sparse() {
-	width, words := 2*Lanes[T](), span.CeilDiv(o.k, MaskTerms)
+	width := 2 * Lanes[T]()
 	for i := range o.m {
 		for j := 0; j < o.n; j += 8 {
 			panel, at := j/width, j%width
 			c := o.c[i*o.cRow+panel*o.cPanel+at:][:8]
-			sparseSum8((*[8]T)(c), (*[8]T)(o.d[i*o.dRow+panel*o.dPanel+at:]), o.a[i*o.aRow:], o.b[panel*o.bPanel+at:], o.masks[i*words:][:words], o.bRow)
+			sparseSum8((*[8]T)(c), (*[8]T)(o.d[i*o.dRow+panel*o.dPanel+at:]), o.a[i*o.aRow:], o.b[panel*o.bPanel+at:], o.masks[i*o.words:][:o.words], o.live, o.bRow)
 			activate(o.then, c, c)
 		}
 	}
 }
 
-// sparseSum8 is sum8 for the terms that masks marks.
-func sparseSum8[T Float](c, d *[8]T, a, b []T, masks []uint64, bRow int) {
+// sparseSum8 is sum8 for the terms that both masks mark.
+func sparseSum8[T Float](c, d *[8]T, a, b []T, masks, live []uint64, bRow int) {
 	s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
 	for i, word := range masks {
-		for ; word != 0; word &= word - 1 {
+		for word &= live[i]; word != 0; word &= word - 1 {
 			p := i*MaskTerms + bits.TrailingZeros64(word)
 			at := p * bRow
 			x, w := a[p], (*[7]T)(b[at:at+7:at+7])
@@ -189,8 +217,8 @@ func (o *op[T]) sparseOuter() {
 	width := 2 * Lanes[T]()
 	for j := 0; j < o.n; j += 8 {
 		y, c := (*[8]T)(o.b[j:]), o.c[j/width*o.cPanel+j%width:]
-		for i, word := range o.masks[:span.CeilDiv(o.k, MaskTerms)] {
-			for ; word != 0; word &= word - 1 {
+		for i, word := range o.masks[:o.words] {
+			for word &= o.live[i]; word != 0; word &= word - 1 {
 				p := i*MaskTerms + bits.TrailingZeros64(word)
 				x, w := o.a[p], (*[8]T)(c[p*width:])
 				w[0], w[1], w[2], w[3] = w[0]+x*y[0], w[1]+x*y[1], w[2]+x*y[2], w[3]+x*y[3]

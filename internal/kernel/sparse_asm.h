@@ -39,18 +39,19 @@ next:
 #define walkTerm(at, v)    scalarFMAFrom(at, CJ, v)
 #define walkOuter(at, v)   vLoad(at, CJ, Q12); scalarFMA(v, Q12); vStore(Q12, at, CJ)
 
-// EACH_NONZERO picks each value at PA that the masks at PF mark, and walks over the row of
-// that number in the panels at PB. Those rows are S1 apart, and the panels S2.
+// EACH_NONZERO picks each value at PA that both the masks at PF and the op's live ones mark, and
+// walks over the row of that number in the panels at PB. Those rows are S1 apart, and the panels S2.
 #define EACH_NONZERO(WALK, F) \
-	get(asmOp_k, S3); \
+	iSet(0, S3); \
 word: \
-	iLoad(0, PF, TMP); iAddN(8, PF); ifZero(TMP, walked); \
+	get(asmOp_live, CJ); iAddScaled(S3, BY8, CJ, CJ); iLoad(0, CJ, CJ); iLoad(0, PF, TMP); iAnd(CJ, TMP); iAddN(8, PF); ifZero(TMP, walked); \
 	PCALIGN $32; \
 term: \
 	iLowestBit(TMP, CJ); scalarAt(PA, CJ); iMul(S1, CJ); iAdd(PB, CJ); WALK(F, S2); \
 	clearLowestBit(TMP, CJ, term); \
 walked: \
-	iAddN(64*SIZE, PA); iSet(64, TMP); iMul(S1, TMP); iAdd(TMP, PB); countDown(64, S3, word)
+	iAddN(64*SIZE, PA); iSet(64, TMP); iMul(S1, TMP); iAdd(TMP, PB); \
+	iAddN(1, S3); get(asmOp_words, TMP); ifLess(S3, TMP, word)
 
 #define SPARSE(WALK) \
 	get(asmOp_a, PE); get(asmOp_c, PC_); get(asmOp_d, PD); get(asmOp_masks, PF); get(asmOp_m, CI); \
