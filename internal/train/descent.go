@@ -33,15 +33,15 @@ type descent[T kernel.Float] struct {
 func (t *trainer[T]) startDescent() *descent[T] {
 	rows := t.learned.Rows
 	penalty, inputs := t.penalty()
-	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.params, t.Momentum, penalty), inputs: inputs,
+	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.net.Params(), t.Momentum, penalty), inputs: inputs,
 		began: time.Now(), order: slices.Clone(rows), batchSize: min(t.BatchSize, len(rows))}
 	d.plannedSteps = float64(t.Epochs) * float64(span.CeilDiv(len(rows), d.batchSize))
 	if t.net.SuitsStepper(d.batchSize) {
 		d.small = t.net.NewStepper(t.pool, d.batchSize, t.Dropout, d.state.Update)
 		return d
 	}
-	d.large, d.gradient = t.net.NewObjective(t.timed, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.params))
-	d.state.Update(&d.update, span.First(len(t.params)), d.gradient)
+	d.large, d.gradient = t.net.NewObjective(t.timed, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.net.Params()))
+	d.state.Update(&d.update, span.First(len(t.net.Params())), d.gradient)
 	return d
 }
 
@@ -50,7 +50,7 @@ func (d *descent[T]) runEpoch() (loss float64, stop Stop, err error) {
 	if !d.InOrder {
 		random.Shuffle(d.order, d.random.Uint64())
 	}
-	selectInputs(d.params, d.inputs)
+	selectInputs(d.net.Params(), d.inputs)
 	d.hurried = d.elapsed(d.began)
 	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
 	rowsPerCheck, unchecked := workPerCheck/d.net.RowWork(), 0

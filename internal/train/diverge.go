@@ -11,7 +11,7 @@ import (
 // huge weights. Neither counts unless ignoring the inputs would do as well.
 func (t *trainer[T]) hasDiverged(start []T, loss float64) (bool, error) {
 	const growth, blowUp, rounding = 20, 100, 1e-6
-	size := kernel.LargestMagnitude(t.params)
+	size := kernel.LargestMagnitude(t.net.Params())
 	if !kernel.IsFinite(loss) || !kernel.IsFinite(size) {
 		return true, nil
 	}
@@ -26,9 +26,9 @@ func (t *trainer[T]) hasDiverged(start []T, loss float64) (bool, error) {
 	if loss <= blowUp*max(constant, 1) {
 		return false, nil
 	}
-	end := kernel.Clone(nil, t.params)
-	defer kernel.Copy(t.params, end)
-	kernel.Copy(t.params, start)
+	end := kernel.Clone(nil, t.net.Params())
+	defer kernel.Copy(t.net.Params(), end)
+	kernel.Copy(t.net.Params(), start)
 	before, err := t.scorer.MeanLoss(t.finalTrain, nil)
 	return loss > blowUp*before, err
 }

@@ -19,7 +19,6 @@ import (
 type trainer[T kernel.Float] struct {
 	Plan
 	net    *engine.Engine[T]
-	params []T
 	pool   *parallel.Pool
 	random *rand.Rand
 
@@ -45,11 +44,11 @@ func newTrainer[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *e
 	plan.Train, plan.Validation, plan.Lesson = net.Cached(plan.Train), net.Cached(plan.Validation), net.Cached(plan.Lesson)
 	// A weight joins the seed, so that a second fit shuffles anew.
 	seed := plan.Seed + math.Float64bits(net.LastWeight())
-	t := &trainer[T]{Plan: plan, net: net, params: net.Params(), pool: pool, random: random.Training.New(seed),
+	t := &trainer[T]{Plan: plan, net: net, pool: pool, random: random.Training.New(seed),
 		ctx: ctx, timed: ctx, scorer: net.NewObjective(ctx, pool, false, 0),
 		learned: cmp.Or(plan.Lesson, plan.Train), finalTrain: plan.Train, finalValidation: plan.Validation}
 	if t.timedScorer = t.scorer; plan.Lesson != nil {
-		t.anchor = kernel.Clone(nil, t.params)
+		t.anchor = kernel.Clone(nil, t.net.Params())
 	}
 	return t
 }
@@ -79,7 +78,7 @@ func (t *trainer[T]) fit() (Result, error) {
 func (t *trainer[T]) wasTooShort(result Result, start []T) bool {
 	const manyEpochs = 10
 	learned := t.Lesson != nil || t.constant == 0 || BeatsConstant(result.Loss, t.constant)
-	return result.Stop == TimeUp && result.Epochs < manyEpochs && (!learned || slices.Equal(start, t.params))
+	return result.Stop == TimeUp && result.Epochs < manyEpochs && (!learned || slices.Equal(start, t.net.Params()))
 }
 
 // bestStart runs the plan from the present weights and from Restarts random ones, and keeps
@@ -105,7 +104,7 @@ func (t *trainer[T]) bestStart() (Result, error) {
 			return Result{}, err
 		default:
 			if score := t.rank(result); bestParams == nil || score < bestScore || result.Stop == TargetReached {
-				best, bestScore, bestParams = result, score, kernel.Clone(bestParams, t.params)
+				best, bestScore, bestParams = result, score, kernel.Clone(bestParams, t.net.Params())
 			}
 		}
 		if result.Stop == TargetReached && err == nil || result.Stop == Stopped {
@@ -118,7 +117,7 @@ func (t *trainer[T]) bestStart() (Result, error) {
 		return Result{}, failure
 	}
 	best.Stop = cmp.Or(cutShort, best.Stop)
-	kernel.Copy(t.params, bestParams)
+	kernel.Copy(t.net.Params(), bestParams)
 	return best, nil
 }
 
@@ -128,7 +127,7 @@ func (t *trainer[T]) rank(result Result) float64 {
 	case t.Validation != nil:
 		return result.ValidationLoss
 	case t.L2 > 0 && t.anchor == nil:
-		return result.Loss + t.decay()/2*new(kernel.Vectors[T]).Dot(t.params, t.params)
+		return result.Loss + t.decay()/2*new(kernel.Vectors[T]).Dot(t.net.Params(), t.net.Params())
 	}
 	return result.Loss
 }
@@ -140,7 +139,7 @@ func (t *trainer[T]) decay() float64 { return t.L2 / t.learned.Weight }
 // runStart runs the epochs, then scores the result and makes sure that it is sound. If it
 // is not, the result still tells why the run ended.
 func (t *trainer[T]) runStart() (Result, error) {
-	start := kernel.Clone(nil, t.params)
+	start := kernel.Clone(nil, t.net.Params())
 	result, err := t.runEpochs()
 	if err != nil {
 		return Result{}, err
@@ -202,12 +201,12 @@ func (t *trainer[T]) runEpochs() (result Result, err error) {
 			break
 		}
 		if t.Patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
-			best, bestParams = epoch, kernel.Clone(bestParams, t.params)
+			best, bestParams = epoch, kernel.Clone(bestParams, t.net.Params())
 		}
 		result.record(epoch)
 		result.Stop, err = t.afterEpoch(epoch, best)
 	}
-	kernel.Copy(t.params, bestParams)
+	kernel.Copy(t.net.Params(), bestParams)
 	t.net.FillUnusedSlots(t.learned)
 	if errors.Is(err, context.DeadlineExceeded) && t.timed != t.ctx { // in the middle of a pass
 		result.Stop, err = TimeUp, t.ctx.Err()
@@ -221,7 +220,7 @@ func (t *trainer[T]) startLBFGS() (epochFunc, error) {
 	learner := t.net.NewObjective(t.timed, t.pool, true, 0)
 	loss := func(gradient []T) (float64, error) { return learner.MeanLoss(t.learned, gradient) }
 	penalty, _ := t.penalty()
-	o, err := optimize.NewLBFGS(t.params, loss, penalty, memory)
+	o, err := optimize.NewLBFGS(t.net.Params(), loss, penalty, memory)
 	return func() (float64, Stop, error) {
 		loss, converged, err := o.Step()
 		if converged {
