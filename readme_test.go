@@ -78,7 +78,7 @@ not b's
 }
 
 // pastedExamples returns each godoc example, by name, as the file that a reader copies.
-// Only the package and main are renamed, so that all compile at once and none is linked.
+// Only the package and the functions are renamed, so that all compile at once and none is linked.
 func pastedExamples(t *testing.T) map[string]string {
 	positions := token.NewFileSet()
 	var files []*ast.File
@@ -96,14 +96,14 @@ func pastedExamples(t *testing.T) map[string]string {
 			t.Errorf("%s has no output to check", name)
 		}
 		example.Play.Name.Name = "pasted"
-		for _, declaration := range example.Play.Decls {
-			if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name == "main" {
-				f.Name.Name = name
-			}
-		}
 		var source strings.Builder
 		noError(t, format.Node(&source, positions, example.Play))
-		sources[name] = source.String()
+		sources[name] = strings.Replace(source.String(), "func main(", "func "+name+"(", 1)
+		for _, declaration := range example.Play.Decls {
+			if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name != "main" {
+				sources[name] = strings.ReplaceAll(sources[name], f.Name.Name+"(", f.Name.Name+name+"(")
+			}
+		}
 	}
 	if len(sources) == 0 {
 		t.Error("found no examples")

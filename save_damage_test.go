@@ -214,14 +214,33 @@ func wantSoundOrRefused(t *testing.T, net *Network, err error) {
 
 func FuzzLoad(f *testing.F) {
 	r := seeded(5)
-	for _, net := range []*Network{everyFieldNetwork(false), everyFieldNetwork(true), must(New(dressedConfig(r, 2))), must(New(Config{Layers: []int{1, 1}}))} {
+	for _, net := range []*Network{everyFieldNetwork(false), everyFieldNetwork(true), must(New(dressedConfig(r, 2))), must(New(Config{Layers: []int{1, 1}})),
+		must(LoadFile("testdata/v2_fitted.model")), must(LoadFile("testdata/v2_trained.model"))} {
 		f.Add(must(net.MarshalBinary()))
 		f.Add(savedContents(net))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, file := range [][]byte{data, framedFile(data)} { // the second gets past the checksum
 			net, err := Load(bytes.NewReader(file))
-			wantSoundOrRefused(t, net, err)
+			if wantSoundOrRefused(t, net, err); err == nil {
+				wantTrainingKeepsItSound(t, net)
+			}
 		}
 	})
+}
+
+// wantTrainingKeepsItSound checks that whatever state a file gave, steps leave one that loads.
+func wantTrainingKeepsItSound(t *testing.T, net *Network) {
+	cfg := net.Config()
+	for step := range 3 {
+		input := slices.Repeat([]float64{0.5 + float64(step)}, cfg.inputs())
+		for j, column := range cfg.Columns {
+			if column.isCategorical() {
+				input[j] = Category(column.Categories[0])
+			}
+		}
+		_, _ = net.Outside(input) // either may be refused
+		_ = net.Train(input, slices.Repeat([]float64{0.4 * float64(step)}, cfg.outputs()))
+	}
+	reloaded(t, net)
 }

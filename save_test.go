@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -169,6 +170,31 @@ func TestGoldenFilesOfVersion1(t *testing.T) {
 			wantClose(t, name, must(net.Query(row.Input)), row.Output, roundingOf(net.Config()))
 		}
 		wantTwinNetworks(t, reloaded(t, net), net)
+	}
+}
+
+// Between them these hold every part of version 2: categories, gaps, tails, knots, the ranges
+// seen and both running scales.
+func TestGoldenFilesOfVersion2(t *testing.T) {
+	var answers map[string][]struct {
+		Town                       string
+		Age                        *float64
+		Output, Target, AfterTrain float64
+	}
+	if readReference(t, "v2_answers.json", &answers); len(answers) != 2 {
+		t.Fatalf("there are answers for %d files", len(answers))
+	}
+	for name, rows := range answers {
+		net := must(LoadFile("testdata/" + name))
+		if !bytes.Equal(must(net.MarshalBinary()), must(os.ReadFile("testdata/"+name))) {
+			t.Errorf("%s: Save writes other bytes under the same version", name)
+		}
+		for _, row := range rows {
+			input := must(net.Row(row))
+			before := must(net.Query(input))
+			noError(t, net.Train(input, []float64{row.Target}))
+			wantClose(t, name, append(before, must(net.Query(input))...), []float64{row.Output, row.AfterTrain}, roundingOf(net.Config()))
+		}
 	}
 }
 
