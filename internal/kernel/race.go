@@ -44,10 +44,17 @@ func reportOps[T Float](o *op[T], ports [2]*float64) {
 	}
 }
 
+// hidden returns the address of values by way of an integer. The detector keeps no pointer, but
+// the compiler does not know that, and would move callers' slices to the heap.
+func hidden[T Float](values []T) unsafe.Pointer {
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(values)))
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
+}
+
 func reportRead[T Float](values []T) {
-	runtime.RaceReadRange(unsafe.Pointer(unsafe.SliceData(values)), len(values)*int(unsafe.Sizeof(T(0))))
+	runtime.RaceReadRange(hidden(values), len(values)*int(unsafe.Sizeof(T(0))))
 }
 
 func reportWrite[T Float](values []T) {
-	runtime.RaceWriteRange(unsafe.Pointer(unsafe.SliceData(values)), len(values)*int(unsafe.Sizeof(T(0))))
+	runtime.RaceWriteRange(hidden(values), len(values)*int(unsafe.Sizeof(T(0))))
 }

@@ -27,7 +27,7 @@ func spinUntil(done func() bool) bool {
 
 // A Spinner spins through short waits for a lock, since a goroutine that sleeps gives up its
 // CPU, and in a busy process may not get one back for milliseconds. Once a wait proves long, as
-// when the holder has no CPU, it skips the next few, and more after each such wait in a row.
+// when the holder has no CPU, it skips the next few, and more if such waits are common.
 // The zero Spinner is ready.
 type Spinner struct{ skips, lastSkips atomic.Int32 }
 
@@ -40,7 +40,7 @@ func (s *Spinner) Until(done func() bool) bool {
 	case s.skips.Load() > 0:
 		s.skips.Add(-1)
 	case spinUntil(done):
-		s.lastSkips.Store(0)
+		s.lastSkips.Store(s.lastSkips.Load() * 15 / 16)
 		return true
 	default:
 		skips := min(1+4*s.lastSkips.Load(), mostSkips)

@@ -23,7 +23,7 @@ func TestASpinnerRestsAfterLongWaits(t *testing.T) {
 	for _, needed := range []int{short, endless, endless, endless, short, endless, short, short} {
 		got = append(got, restsUntil(needed))
 	}
-	if want := []int{0, 0, 1, 5, 21, 0, 1, 0}; !slices.Equal(got, want) {
+	if want := []int{0, 0, 1, 5, 21, 0, 77, 0}; !slices.Equal(got, want) {
 		t.Errorf("it rested for %v waits, want %v", got, want)
 	}
 }
