@@ -325,3 +325,11 @@ func TestMemoryDoesNotGrowWithTheRows(t *testing.T) {
 		}()
 	}
 }
+
+func TestAnAmpleBudgetChangesNoBit(t *testing.T) {
+	data := bendRows(seeded(130), 60, 0.5)
+	free, timed := smallNetwork(Linear, 3, 32, 1), smallNetwork(Linear, 3, 32, 1)
+	defaultFit(t, free, data)
+	must(timed.Fit(t.Context(), data, FitOptions{TimeBudget: 100 * time.Hour}))
+	wantTwinNetworks(t, timed, free)
+}

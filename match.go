@@ -43,6 +43,14 @@ func (c *Config) adoptNames(d Dataset) {
 	}
 	if n := len(d.Classes); len(c.Classes) == 0 && (n == c.outputs() || n == 2 && c.isBinary()) {
 		c.Classes = slices.Clone(d.Classes)
+		if n == 1 && c.isBinary() && d.Targets != nil && isOneHot(d.Targets) {
+			c.Classes = []string{"", d.Classes[0]} // one class so far; later data may name the other
+		}
+	}
+	if c.isBinary() && len(c.Classes) == 2 && c.Classes[0] == "" {
+		if other := slices.IndexFunc(d.Classes, func(name string) bool { return name != c.Classes[1] }); other >= 0 {
+			c.Classes = []string{d.Classes[other], c.Classes[1]}
+		}
 	}
 }
 

@@ -87,8 +87,12 @@ func (job *fitJob) startSeed() uint64 {
 func (job *fitJob) conclude(report Report) {
 	known := &job.start.experience
 	if job.recipe == nil {
-		if !report.NoBetterThanConstant {
+		switch {
+		case report.NoBetterThanConstant:
+		case known.rows > 0 || !job.from.touched:
 			known.rows += float64(len(job.train.Rows))
+		default: // the count stays unknown, and the weights are no longer the recipe's
+			known.penalty = 0
 		}
 		return
 	}

@@ -87,6 +87,7 @@ func (job fitJob) score(ctx context.Context, score *scorecard, m *model, data Da
 }
 
 // foldsOfOriginals is folds, but with copies of a row in that row's fold if enough rows differ.
+// Many rows are dealt a block at a time, which is faster and lets ctx end it.
 func (d Dataset) foldsOfOriginals(ctx context.Context, k int, seed uint64) ([][]int, error) {
 	rows := d.rowsInUse()
 	originals, err := recipe.Originals(ctx, &engine.Samples{Inputs: d.Inputs.table(), Targets: d.Targets.table(), Rows: rows})
@@ -99,20 +100,33 @@ func (d Dataset) foldsOfOriginals(ctx context.Context, k int, seed uint64) ([][]
 			copies = append(copies, rows[i])
 		}
 	}
-	if copies == nil || len(rows)-len(copies) < k {
-		return d.folds(k, seed), nil
+	if len(rows)-len(copies) < k || copies == nil {
+		originals = rows
+	} else {
+		d, _ = d.holdOut(copies)
 	}
-	distinct, _ := d.holdOut(copies)
-	foldOf, folds := make([]int, d.Inputs.rows), make([][]int, k)
-	for i, fold := range distinct.folds(k, seed) {
-		for _, row := range fold {
-			foldOf[row] = i
+
+	const rowsPerBlock = 1 << 15
+	foldOf, columns := make([]int, d.Inputs.rows), d.Targets.cols
+	for block := range span.First(d.Inputs.rows).Pieces(rowsPerBlock) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		part := Dataset{Targets: NewMatrix(block.Len(), columns, d.Targets.data[block.From*columns:block.To*columns]), Classes: d.Classes}
+		if len(d.RowWeights) > 0 {
+			part.RowWeights = d.RowWeights[block.From:block.To]
+		}
+		for i, fold := range part.folds(k, seed+uint64(block.From)) {
+			for _, row := range fold {
+				foldOf[block.From+row] = i
+			}
 		}
 	}
+	folds := make([][]int, k)
 	for i, row := range rows {
 		folds[foldOf[originals[i]]] = append(folds[foldOf[originals[i]]], row)
 	}
-	return folds, nil
+	return slices.DeleteFunc(folds, func(fold []int) bool { return fold == nil }), nil
 }
 
 // holdOut returns d without and with only the given rows. It hides rows by giving them

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 // waveData needs a few hidden units.
@@ -86,4 +87,19 @@ func TestSearchRefusals(t *testing.T) {
 	cancelAtEveryStage(t, func(ctx context.Context) error {
 		return errorOf(SearchHidden(ctx, cfg, data, SearchOptions{Sizes: []int{2, 3, 4}, Fit: FitOptions{Epochs: 2}}))
 	}, func() {})
+}
+
+func TestAllFitsShareTheTimeBudget(t *testing.T) {
+	cfg, data := Config{Layers: []int{1, 1}, Output: Linear}, waveData(58, 40)
+	for _, call := range []func(FitOptions) error{
+		func(opts FitOptions) error { return errorOf(data.CrossValidate(t.Context(), cfg, opts, 5)) },
+		func(opts FitOptions) error {
+			return errorOf(SearchHidden(t.Context(), cfg, data, SearchOptions{Sizes: []int{2, 3}, Fit: opts}))
+		},
+	} {
+		wantError(t, call(FitOptions{TimeBudget: 1}), ErrValue, "TimeBudget of 1ns")
+		untilBudgetSuffices(t, func(budget time.Duration) error {
+			return call(FitOptions{Optimizer: Adam{}, Epochs: math.MaxInt, TimeBudget: budget})
+		})
+	}
 }

@@ -137,7 +137,11 @@ func learnColumn(c Stats, values, weights []float64, answers [][]float64) column
 		return linear(c.Mean, max(c.Deviation, b.typical/rareSize), c.Min, c.Max)
 	}
 
-	mean, deviation := s.within(b.fences(mostWild(len(s.values)))).winsorized(lo, hi)
+	// A column with a tail scores better if its bulk gives up some room to it.
+	const tailSize, mostWidened = 6, 3
+	kept := s.within(b.fences(mostWild(len(s.values))))
+	mean, deviation := kept.winsorized(lo, hi)
+	deviation = max(deviation, min(max(kept.most()-mean, mean-kept.least())/tailSize, mostWidened*deviation))
 	sound := s.within(b.fences(len(s.values)))
 	tamed := linear(mean, max(deviation, b.typical/rareSize), max(lo, sound.least()), min(hi, sound.most()))
 	// A long tail gets more room, but its far end stays within a few units of the knee.

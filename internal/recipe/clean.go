@@ -3,6 +3,7 @@ package recipe
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/backprop/backprop/internal/engine"
@@ -115,7 +116,8 @@ func mergeCopies(spec engine.Spec, s *engine.Samples, originals []int) *engine.S
 // rows are equal, it returns nil. Its error is that of ctx.
 func Originals(ctx context.Context, s *engine.Samples) ([]int, error) {
 	type group struct {
-		first           int32 // plus one
+		first           int32  // plus one
+		tag             uint16 // of the hash, which spares reading most rows that differ
 		repeats, varies bool
 	}
 	// Groups of equal inputs, in an open hash table.
@@ -126,13 +128,16 @@ func Originals(ctx context.Context, s *engine.Samples) ([]int, error) {
 			return nil, ctx.Err()
 		}
 		inputs := s.Inputs.Stored(row)
-		at := int(hash(inputs) % uint64(len(groups)))
-		for groups[at].first != 0 && !slices.EqualFunc(inputs, s.Inputs.Stored(s.Rows[groups[at].first-1]), sameValue) {
-			at = (at + 1) % len(groups)
+		h := hash(inputs)
+		at := int(h >> 32 * uint64(len(groups)) >> 32)
+		for groups[at].first != 0 && (groups[at].tag != uint16(h) || !slices.EqualFunc(inputs, s.Inputs.Stored(s.Rows[groups[at].first-1]), sameValue)) {
+			if at++; at == len(groups) {
+				at = 0
+			}
 		}
 		g := &groups[at]
 		if g.first == 0 {
-			g.first = int32(i + 1)
+			g.first, g.tag = int32(i+1), uint16(h)
 			continue
 		}
 		if !g.repeats {
@@ -164,11 +169,13 @@ func Originals(ctx context.Context, s *engine.Samples) ([]int, error) {
 
 func sameValue(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
 
+// hash sums a term for each value, so that no term waits for another. The shift brings down
+// the bits that small integers use.
 func hash(values []float64) (h uint64) {
-	for _, v := range values {
-		bits := math.Float64bits(v)
-		h = (h ^ bits ^ bits>>32) * 0x9e3779b97f4a7c15 // the shift brings down the bits that small integers use
-		h ^= h >> 29
+	for j, v := range values {
+		x := math.Float64bits(v)
+		hi, lo := bits.Mul64(x^x>>32^0x2545f4914f6cdd1d, uint64(2*j+1)*0x9e3779b97f4a7c15)
+		h += hi ^ lo
 	}
 	return random.Mix(h)
 }

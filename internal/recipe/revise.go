@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -30,6 +31,7 @@ type revision struct {
 	Past
 	rows, known float64   // how many there are now, and how many the network stands for
 	answers     []float64 // the network's, by row of the tables
+	lookTrained bool      // the weights do, though the recipe never ran
 }
 
 // Revise returns the recipe for a network that may know something. If the recipe has no
@@ -40,9 +42,11 @@ type revision struct {
 // penalty draws the weights towards where they are. For a linear network and like inputs,
 // that equals one fit to all the rows.
 func Revise(ctx context.Context, pool *parallel.Pool, t Task, past Past) (Recipe, error) {
-	const assumedRows = 1000 // behind weights that the recipe did not fit
 	v := &revision{Task: t, Past: past, rows: float64(len(t.Rows.Rows)), known: past.Experience.Rows}
-	if !v.isCounted() {
+	// Only the recipe's count is sure to cover all that weights have learned: they may have been given.
+	const assumedRows = 1000
+	v.lookTrained = past.Penalty == 0 && looksTrained(t.Spec, past.Net.Weights())
+	if v.known == 0 || v.lookTrained {
 		v.known = max(v.known, assumedRows)
 	}
 	anew := func() (Recipe, error) {
@@ -98,7 +102,7 @@ func (v *revision) score(t *Task, rows []int) Score {
 // may show that, or their answers, or their look.
 func (v *revision) knowsSomething(ctx context.Context, pool *parallel.Pool) bool {
 	const manySteps, mostRows = 200, 2000
-	if v.isCounted() || v.Experience.Rows >= max(manySteps, v.rows) {
+	if v.isCounted() || v.lookTrained || v.Experience.Rows >= max(manySteps, v.rows) {
 		return true
 	}
 	rows := random.Spread(v.Task.Rows.Rows, mostRows)
@@ -110,11 +114,9 @@ func (v *revision) knowsSomething(ctx context.Context, pool *parallel.Pool) bool
 	// of zero weights has not.
 	if len(rows) < leastClassRows || v.lacksAClass() {
 		blank, err := v.Task.answers(ctx, pool, engine.New(v.Spec), rows)
-		if err == nil && present.Mean() < v.Score(rows, blank).Mean()/3 {
-			return true
-		}
+		return err == nil && present.Mean() < v.Score(rows, blank).Mean()/3
 	}
-	return v.Penalty == 0 && looksTrained(v.Spec, v.Net.Weights())
+	return false
 }
 
 // plenty returns how many rows it takes to overrule the earlier ones. Fewer may be a biased
@@ -130,17 +132,17 @@ func (v *revision) lacksAClass() bool {
 	return counts != nil && (len(counts) == 1 || !v.Codes && len(counts) < v.outputs())
 }
 
-// usualShare returns how much the new rows count if they are like the earlier ones. It is
-// more than their part of all rows, as early fits also leave errors that no average removes.
-func (v *revision) usualShare() float64 {
-	k := 1.5
-	return k * v.rows / (k*v.rows + v.known)
-}
+// favour is how many earlier rows a new one counts for. It is above 1 because early fits leave
+// errors that no average removes.
+const favour = 1.5
+
+// usualShare returns how much the new rows count if they are like the earlier ones.
+func (v *revision) usualShare() float64 { return favour * v.rows / (favour*v.rows + v.known) }
 
 // tryAnew reports whether to start over, and how.
 func (v *revision) tryAnew(ctx context.Context, pool *parallel.Pool, h *HoldOut) (r Recipe, better bool, err error) {
-	outnumbered := v.rows > v.known && !v.lacksAClass()
-	if !v.arePlenty() || !outnumbered && v.score(&v.Task, h.Rows).Mean() < v.ConstantScore(h.Rows).Mean()/2 {
+	outnumbered := v.rows >= cmp.Or(v.Experience.Rows, v.known) && !v.lacksAClass()
+	if !outnumbered && (!v.arePlenty() || v.score(&v.Task, h.Rows).Mean() < v.ConstantScore(h.Rows).Mean()/2) {
 		return Recipe{}, false, nil
 	}
 	t := v.Task
@@ -156,7 +158,7 @@ func (v *revision) tryAnew(ctx context.Context, pool *parallel.Pool, h *HoldOut)
 	case fresh == nil: // no time to find out
 		return r, !v.lacksAClass() && constant.Beats(present, 2), nil
 	case outnumbered && v.rows >= 4*v.known:
-		return r, !present.Beats(fresh, 2), nil
+		return r, !present.Beats(fresh, 0), nil
 	case r.Verdict == NoBetter:
 		return r, !v.lacksAClass() && present.Mean() > 2*constant.Mean(), nil
 	}
@@ -199,25 +201,23 @@ func (v *revision) searchShare(ctx context.Context, pool *parallel.Pool, h *Hold
 
 // refinement returns the recipe by which some rows get a share of the say.
 func (v *revision) refinement(share float64, rows []int) Recipe {
+	// The new rows show only some of what the earlier ones held in place, so the penalty is firmer.
+	const fewRows, firmer = 200, 3
 	c := candidates[usualCandidate]
 	if v.isCounted() {
 		c.penalty = v.Penalty
 	}
-	experience := Experience{min(v.known+v.rows, v.rows*1.5/share), c.penalty}
-	if i := slices.IndexFunc(candidates, func(o candidate) bool { return o.penalty == c.penalty }); i >= 0 {
-		c.method = candidates[i].method
-	}
+	experience := Experience{min(v.known+v.rows, favour*v.rows/share), c.penalty}
 	// Adam's steps do not shrink with the gradient, so they would shake loose what few rows do not hold.
-	if len(rows) < 200 {
+	if len(rows) < fewRows || slices.Contains(candidates, lbfgs(c.penalty)) {
 		c.method = optimize.MethodLBFGS
 	}
+	c.penalty *= firmer * share
 	lesson := v.lesson(share, rows)
-	c.penalty = c.penalty * share
 	r := v.recipe(c, lesson)
-	r.Rate = twoDigits(r.Rate * math.Sqrt(share))
-	r.Dropout = 0 // it would smooth the network further with every fit
+	r.Rate, r.Dropout = twoDigits(r.Rate*math.Sqrt(share)), 0 // dropout would smooth further with every fit
 	r.Lesson, r.Experience = lesson, experience
-	r.Reason = fmt.Sprintf("refining the network, with the new rows counting for %.2g of what it knows", share)
+	r.Reason = fmt.Sprintf("refining the network, with a share of %.2g for the new rows", share)
 	return r
 }
 
