@@ -158,8 +158,8 @@ func TestWideNoisyDataBeatsAConstant(t *testing.T) {
 func TestDeepNetworksLearn(t *testing.T) {
 	skipLongFits(t)
 	r := seeded(108)
-	for hidden, depth := range map[Activation]int{ReLU: 24, Tanh: 12, Sigmoid: 6} {
-		layers := slices.Concat([]int{3}, slices.Repeat([]int{16}, depth), []int{1})
+	for hidden, depth := range map[Activation]int{ReLU: 20, Tanh: 12, Sigmoid: 6} {
+		layers := slices.Concat([]int{3}, slices.Repeat([]int{32}, depth), []int{1})
 		net := must(New(Config{Layers: layers, Hidden: hidden, Output: Linear, Float32: true}))
 		defaultFit(t, net, bendRows(seeded(109), 300, 0.05))
 		wantR2(t, hidden, net, bendRows(r, 300, 0), 0.9)

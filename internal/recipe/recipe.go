@@ -153,11 +153,12 @@ func (t *Task) suitsLBFGS(c candidate, rows float64) bool {
 	return (len(hidden) == 0 || slices.Min(hidden) < narrow) && rows <= manyRows && work <= modestWork
 }
 
-// suitsDropout reports whether a candidate is for noisy data, and there are units and rows to spare.
+// suitsDropout reports whether a candidate is for noisy data, and there are units and data to spare.
 func (t *Task) suitsDropout(c candidate) bool {
-	const wide, mostLayers, leastRows = 64, 3, 400
-	hidden := t.hidden()
-	return c.penalty >= 1 && len(t.Rows.Rows) >= leastRows && len(hidden) > 0 && len(hidden) <= mostLayers && slices.Min(hidden) >= wide
+	const wide, mostLayers, leastRows, leastCells = 64, 3, 400, 10000
+	hidden, rows := t.hidden(), len(t.Rows.Rows)
+	return c.penalty >= 1 && rows >= max(leastRows, leastCells/t.Spec.Layers[0]) &&
+		len(hidden) > 0 && len(hidden) <= mostLayers && slices.Min(hidden) >= wide
 }
 
 func (t *Task) hidden() []int { return t.Spec.Layers[1 : len(t.Spec.Layers)-1] }

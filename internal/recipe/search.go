@@ -40,7 +40,7 @@ func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Rec
 			break
 		}
 		for i, c := range next {
-			if outcomes[c], tried = results[i], tried+1; loss(c)*handicap(c, len(h.Rows)) < loss(choice)*handicap(choice, len(h.Rows)) {
+			if outcomes[c], tried = results[i], tried+1; loss(c)*t.handicap(c, len(h.Rows)) < loss(choice)*t.handicap(choice, len(h.Rows)) {
 				choice = c
 			}
 		}
@@ -79,9 +79,12 @@ func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Rec
 
 // handicap is the factor by which a candidate must beat the usual one. Held-out losses are
 // noisy, the more so the fewer the rows, and too close a fit costs more than too smooth.
-func handicap(candidate, rows int) float64 {
-	steps := float64(candidate - usualCandidate)
-	return 1 + 0.005*math.Abs(steps) + 0.5*max(steps, 0)/math.Sqrt(float64(rows))
+func (t *Task) handicap(candidate, rows int) float64 {
+	steps, perCloserStep := float64(candidate-usualCandidate), 0.5/math.Sqrt(float64(rows))
+	if t.Spec.Loss == engine.CrossEntropy {
+		perCloserStep += 0.04 // a short trial, once calibrated, shows less overfitting than the last fit will
+	}
+	return 1 + 0.005*math.Abs(steps) + perCloserStep*max(steps, 0)
 }
 
 // trySelecting returns the outcome of selecting inputs, if that is clearly better than the best so
@@ -93,7 +96,7 @@ func (t *Task) trySelecting(ctx context.Context, pool *parallel.Pool, h *HoldOut
 		return best, nil
 	}
 	results, err := t.try(ctx, pool, h, c)
-	if results != nil && results[0].score.Beats(best.score, 1.5) {
+	if results != nil && results[0].score.Beats(best.score, 2) {
 		best = results[0]
 	}
 	return best, err
