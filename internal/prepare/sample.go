@@ -157,7 +157,30 @@ func (b bulk) fences(most int) (lo, hi float64) {
 func mostWild(values int) int { return 2 + values/200 }
 
 // Fences returns the range outside which values are wild: a few that lie far from the rest,
-// with a wide gap before them. The values must be finite and in ascending order.
+// with a wide gap before them, or any number of such that are codes. The values must be finite
+// and in ascending order.
 func Fences(sorted []float64) (lo, hi float64) {
-	return sample{values: sorted}.bulk().fences(mostWild(len(sorted)))
+	b := sample{values: sorted}.bulk()
+	lo, hi = b.fences(len(sorted))
+	others := 0
+	for _, v := range sorted {
+		if (v < lo || v > hi) && !IsCode(v) {
+			others++
+		}
+	}
+	if others > mostWild(len(sorted)) {
+		return b.fences(mostWild(len(sorted)))
+	}
+	return lo, hi
+}
+
+// IsCode reports whether v is three or more nines, such as −999, which by custom stands for
+// "unknown".
+func IsCode(v float64) bool {
+	for code := 999.0; code <= math.Abs(v) && code < 1e15; code = 10*code + 9 {
+		if code == math.Abs(v) {
+			return true
+		}
+	}
+	return false
 }

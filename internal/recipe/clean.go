@@ -45,7 +45,7 @@ func reweigh(spec engine.Spec, s *engine.Samples, weights []float64) *engine.Sam
 }
 
 // WildRows returns the rows with a target that lies alone, far from all the others. A long
-// tail is not wild, nor is a target that is not finite, which is an error to be found later.
+// tail is not wild, nor a group that an input marks, nor is a target that is not finite, which is an error to be found later.
 func WildRows(spec engine.Spec, s *engine.Samples) (wild []int) {
 	const mostSorted, mostValues = 1 << 15, 1 << 21
 	if spec.TargetHi < engine.LargestValue(spec.Float32) {
@@ -87,10 +87,13 @@ func WildRows(spec engine.Spec, s *engine.Samples) (wild []int) {
 		}
 		setFences()
 	}
+	var far []int // the wild rows whose target is no code
 	for _, row := range s.Rows {
 		for j, v := range s.Targets.Row(row, buffer) {
 			if isOutside(j, v) {
-				wild = append(wild, row)
+				if wild = append(wild, row); !prepare.IsCode(v) {
+					far = append(far, row)
+				}
 				break
 			}
 		}
@@ -98,7 +101,56 @@ func WildRows(spec engine.Spec, s *engine.Samples) (wild []int) {
 	if len(wild) > len(s.Rows)/4 { // among many targets, most rows may have an odd one
 		return nil
 	}
+	if inputMarks(spec, s, far) {
+		return slices.DeleteFunc(wild, func(row int) bool {
+			_, found := slices.BinarySearch(far, row)
+			return found
+		})
+	}
 	return wild
+}
+
+// inputMarks reports whether some input picks out a few rows better than chance would: they
+// share a rare value of it, or lie at one end of it. Then their targets are an effect, and no
+// typos. An input that is wild itself does not count, as a whole row may be in the wrong unit.
+func inputMarks(spec engine.Spec, s *engine.Samples, rows []int) bool {
+	const leastRows, chance, mostSampled, ordinary = 3, 1e-3, 1 << 13, prepare.Bound / 2
+	if len(rows) < leastRows || spec.InputScale.Shares {
+		return false
+	}
+	n := s.Inputs.Columns
+	lo, hi, buffer := slices.Repeat([]float64{math.Inf(1)}, n), slices.Repeat([]float64{math.Inf(-1)}, n), make([]float64, n)
+	for _, row := range rows {
+		for j, x := range s.Inputs.Row(row, buffer) {
+			lo[j], hi[j] = min(lo[j], x), max(hi[j], x) // NaN if there is a gap
+		}
+	}
+	sample, below, above := random.Spread(s.Rows, mostSampled), make([]int, n), make([]int, n)
+	for _, row := range sample {
+		for j, x := range s.Inputs.Row(row, buffer) {
+			if x < lo[j] {
+				below[j]++
+			} else if x > hi[j] {
+				above[j]++
+			}
+		}
+	}
+	for j := range n {
+		apart := below[j] + above[j]
+		if len(spec.Columns) > 0 && spec.Columns[j].Categories != nil {
+			if lo[j] != hi[j] {
+				continue
+			}
+		} else if !(max(math.Abs(spec.InputScale.Value(j, lo[j])), math.Abs(spec.InputScale.Value(j, hi[j]))) <= ordinary) {
+			continue
+		} else if lo[j] != hi[j] && min(below[j], above[j]) > len(sample)/100 { // a stretch of time, perhaps
+			continue
+		}
+		if share := 1 - float64(apart)/float64(len(sample)+1); float64(n)*math.Pow(share, float64(len(rows)-1)) < chance {
+			return true
+		}
+	}
+	return false
 }
 
 // mergeCopies gives the first of equal rows the weight of them all.
