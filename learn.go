@@ -25,7 +25,7 @@ import (
 //
 // A zero Output means Softmax if each row's targets are shares of 1, Sigmoid if all are 0
 // or 1, and otherwise Linear. Without Layers the network is Float32, unless cfg has an
-// InputScale. Whatever cfg does set is kept.
+// InputScale. A zero LearningRate means a tenth of the usual one. Whatever cfg does set is kept.
 //
 // Learn trains many networks, so it counts 100 rounds in place of epochs: for Progress, for
 // Patience and in the Report. Epochs bounds the passes of each network. Patience and
@@ -256,8 +256,9 @@ func (job *fitJob) adopt(merged learn.Model) error {
 	if len(job.open.Layers) == 0 {
 		cfg.Layers = slices.Concat(cfg.Layers[:1], merged.Units)
 		cfg.Float32 = cfg.Float32 || job.open.InputScale == nil // a caller's scale may leave digits to cancel
-		cfg.LearningRate = cmp.Or(job.open.LearningRate, cfg.defaultRate())
 	}
+	// The usual rate suits random weights. These are large where the fit is close, and it would undo that.
+	cfg.LearningRate = cmp.Or(job.open.LearningRate, cfg.defaultRate()/10)
 	if job.open.InputScale == nil && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
 		for _, effect := range merged.Effects {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, effect.Knots)

@@ -10,12 +10,13 @@ import (
 
 // answers holds what several candidates say of the same rows. A blend of them has the sums
 //
-//	constant + Σ weight·departure
+//	offset + Σ weight·departure
 //
 // The weights need not add up to 1. Their total is the inverse of a temperature, and where the
 // candidates know nothing it leaves the constant answer.
 type answers struct {
 	*task
+	offsets    []float64   // by output; at first those of the constant answer
 	departures [][]float64 // by candidate, then row and output
 	targets    []float64
 	rowWeights []float64
@@ -23,7 +24,7 @@ type answers struct {
 }
 
 func (t *task) newAnswers(candidates int) *answers {
-	return &answers{task: t, departures: make([][]float64, candidates)}
+	return &answers{task: t, offsets: t.constant, departures: make([][]float64, candidates)}
 }
 
 // add asks a member for each candidate about some rows.
@@ -44,7 +45,7 @@ func (a *answers) eachRow(weights []float64, visit func(at int, share, loss floa
 	total, sums := sum(a.rowWeights), make([]float64, len(a.constant))
 	for i, rowWeight := range a.rowWeights {
 		at := i * len(sums)
-		copy(sums, a.constant)
+		copy(sums, a.offsets)
 		for c, w := range weights {
 			for k, d := range a.departures[c][at:][:len(sums)] {
 				sums[k] += w * d
@@ -69,10 +70,16 @@ func (a *answers) meanLoss(weights []float64) float64 {
 // ½·evenness·Σ (weight − mean)² + ½·wholeness·(Σ weight − 1)².
 const evenness, wholeness = 5, 10
 
-// blend gives at most so many seats to the candidates that matter most, and returns the seats
-// and the weights; zero seats means no limit. It calibrates each candidate alone first, so that
-// the prior and the seats treat one that is too sure of itself as any other.
-func (a *answers) blend(seats int) (counts []int, weights []float64) {
+// A blend gives each candidate some seats and a weight, and each output an offset.
+type blend struct {
+	counts           []int
+	weights, offsets []float64
+}
+
+// blend has weight only for candidates that get one of so many seats, or for any if that is zero.
+// It calibrates each candidate alone first, so that the prior and the seats treat one that is too
+// sure of itself as any other.
+func (a *answers) blend(seats int) blend {
 	calibrated, scales := *a, make([]float64, len(a.departures))
 	calibrated.departures = make([][]float64, len(scales))
 	var free []int
@@ -84,19 +91,44 @@ func (a *answers) blend(seats int) (counts []int, weights []float64) {
 			calibrated.departures[c] = append(calibrated.departures[c], scales[c]*d)
 		}
 	}
-	weights = calibrated.fit(free)
+	weights := calibrated.fit(free)
 	for c, scale := range scales {
 		if scale == 0 {
 			weights[c] = 0
 		}
 	}
-	if counts = apportion(weights, seats); seats > 0 {
+	counts := apportion(weights, seats)
+	if seats > 0 {
 		weights = calibrated.fit(slices.DeleteFunc(free, func(c int) bool { return counts[c] == 0 }))
 	}
 	for c, scale := range scales {
 		weights[c] *= scale
 	}
-	return counts, weights
+	return blend{counts, weights, a.fitOffsets(weights)}
+}
+
+// fitOffsets returns offsets at which each class's mean probability is near its share of the
+// rows. A change of temperature alone would move it.
+func (a *answers) fitOffsets(weights []float64) []float64 {
+	const steps, precision = 8, 10 // of the prior, which holds back the offsets of rare classes
+	moved, rows := *a, a.effectiveRows()
+	moved.offsets = slices.Clone(a.offsets)
+	for step := 0; step < steps && a.output != kernel.Identity; step++ {
+		slopes, curvatures := make([]float64, len(a.offsets)), make([]float64, len(a.offsets))
+		residual, unused := slices.Clone(slopes), slices.Clone(slopes)
+		moved.eachRow(weights, func(at int, share, _ float64, outputs []float64) {
+			a.derivatives(residual, unused, outputs, a.targets[at:], unused)
+			for k, y := range outputs {
+				slopes[k] += rows * share * residual[k]
+				curvatures[k] += rows * share * y * (1 - y)
+			}
+		})
+		for k := range slopes { // Newton's step is halved, as a Softmax's outputs all move at once
+			move := (slopes[k] + precision*(moved.offsets[k]-a.offsets[k])) / (2*curvatures[k] + precision)
+			moved.offsets[k] -= min(max(move, -1), 1)
+		}
+	}
+	return moved.offsets
 }
 
 // fit returns the most probable weights, by Newton's method. None is negative, and only the free

@@ -80,7 +80,8 @@ const (
 	pilotRows = 8000  // the most that a pilot trains on
 	trialRows = 16000 // likewise a trial
 
-	screenRows, watchedRows = 2000, 2000
+	watchedRows = 2000    // of the validation rows, after each round
+	screenCells = 1 << 20 // that the screen reads, or as many rows as are watched
 )
 
 // A learner carries out one Problem.
@@ -151,12 +152,12 @@ func (l *learner) solve(splits []*split) (*ensemble, error) {
 	}
 
 	// The trials of the first split are a result already, should the members not be finished.
-	counts, weights := l.blend(answers, l.mostMembers())
-	fallback := l.newEnsemble(trials[:len(recipes)], weights)
+	chosen := l.blend(answers, l.mostMembers())
+	fallback := l.newEnsemble(trials[:len(recipes)], chosen.weights, chosen.offsets)
 	if l.result.Stop != 0 || l.hurried {
 		return fallback, nil
 	}
-	return l.runMembers(splits, counts, weights, fallback)
+	return l.runMembers(splits, chosen, fallback)
 }
 
 // splits holds out as few folds as give enough rows to choose by.
@@ -190,14 +191,14 @@ func (l *learner) hasRowsToSpare() bool { return len(l.Train.Rows) > trialRows*5
 // found, and so sharpens it.
 func (l *learner) runPilots(splits []*split) (last *ensemble, err error) {
 	for _, s := range splits {
-		s.found[0] = l.screen(l.sample(s.train, screenRows))
+		s.found[0] = l.screen(l.sample(s.train, min(max(screenCells/len(l.columns), watchedRows), trialRows)))
 	}
 	for i := range pilots {
 		var members []*member
 		for _, s := range splits {
 			members = append(members, l.newMember(&pilots[i], l.sample(s.train, pilotRows), s.found, pilotWidth))
 		}
-		last = l.newEnsemble(members[:1], []float64{1})
+		last = l.newEnsemble(members[:1], []float64{1}, l.task.constant)
 		if err := l.runStage(stage{members: members, shown: last, rounds: pilotRounds, timeShare: 0.1}); err != nil || l.result.Stop != 0 {
 			return last, err
 		}
@@ -220,7 +221,7 @@ func (l *learner) runTrials(splits []*split) ([]*member, *answers, error) {
 	}
 	even := slices.Repeat([]float64{1 / float64(len(recipes))}, len(recipes))
 	before := l.result.Epochs
-	err := l.runStage(stage{members: trials, shown: l.newEnsemble(trials[:len(recipes)], even), rounds: trialRounds, timeShare: 0.9})
+	err := l.runStage(stage{members: trials, shown: l.newEnsemble(trials[:len(recipes)], even, l.task.constant), rounds: trialRounds, timeShare: 0.9})
 	if err != nil || l.result.Epochs-before < pilotRounds {
 		return nil, nil, err
 	}
@@ -232,7 +233,7 @@ func (l *learner) runTrials(splits []*split) ([]*member, *answers, error) {
 }
 
 // runMembers trains so many members by each recipe, which share that recipe's weight.
-func (l *learner) runMembers(splits []*split, counts []int, weights []float64, fallback *ensemble) (*ensemble, error) {
+func (l *learner) runMembers(splits []*split, chosen blend, fallback *ensemble) (*ensemble, error) {
 	rows := l.Train.Rows
 	if l.hasRowsToSpare() {
 		rows = splits[0].train
@@ -248,13 +249,13 @@ func (l *learner) runMembers(splits []*split, counts []int, weights []float64, f
 	}
 	var members []*member
 	var shares []float64
-	for i, count := range counts {
+	for i, count := range chosen.counts {
 		for range count {
 			members = append(members, l.newMember(&recipes[i], rows, found, l.width()))
-			shares = append(shares, weights[i]/float64(count))
+			shares = append(shares, chosen.weights[i]/float64(count))
 		}
 	}
-	all := l.newEnsemble(members, shares)
+	all := l.newEnsemble(members, shares, chosen.offsets)
 	final := stage{members: members, shown: all, rounds: memberRounds, timeShare: 0.9, isLast: true}
 
 	// Members that get less training than the trials did would be no better.
@@ -272,17 +273,19 @@ func (l *learner) runMembers(splits []*split, counts []int, weights []float64, f
 	if l.hasRowsToSpare() && l.result.Stop != train.TargetReached {
 		answers := l.task.newAnswers(len(members))
 		answers.add(members, l.Train, splits[0].heldOut)
-		_, shares = l.blend(answers, 0)
-		all = l.newEnsemble(members, shares)
+		again := l.blend(answers, 0)
+		all = l.newEnsemble(members, again.weights, again.offsets)
 	}
 	return all, nil
 }
 
 // blend is answers.blend, noting the losses in the result.
-func (l *learner) blend(a *answers, seats int) (counts []int, weights []float64) {
-	counts, weights = a.blend(seats)
-	l.result.HeldOut, l.result.Constant = a.losses(weights), a.losses(make([]float64, len(weights)))
-	return counts, weights
+func (l *learner) blend(a *answers, seats int) blend {
+	b := a.blend(seats)
+	l.result.Constant = a.losses(make([]float64, len(b.weights)))
+	a.offsets = b.offsets
+	l.result.HeldOut = a.losses(b.weights)
+	return b
 }
 
 // sample returns at most so many of the rows, in ascending order.

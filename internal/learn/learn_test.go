@@ -99,12 +99,32 @@ func TestBlendCalibratesAndIgnoresNoise(t *testing.T) {
 			a.loss(sums, []float64{0, 0})
 			a.targets, a.rowWeights = append(a.targets, sums...), append(a.rowWeights, 1)
 		}
-		if _, w := a.blend(4); math.Abs(w[0]-0.5) > 0.02 || w[1] < 0 || w[1] > 0.02 {
+		if w := a.blend(4).weights; math.Abs(w[0]-0.5) > 0.02 || w[1] < 0 || w[1] > 0.02 {
 			t.Errorf("output %v: the weights are %v, want 0.5 and 0", output, w)
 		}
 		if w := a.fit([]int{1}); w[0] != 0 || w[1] > 0.03 {
 			t.Errorf("output %v: with noise alone, the weights are %v", output, w)
 		}
+	}
+}
+
+func TestOffsetsRestoreTheMeanProbability(t *testing.T) {
+	a := (&task{output: kernel.Sigmoid, constant: []float64{math.Log(1.0 / 3)}, deviation: 1}).newAnswers(1)
+	a.departures[0] = slices.Repeat([]float64{-1}, 4000)
+	a.targets, a.rowWeights = slices.Repeat([]float64{1, 0, 0, 0}, 1000), slices.Repeat([]float64{1}, 4000)
+	if got := a.fitOffsets([]float64{0.5})[0] - a.constant[0]; math.Abs(got-0.5) > 0.02 {
+		t.Errorf("the offset moved by %v, want 0.5", got)
+	}
+}
+
+func TestAColumnOfManyCategoriesMustShowThatItMatters(t *testing.T) {
+	p := stepProblem(1000, 3)
+	p.Categories = []int{0, 200, 200}
+	for row, target := range p.Train.Targets.Values {
+		p.Train.Inputs.Stored(row)[1], p.Train.Inputs.Stored(row)[2] = float64(row%200), float64(row%100)+50+math.Copysign(50, target)
+	}
+	if found := newTestLearner(t, p).screen(p.Train.Rows); found[1] != 0 || found[2] == 0 {
+		t.Errorf("the relevance is %v", found)
 	}
 }
 
@@ -150,7 +170,7 @@ func TestShortOfTimeAStageTakesFewerSteps(t *testing.T) {
 	p.Deadline = time.Now().Add(time.Hour)
 	l := newTestLearner(t, p)
 	m := l.newMember(&recipes[0], p.Train.Rows, findings{2: {1, 1}}, 32)
-	s := stage{members: []*member{m}, shown: l.newEnsemble([]*member{m}, []float64{1}), rounds: 10, timeShare: 0.5}
+	s := stage{members: []*member{m}, shown: l.newEnsemble([]*member{m}, []float64{1}, l.task.constant), rounds: 10, timeShare: 0.5}
 	l.Progress = func(train.Epoch) bool { return false }
 	l.speed = s.work() / time.Hour.Seconds() // all of it would just fit the whole hour
 	if err := l.runStage(s); err != nil {

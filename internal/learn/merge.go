@@ -11,13 +11,13 @@ import (
 // An ensemble is a blend of members; see answers.
 type ensemble struct {
 	*task
-	members []*member
-	weights []float64
+	members          []*member
+	weights, offsets []float64
 }
 
 // newEnsemble leaves out the members that have no weight, unless that is all of them.
-func (l *learner) newEnsemble(members []*member, weights []float64) *ensemble {
-	e := &ensemble{task: l.task}
+func (l *learner) newEnsemble(members []*member, weights, offsets []float64) *ensemble {
+	e := &ensemble{task: l.task, offsets: offsets}
 	for i, m := range members {
 		if weights[i] > 0 {
 			e.members, e.weights = append(e.members, m), append(e.weights, weights[i])
@@ -31,6 +31,7 @@ func (l *learner) newEnsemble(members []*member, weights []float64) *ensemble {
 
 func (e *ensemble) meanLoss(s *engine.Samples, rows []int) float64 {
 	a := e.newAnswers(len(e.members))
+	a.offsets = e.offsets
 	a.add(e.members, s, rows)
 	return a.meanLoss(e.weights)
 }
@@ -93,7 +94,7 @@ func (e *ensemble) merge(columns []column) Model {
 			}
 		}
 		if isLast {
-			copy(biases, e.constant)
+			copy(biases, e.offsets)
 		}
 		for i, m := range e.members {
 			for unit := range m.layers[layer+1] {

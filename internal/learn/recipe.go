@@ -84,8 +84,11 @@ func (l *learner) mostMembers() int {
 	if l.Hidden != nil {
 		return 1
 	}
-	// Wide tables make the first layer the larger part, which grows with every member.
-	return min(max(500/len(l.columns), 2), 4)
+	most := 4
+	if len(l.Train.Rows) < 150 {
+		most = 3
+	}
+	return min(max(500/len(l.columns), 2), most) // on a wide table, each adds much to the first layer
 }
 
 // layers returns the units of a network whose hidden layers, unless fixed, are so wide.

@@ -78,7 +78,9 @@ func (l *learner) screen(rows []int) relevance {
 	}
 	all := max(sum(found), math.SmallestNonzeroFloat64)
 	for j := range found {
-		found[j] = found[j]/all + 1/float64(len(found))
+		if found[j] > 0 || !l.columns[j].isLookedUp() { // a look-up cannot be scaled down, only left out
+			found[j] = found[j]/all + 1/float64(len(found))
+		}
 	}
 	return found
 }
@@ -128,7 +130,7 @@ func (m *member) relevance() relevance {
 	top := max(slices.Max(effects), math.SmallestNonzeroFloat64)
 	for j := range effects {
 		if effects[j] = max(effects[j]/top, least); e.fields[j].isLookedUp() {
-			effects[j] = 1 // it has no inputs to scale, and must not be left out
+			effects[j] = math.Ceil(min(e.fields[j].gain, 1)) // in or out, as the screen left it
 		}
 	}
 	return effects
