@@ -58,8 +58,14 @@ func shopClasses(count int) func(*rand.Rand, float64) []float64 {
 	}
 }
 
-// briefly keeps a test quick under emulation.
+// briefly keeps a test quick.
 var briefly = FitOptions{Epochs: 6}
+
+func skipLearningIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each call trains dozens of networks")
+	}
+}
 
 func mustLearn(t *testing.T, cfg Config, data Dataset, opts FitOptions) (*Network, Report) {
 	t.Helper()
@@ -76,6 +82,7 @@ func wantRMSEBelow(t *testing.T, what string, net *Network, data Dataset, most f
 }
 
 func TestLearnChoosesTheOutputAndReportsTruly(t *testing.T) {
+	skipLearningIfShort(t)
 	both := func(f func(*rand.Rand, float64) []float64) func(*rand.Rand, float64) []float64 {
 		return func(r *rand.Rand, score float64) []float64 { return append(f(r, score), f(r, 1-score)...) }
 	}
@@ -106,6 +113,7 @@ func TestLearnChoosesTheOutputAndReportsTruly(t *testing.T) {
 }
 
 func TestLearnKeepsWhatConfigFixes(t *testing.T) {
+	skipLearningIfShort(t)
 	data, classes := shopRows(3, 120, 4, shopSales), shopRows(3, 120, 4, shopClasses(3))
 	classes.Classes = []string{"low", "middle", "high"}
 	learned, _ := mustLearn(t, Config{}, data, briefly)
@@ -140,6 +148,7 @@ func TestLearnKeepsWhatConfigFixes(t *testing.T) {
 }
 
 func TestLearnedNetworkIsOrdinary(t *testing.T) {
+	skipLearningIfShort(t)
 	data, more, test := shopRows(4, 300, 5, shopSales), shopRows(5, 50, 5, shopSales), shopRows(6, 200, 5, shopSales)
 	net, _ := mustLearn(t, Config{}, data, FitOptions{Epochs: 15})
 	wantTwinNetworks(t, reloaded(t, net), net)
@@ -161,6 +170,7 @@ func TestLearnedNetworkIsOrdinary(t *testing.T) {
 }
 
 func TestLearnFindsAStepDespiteWildCells(t *testing.T) {
+	skipLearningIfShort(t)
 	data, test := shopRows(7, 400, 5, shopSales), shopRows(8, 300, 5, shopSales)
 	data.Inputs.Set(3, 0, 1e15)
 	data.Inputs.Set(4, 1, -1e9)
@@ -172,6 +182,7 @@ func TestLearnFindsAStepDespiteWildCells(t *testing.T) {
 }
 
 func TestLearnLooksUpManyCategories(t *testing.T) {
+	skipLearningIfShort(t)
 	data, test := shopRows(9, 900, 150, shopSales), shopRows(10, 300, 150, shopSales)
 	data.Columns[2].Optional, test.Columns[2].Optional = true, true
 	data.Inputs.Set(0, 2, math.NaN())
@@ -182,6 +193,7 @@ func TestLearnLooksUpManyCategories(t *testing.T) {
 }
 
 func TestLearnAnswersANewCategoryAsAnAverageOne(t *testing.T) {
+	skipLearningIfShort(t)
 	net, _ := mustLearn(t, Config{}, shopRows(11, 240, 3, shopSales), FitOptions{Epochs: 15})
 	ask := func(town string) float64 { return must(net.Query([]float64{1e4, 80, Category(town), 0.5}))[0] }
 	if got, middle := ask("elsewhere"), ask("town 1"); math.Abs(got-middle) > 400 {
@@ -190,6 +202,7 @@ func TestLearnAnswersANewCategoryAsAnAverageOne(t *testing.T) {
 }
 
 func TestLearnFollowsRowWeights(t *testing.T) {
+	skipLearningIfShort(t)
 	data := shopRows(12, 300, 3, shopSales)
 	data.RowWeights = slices.Repeat([]float64{1, 1e-3, 0}, 100)
 	for i, w := range data.RowWeights {
@@ -202,9 +215,7 @@ func TestLearnFollowsRowWeights(t *testing.T) {
 }
 
 func TestLearnIsCalibratedOnARareClass(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a whole call")
-	}
+	skipLearningIfShort(t)
 	rare := func(r *rand.Rand, score float64) []float64 { return shopFlag(r, score/2-1.5) }
 	net, _ := mustLearn(t, Config{}, shopRows(14, 1500, 5, rare), FitOptions{})
 	test := shopRows(15, 6000, 5, rare)
@@ -221,6 +232,7 @@ func TestLearnIsCalibratedOnARareClass(t *testing.T) {
 }
 
 func TestLearnSaysWhenThereIsNothingToLearn(t *testing.T) {
+	skipLearningIfShort(t)
 	data, test := randomData(seeded(16), 200, 30, 1), randomData(seeded(17), 500, 30, 1)
 	net, report := mustLearn(t, Config{}, data, FitOptions{Epochs: 10})
 	if wantRMSEBelow(t, "noise", net, test, 1.05/math.Sqrt(12)); !report.NoBetterThanConstant {
@@ -229,6 +241,7 @@ func TestLearnSaysWhenThereIsNothingToLearn(t *testing.T) {
 }
 
 func TestLearnCopesWithDegenerateTables(t *testing.T) {
+	skipLearningIfShort(t)
 	net, _ := mustLearn(t, Config{}, xorData, FitOptions{})
 	if got := must(net.Evaluate(xorData)).Accuracy; got != 1 {
 		t.Errorf("the accuracy on XOR is %v", got)
@@ -245,10 +258,14 @@ func TestLearnCopesWithDegenerateTables(t *testing.T) {
 
 func TestLearnGivesTheSameBitsAtAnyNumberOfWorkers(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
-	data := shopRows(19, 600, 5, shopClasses(3))
+	data, cfg := shopRows(19, 600, 5, shopClasses(3)), Config{}
+	if testing.Short() {
+		data, cfg = shopRows(19, 100, 5, shopClasses(3)), Config{Layers: []int{4, 8, 3}}
+	}
 	for _, lastRound := range []int{0, 30} {
 		run := func(seed uint64, workers int) (*Network, Report) {
-			return mustLearn(t, Config{Seed: seed}, data, FitOptions{Epochs: 5, Workers: workers, Progress: func(e Epoch) bool { return e.Number != lastRound }})
+			cfg.Seed = seed
+			return mustLearn(t, cfg, data, FitOptions{Epochs: 5, Workers: workers, Progress: func(e Epoch) bool { return e.Number != lastRound }})
 		}
 		one, oneReport := run(1, 1)
 		three, threeReport := run(1, 3)
@@ -262,6 +279,7 @@ func TestLearnGivesTheSameBitsAtAnyNumberOfWorkers(t *testing.T) {
 }
 
 func TestLearnStopsWhenToldAndKeepsItsBest(t *testing.T) {
+	skipLearningIfShort(t)
 	data, test := shopRows(20, 200, 3, shopSales), shopRows(21, 200, 3, shopSales)
 	for _, last := range []int{4, 12, 40, 61, 95, 101} {
 		var seen []Epoch
@@ -290,7 +308,7 @@ func TestLearnStopsWhenToldAndKeepsItsBest(t *testing.T) {
 }
 
 func TestLearnHeedsItsTimeBudget(t *testing.T) {
-	data := shopRows(22, 200, 3, shopSales)
+	data := shopRows(22, 40, 3, shopSales)
 	unhurried, _ := mustLearn(t, Config{}, data, briefly)
 	ample, report := mustLearn(t, Config{}, data, FitOptions{Epochs: briefly.Epochs, TimeBudget: time.Hour})
 	wantStop(t, report, EpochsDone)
@@ -300,9 +318,9 @@ func TestLearnHeedsItsTimeBudget(t *testing.T) {
 }
 
 func TestLearnCanBeCancelled(t *testing.T) {
-	data := shopRows(23, 60, 3, shopSales)
+	data := shopRows(23, 30, 3, shopSales)
 	cancelAtEveryStage(t, func(ctx context.Context) error {
-		net, _, err := Learn(ctx, Config{}, data, FitOptions{Epochs: 2, Validation: data})
+		net, _, err := Learn(ctx, Config{Layers: []int{4, 8, 1}}, data, FitOptions{Epochs: 2, Validation: data})
 		if (net == nil) == (err == nil) {
 			t.Errorf("got the network %p with the error %v", net, err)
 		}
@@ -335,6 +353,7 @@ func TestLearnRefusesBadInput(t *testing.T) {
 }
 
 func TestCrossValidateWithNoLayersScoresLearn(t *testing.T) {
+	skipLearningIfShort(t)
 	metrics := must(shopRows(25, 240, 3, shopSales).CrossValidate(t.Context(), Config{}, FitOptions{Epochs: 12}, 2))
 	if !(metrics.RMSE > 200 && metrics.RMSE < 800) {
 		t.Errorf("the RMSE is %v", metrics.RMSE)

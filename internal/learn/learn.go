@@ -93,6 +93,7 @@ type learner struct {
 	task    *task
 	watched []int // the validation rows that each round scores
 	result  Result
+	kept    int     // encoded values, in all
 	made    uint64  // networks so far, which gives each its seed
 	speed   float64 // multiply-adds a second, once known
 	hurried bool    // the deadline has cost some steps

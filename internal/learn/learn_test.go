@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -154,6 +155,9 @@ func TestWorkGrowsNoFasterThanTheRows(t *testing.T) {
 }
 
 func TestManyRowsAreSampledAndHeldOutToTheEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("many rows")
+	}
 	p := stepProblem(2*trialRows, 2)
 	p.Epochs, p.Hidden = 1, []int{8, 8}
 	result, err := Run(t.Context(), parallel.New(1), p)
@@ -162,6 +166,30 @@ func TestManyRowsAreSampledAndHeldOutToTheEnd(t *testing.T) {
 	}
 	if len(result.HeldOut) != len(p.Train.Rows)/10 || sum(result.HeldOut) > sum(result.Constant)/5 || result.Epochs != Rounds {
 		t.Errorf("after %d rounds, %d rows have the loss %v, and a constant %v", result.Epochs, len(result.HeldOut), sum(result.HeldOut), sum(result.Constant))
+	}
+}
+
+func TestWorkersShareAStageWithoutChangingIt(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	run := func(workers int) (weights [][]float64) {
+		l := newTestLearner(t, stepProblem(400, 2))
+		l.Epochs, l.pool = 3, parallel.New(workers)
+		defer l.pool.Stop()
+		s := stage{rounds: 2}
+		for i := range 3 {
+			s.members = append(s.members, l.newMember(&recipes[i], l.Train.Rows, findings{1: {1, 1}, 2: {1, 1}}, 32))
+		}
+		s.shown = l.newEnsemble(s.members[:1], []float64{1}, l.task.constant)
+		if err := l.runStage(s); err != nil {
+			t.Fatal(err)
+		}
+		for _, m := range s.members {
+			weights = append(weights, m.net.Weights())
+		}
+		return weights
+	}
+	if !slices.EqualFunc(run(1), run(2), slices.Equal) {
+		t.Error("the weights differ")
 	}
 }
 

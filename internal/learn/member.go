@@ -10,6 +10,7 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/optimize"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
 )
 
@@ -47,13 +48,28 @@ func (l *learner) newMember(r *recipe, rows []int, found findings, width int) *m
 	m.net = engine.New(spec).(*engine.Engine[float32])
 	m.net.SetWeights(m.firstWeights())
 	m.data = l.Train.Use(spec, rows)
-	m.data.Inputs = m.encoding.view(m.data.Inputs)
+	m.data.Inputs = l.keepIfSmall(m.encoding.view(m.data.Inputs), rows)
 	for !m.net.SuitsStepper(m.batchSize) {
 		m.batchSize, m.steps = m.batchSize/2, m.steps*2
 	}
 	m.adam = optimize.NewDescent(optimize.MethodAdam, m.net.Params(), 0.9, optimize.NewPenalty[float32](r.penalty/float64(len(rows))))
 	m.stepper = m.net.NewStepper(parallel.New(1), m.batchSize, m.dropout, m.adam.Update)
 	return m
+}
+
+// keepIfSmall returns a view with some rows encoded once and for all, while a call's share of
+// memory lasts. Encoding them in every pass costs a quarter of the time.
+func (l *learner) keepIfSmall(view prepare.Table, rows []int) prepare.Table {
+	const mostEach, mostInAll = 1 << 20, 1 << 23 // values
+	if view.Rows > min(mostEach, mostInAll-l.kept)/view.Columns {
+		return view
+	}
+	kept := prepare.NewTable(make([]float64, view.Rows*view.Columns), view.Rows, view.Columns)
+	for _, row := range rows {
+		view.Row(row, kept.Stored(row))
+	}
+	l.kept += len(kept.Values)
+	return kept
 }
 
 // firstWeights returns weights that give about the constant answer. The first layer's go by
