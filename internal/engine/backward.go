@@ -109,6 +109,11 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 			plan.MultiplyVector(in.errors[row*in.stride+columns.From:], weights(columns.From, columns.Len()), source[row*out.stride:])
 		}
 	}
+	// SplitError hands the errors on, so it needs them dropped.
+	if block, at := in.block(rows, columns); p.dropout.Rate > 0 && below.function == kernel.ReLU && p.spec.Loss != SplitError {
+		plan.DroppedReLUSlope(&p.dropout, block, in.deltas[at:], in.errors[at:], in.passed[1+at:])
+		return
+	}
 	if p.dropout.Rate > 0 {
 		p.drop(plan, in.errors, in.errors, i, rows, columns)
 	}

@@ -162,6 +162,8 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	case opDrop:
 		key := r.Uint32()
 		o.key, o.position, o.threshold = &key, int(r.Int32()), int32(r.Uint32())
+	case opLeakySlope:
+		o.s[1] += o.s[0]
 	case opExp:
 		o.a = random(a, -9, 0)
 	case opLogNormalize:

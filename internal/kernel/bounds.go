@@ -60,7 +60,7 @@ func (o *op[T]) extent() extent {
 	case opSigmoidSlope, opTanhSlope, opELUSlope, opSiLUSlope, opGELUSlope:
 		return extent{a: block, b: block, c: block}
 	case opLeakySlope:
-		return extent{a: block, b: block, c: block, s: 1}
+		return extent{a: block, b: block, c: block, s: 2}
 	case opLoad:
 		return extent{c: rows(o.m, o.cRow, o.n), table: 4*o.n + 1}
 	case opStore:

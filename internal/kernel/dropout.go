@@ -8,14 +8,22 @@ type Dropout struct {
 	Rate float64
 }
 
+func (d *Dropout) gain() float64 { return 1 / (1 - d.Rate) }
+
 // The factors of MurmurHash3's finaliser.
 const mix1, mix2 = 0x85ebca6b, 0xc2b2ae35
 
 // Drop sets dst to src after dropout. The position of the first value is given, and the
 // others follow as in memory.
 func (p *Program[T]) Drop(d *Dropout, position int, b Block, dst, src []T) {
-	p.eachPiece(b, op[T]{kind: opDrop, position: position, a: src, b: src, c: dst, s: []T{T(1 / (1 - d.Rate))},
+	p.eachPiece(b, op[T]{kind: opDrop, position: position, a: src, b: src, c: dst, s: []T{T(d.gain())},
 		key: &d.Key, threshold: int32(int64(d.Rate*(1<<32)) - 1<<31)})
+}
+
+// DroppedReLUSlope is Drop of the errors and then the Slope of ReLU, in one step. It takes the
+// values after their dropout, which are zero wherever either would give zero.
+func (p *Program[T]) DroppedReLUSlope(d *Dropout, b Block, deltas, errors, dropped []T) {
+	p.eachPiece(b, op[T]{kind: opLeakySlope, a: errors, b: dropped, c: deltas, s: []T{0, T(d.gain())}})
 }
 
 // drop is the portable twin, for row i.

@@ -133,7 +133,7 @@ KERNEL(geluSlope)
 	END_MAP
 
 KERNEL(leakySlope)
-	get(asmOp_s, PE); vSplat(0, PE, Q4); vZero(Q5)
+	get(asmOp_s, PE); vSplat(0, PE, Q4); vSplat(SIZE, PE, Q6); vZero(Q5)
 	SLOPE
-	vLess(Q5, Q1, Q3); vAnd(Q3, Q2, Q3); vMax(Q3, Q4, Q3); vMul(Q0, Q3, Q0)
+	vLess(Q5, Q1, Q3); vAnd(Q3, Q6, Q3); vMax(Q3, Q4, Q3); vMul(Q0, Q3, Q0)
 	END_MAP

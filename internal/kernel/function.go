@@ -68,7 +68,7 @@ func (p *Program[T]) Slope(f Function, leak T, b Block, deltas, errors, values, 
 			return
 		}
 	}
-	p.eachPiece(b, op[T]{kind: functions[f].slope, a: errors, b: values, c: deltas, s: []T{leak}})
+	p.eachPiece(b, op[T]{kind: functions[f].slope, a: errors, b: values, c: deltas, s: []T{leak, 1}})
 }
 
 // eachPiece appends o for each piece of a block, which its a, b and c all have.

@@ -106,7 +106,7 @@ const (
 	opELUSlope     // c = a·min(b + 1, 1)
 	opSiLUSlope    // c = a·SiLU′(b)
 	opGELUSlope    // c = a·GELU′(b)
-	opLeakySlope   // c = a if b > 0, else s[0]·a
+	opLeakySlope   // c = s[1]·a if b > 0, else s[0]·a, where 0 ≤ s[0] ≤ s[1]
 
 	// These two move rows of n float64 values in and out, by the op's table.
 	opLoad  // c[i,j] = (port[order[i],j] − offset[j])·factor[j]; fails if a value is outside its column's range

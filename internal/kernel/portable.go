@@ -242,7 +242,7 @@ func (o *op[T]) eachColumn(i int) {
 			c[j] = errs[j] * T(slope)
 		}
 	case opLeakySlope:
-		errs, slopes := row(o.a), [2]T{o.s[0], 1}
+		errs, slopes := row(o.a), [2]T{o.s[0], o.s[1]}
 		for j, y := range row(o.b) {
 			side := 0 // an index, since a branch here is a coin toss
 			if y > 0 {
