@@ -118,7 +118,7 @@ func (r *rowRunner[T]) writeTrain() {
 		// Each weight changes by the product of two factors, so a look at those shows that a
 		// step is safe before it starts.
 		r.writeDeltas(&r.train, span.First(1), nil)
-		r.train.Bound(r.factors, largestStep[T]())
+		r.train.Bound(r.factors, T(math.Sqrt(float64(largestStep[T]()))))
 		r.addGradient(&r.train, 1, r.params)
 		r.direct = r.train.Direct(r.spec.inputs(), r.spec.outputs())
 	}

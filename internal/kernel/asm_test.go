@@ -194,7 +194,7 @@ func testFailures[T Float](t *testing.T) {
 	for _, kind := range []opKind{opLoad, opStore, opBound} {
 		for size := 1; size < 20; size++ {
 			for at := range size {
-				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20} {
+				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20, -1e20} {
 					if kind == opStore && IsFinite(bad) {
 						continue
 					}

@@ -113,7 +113,7 @@ const (
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
-	opBound   // fails if an a² exceeds s[0], and may if a sum of them does; four vectors divide n
+	opBound   // fails unless every |a| ≤ s[0]; four vectors divide n
 	opCombine // c = s[0]·a + s[1]·b
 	opMoments // adds the row a to the columns' sums in c, with weight s[0]; see addMoments
 	opFlush   // c = 0 where it is tiny

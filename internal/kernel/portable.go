@@ -43,7 +43,7 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 	case kind == opDot:
 		o.c[0] = Dot(o.a[:o.n], o.b)
 	case kind == opBound:
-		return !slices.ContainsFunc(o.a[:o.n], func(v T) bool { return !(v*v <= o.s[0]) })
+		return !slices.ContainsFunc(o.a[:o.n], func(v T) bool { return !(v >= -o.s[0] && v <= o.s[0]) })
 	case kind == opCombine:
 		Combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
 	case kind == opMoments:

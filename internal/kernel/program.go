@@ -108,7 +108,7 @@ func (p *Program[T]) Store(b Block, src []T, table Affine) {
 	p.eachElement(op[T]{kind: opStore, m: b.Rows, n: b.Columns, a: src, cRow: b.Stride, table: table})
 }
 
-// Bound fails if the square of a value exceeds limit, and may if a sum of squares does.
+// Bound fails if a value is NaN, or of a size above limit.
 // Four vectors divide the length of values.
 func (p *Program[T]) Bound(values []T, limit T) {
 	p.add(op[T]{kind: opBound, n: len(values), a: values, s: []T{limit}}, 4*len(values))

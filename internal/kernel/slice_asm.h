@@ -23,14 +23,14 @@ summed:
 	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
 	NEXT
 
-#define square(at, sum) vLoad(at, PA, Q4); vFMA(Q4, Q4, sum)
+// With their sign bits set, the values must be at least the limit with its own set.
+#define within(at, all) with(vOr, Q5, at, PA, Q4); vAtMost(Q2, Q4, Q4); vAnd(all, Q4, all)
 KERNEL(bound)
-	get(asmOp_a, PA); get(asmOp_n, CJ); get(asmOp_s, PE); vSplat(0, PE, Q2); vZero(Q0); vZero(Q1)
+	CONSTANTS; vLoad(K(const_kSign), PF, Q5); get(asmOp_a, PA); get(asmOp_n, CJ); get(asmOp_s, PE); vSplat(0, PE, Q2); vOr(Q2, Q5, Q2); vOnes(Q6)
 
 four:
-	square(0, Q0); square(32, Q1); square(64, Q0); square(96, Q1)
+	within(0, Q6); within(32, Q6); within(64, Q6); within(96, Q6)
 	iAddN(128, PA); countDown(128/SIZE, CJ, four)
-	vAdd(Q0, Q1, Q0); vAtMost(Q0, Q2, Q6)
 	END_CHECK
 
 KERNEL(combine)
