@@ -1,5 +1,5 @@
 // The vector kernels, written once for both precisions and both architectures.
-// op.go gives their equations, and portable.go their twins. Each kernel
+// op.go gives their equations, and portable.go leads to their twins. Each kernel
 // ends by jumping to that of the next op, until that is an opGo.
 //
 // Registers

@@ -21,7 +21,7 @@ func Lanes[T Float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 // An opKind selects a kernel.
 //
 // Below, i < m counts rows, j < n columns and p < k the terms of a sum. A vector
-// kernel rounds n up to whole vectors, except in opLoad and opStore.
+// kernel rounds n up to whole vectors, except in opLoad, opStore and opCurve.
 type opKind int
 
 const (
