@@ -147,6 +147,20 @@ func TestLearnKeepsWhatConfigFixes(t *testing.T) {
 	}
 }
 
+func TestLearnTakesShares(t *testing.T) {
+	skipLearningIfShort(t)
+	data := randomData(seeded(26), 150, 3, 1)
+	for i := range data.Inputs.rows {
+		row := data.Inputs.Row(i)
+		amount := func(j int) float64 { return math.Exp(row[j] + 5*data.Targets.At(i, 0)) }
+		row[0], row[1], row[2] = amount(0), amount(1), amount(2)
+		data.Targets.Set(i, 0, row[0]/(row[0]+row[1]+row[2]))
+	}
+	net, _ := mustLearn(t, Config{Shares: true}, data, FitOptions{Epochs: 30})
+	wantRMSEBelow(t, "shares", net, data, 0.03)
+	wantClose(t, "a larger total", must(net.Query([]float64{100, 200, 300})), must(net.Query([]float64{1, 2, 3})), 1e-5)
+}
+
 func TestLearnedNetworkIsOrdinary(t *testing.T) {
 	skipLearningIfShort(t)
 	data, more, test := shopRows(4, 300, 5, shopSales), shopRows(5, 50, 5, shopSales), shopRows(6, 200, 5, shopSales)
@@ -304,7 +318,11 @@ func TestLearnStopsWhenToldAndKeepsItsBest(t *testing.T) {
 	}
 	_, report = mustLearn(t, Config{}, data, FitOptions{Epochs: 12, Validation: test, Patience: 3})
 	wantStop(t, report, NoImprovement)
-	wantClose(t, "kept", []float64{report.ValidationLoss}, []float64{report.History[report.Epochs-4].ValidationLoss}, 1e-4)
+	for _, e := range report.History[60:] {
+		if report.ValidationLoss > 1.0001*e.ValidationLoss {
+			t.Errorf("kept a validation loss of %v, and round %d had %v", report.ValidationLoss, e.Number, e.ValidationLoss)
+		}
+	}
 }
 
 func TestLearnHeedsItsTimeBudget(t *testing.T) {

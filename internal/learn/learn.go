@@ -155,7 +155,7 @@ func (l *learner) solve(splits []*split) (*ensemble, error) {
 	// The trials of the first split are a result already, should the members not be finished.
 	chosen := l.blend(answers, l.mostMembers())
 	fallback := l.newEnsemble(trials[:len(recipes)], chosen.weights, chosen.offsets)
-	if l.result.Stop != 0 || l.hurried {
+	if l.result.Stop != 0 {
 		return fallback, nil
 	}
 	return l.runMembers(splits, chosen, fallback)
@@ -199,10 +199,11 @@ func (l *learner) runPilots(splits []*split) (last *ensemble, err error) {
 		for _, s := range splits {
 			members = append(members, l.newMember(&pilots[i], l.sample(s.train, pilotRows), s.found, pilotWidth))
 		}
-		last = l.newEnsemble(members[:1], []float64{1}, l.task.constant)
-		if err := l.runStage(stage{members: members, shown: last, rounds: pilotRounds, timeShare: 0.1}); err != nil || l.result.Stop != 0 {
-			return last, err
+		pilot := l.newEnsemble(members[:1], []float64{1}, l.task.constant)
+		if err := l.runStage(stage{members: members, shown: pilot, rounds: pilotRounds, timeShare: 0.1}); err != nil || l.result.Stop != 0 {
+			return cmp.Or(last, pilot), err // a finished one, if there is one
 		}
+		last = pilot
 		for j, s := range splits {
 			s.found[1+i] = members[j].relevance()
 		}
@@ -260,7 +261,7 @@ func (l *learner) runMembers(splits []*split, chosen blend, fallback *ensemble) 
 	final := stage{members: members, shown: all, rounds: memberRounds, timeShare: 0.9, isLast: true}
 
 	// Members that get less training than the trials did would be no better.
-	if l.pace(final.work(), final.timeShare)*float64(len(rows)) < 0.8*float64(len(fallback.members[0].order)) {
+	if l.pace(final.work(), train.ShareOf(l.Deadline, final.timeShare))*float64(len(rows)) < 0.8*float64(len(fallback.members[0].order)) {
 		l.hurried = true
 		return fallback, nil
 	}
@@ -269,6 +270,10 @@ func (l *learner) runMembers(splits []*split, chosen blend, fallback *ensemble) 
 		return nil, err
 	}
 	if stop := l.result.Stop; (stop == train.Stopped || stop == train.TimeUp) && l.result.Epochs-before < memberRounds*3/4 {
+		return fallback, nil
+	}
+	// While the rate is high the loss wavers, so patience may run out before the members are good.
+	if l.result.Stop == train.NoImprovement && fallback.meanLoss(l.Validation, l.watched) < all.meanLoss(l.Validation, l.watched) {
 		return fallback, nil
 	}
 	if l.hasRowsToSpare() && l.result.Stop != train.TargetReached {

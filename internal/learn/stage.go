@@ -28,24 +28,23 @@ func (s *stage) work() (work float64) {
 	return work
 }
 
-// pace returns the share of some work that fits into a share of the time left.
-func (l *learner) pace(work, timeShare float64) float64 {
-	if l.Deadline.IsZero() || l.speed == 0 {
+// pace returns the share of some work that can be done by an end, which may be zero.
+func (l *learner) pace(work float64, end time.Time) float64 {
+	if end.IsZero() || l.speed == 0 {
 		return 1
 	}
-	return min(1, max(0, time.Until(l.Deadline).Seconds())*timeShare*l.speed/work)
+	return min(1, max(0, time.Until(end).Seconds())*l.speed/work)
 }
 
 // runStage runs the rounds, or sets the reason to stop. Short of time, it takes fewer steps in
 // each round, so the rate still falls to zero.
 func (l *learner) runStage(s stage) error {
-	start, timeLeft := time.Now(), time.Until(l.Deadline).Seconds()
+	start, end := time.Now(), train.ShareOf(l.Deadline, s.timeShare)
 	perRound, done := s.work()/float64(s.rounds), 0.0 // done counts rounds at full pace
 	watch := patience{rounds: l.Patience}
 	for round := 0; round < s.rounds && l.result.Stop == 0; round++ {
-		now := time.Until(l.Deadline).Seconds()
-		pace := l.pace(perRound*float64(s.rounds-round), max(0, 1-(1-s.timeShare)*timeLeft/max(now, 1e-9)))
-		l.hurried = l.hurried || pace < 1 && s.rounds > pilotRounds
+		pace := l.pace(perRound*float64(s.rounds-round), end)
+		l.hurried = l.hurried || pace < 1
 		if err := l.runRound(&s, round, done, done+pace); err != nil {
 			return err
 		}
