@@ -82,7 +82,7 @@ func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Rec
 func (t *Task) handicap(candidate, rows int) float64 {
 	steps, perCloserStep := float64(candidate-usualCandidate), 0.5/math.Sqrt(float64(rows))
 	if t.Spec.Loss == engine.CrossEntropy {
-		perCloserStep += 0.04 // a short trial, once calibrated, shows less overfitting than the last fit will
+		perCloserStep += 0.08 // a short trial, once calibrated, shows less overfitting than the last fit will
 	}
 	return 1 + 0.005*math.Abs(steps) + perCloserStep*max(steps, 0)
 }
@@ -92,11 +92,13 @@ func (t *Task) handicap(candidate, rows int) float64 {
 func (t *Task) trySelecting(ctx context.Context, pool *parallel.Pool, h *HoldOut, best outcome) (outcome, error) {
 	const leastInputs = 8
 	c := best.candidate
-	if c.selects = true; t.Spec.Layers[0] < leastInputs || len(h.Rows) < enoughRows || !t.recipe(c, t.Rows).SelectsInputs {
+	c.selects = true
+	isNoisy := c.penalty > candidates[usualCandidate].penalty
+	if !isNoisy || t.Spec.Layers[0] < leastInputs || len(h.Rows) < enoughRows || !t.recipe(c, t.Rows).SelectsInputs {
 		return best, nil
 	}
 	results, err := t.try(ctx, pool, h, c)
-	if results != nil && results[0].score.Beats(best.score, 2) {
+	if results != nil && results[0].score.Beats(best.score, 1.5) {
 		best = results[0]
 	}
 	return best, err
