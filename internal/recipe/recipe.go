@@ -110,7 +110,7 @@ func (t *Task) closeFit() Recipe {
 
 // recipe returns the settings of a candidate for some rows.
 func (t *Task) recipe(c candidate, s *engine.Samples) Recipe {
-	const iterations, usualEpochs, leastSteps = 200, 50, 1000
+	const iterations, usualEpochs, leastSteps = 200, 50, 700
 	rows, hidden := float64(len(s.Rows)), float64(max(1, len(t.hidden())))
 	r := Recipe{Experience: Experience{rows, c.penalty}}
 	r.FreeBiases = true
