@@ -13,7 +13,7 @@ import (
 //
 // Most steps are one call of the kernels. A row is looked at in Go only if it lies outside
 // the ranges in their tables, if a look is due (at first for every row, later for about one in
-// sixteen), or for a while after a step has overshot.
+// thirty), or for a while after a step has overshot.
 type Online struct {
 	Clock
 
@@ -51,7 +51,7 @@ func (c *Clock) needsLook(watches bool) bool { return watches && c.Steps >= c.Du
 
 // tick ends a look that was due. The gaps vary, so that no period in the rows lines up with them.
 func (c *Clock) tick() {
-	const looksPerDoubling, mostDoublings = 128, 5
+	const looksPerDoubling, mostDoublings = 128, 6
 	c.Looks++
 	gaps := uint64(1) << min(c.Looks/looksPerDoubling, mostDoublings)
 	c.Last, c.Due = c.Steps, c.Steps+int64(random.Mix(uint64(c.Steps))%gaps)
