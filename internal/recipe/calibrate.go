@@ -15,6 +15,15 @@ type calibration struct {
 	centre []float64
 }
 
+// handicap is a factor on the loss of a calibrated trial. One whose logits had to be halved or
+// more has learned mostly noise, and the last fit, being longer, would learn more of it.
+func (c calibration) handicap() float64 {
+	if c.centre == nil {
+		return 1
+	}
+	return 1 + 0.3*max(0.5-c.factor, 0)
+}
+
 // logit returns the weighted sum for which an output gives p; for Softmax, up to a constant.
 func (t *Task) logit(p float64) float64 {
 	const least = 1e-7 // float32 holds no smaller distance from 1

@@ -108,6 +108,19 @@ func TestCalibrationUndoesOverconfidence(t *testing.T) {
 	}
 }
 
+func TestATrialThatLearnedNoiseIsHandicapped(t *testing.T) {
+	task := synthetic(6, 4000, 1, kernel.Sigmoid, func(r *rand.Rand, _ int, x, y []float64) { y[0] = math.Floor(r.Float64() + 1/(1+math.Exp(-x[0]))) })
+	task.Spec.Layers, task.Spec.Functions = []int{2, 1}, task.Spec.Functions[1:]
+	for _, weightOfNoise := range []float64{0, 3} {
+		net := engine.New(task.Spec)
+		net.SetWeights([]float64{0, 1, weightOfNoise})
+		answers, err := task.answers(t.Context(), parallel.New(1), net, task.Rows.Rows)
+		if got := task.calibrate(task.Rows.Rows, answers).handicap(); err != nil || (got > 1.02) != (weightOfNoise > 0) {
+			t.Errorf("with a weight of %v on noise, the handicap is %v: %v", weightOfNoise, got, err)
+		}
+	}
+}
+
 func TestRandomWeightsDoNotLookTrained(t *testing.T) {
 	for seed := range uint64(200) {
 		spec := engine.Spec{Layers: []int{3, 4 + int(seed)/2, 9, 2}, Functions: []kernel.Function{kernel.ReLU, kernel.ReLU, kernel.Identity}}

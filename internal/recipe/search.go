@@ -25,6 +25,7 @@ type outcome struct {
 func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Recipe, Score, error) {
 	outcomes, constant := make([]outcome, len(candidates)), t.ConstantScore(h.Rows)
 	loss := func(c int) float64 { return outcomes[c].score.Mean() }
+	risk := func(c int) float64 { return loss(c) * t.handicap(c, len(h.Rows)) * outcomes[c].handicap() }
 	choice, tried, late := usualCandidate, 0, false
 	outcomes[choice].candidate = candidates[choice]
 	for next := []int{usualCandidate, usualCandidate - 1, usualCandidate + 1}; len(next) > 0; {
@@ -40,7 +41,7 @@ func (t *Task) search(ctx context.Context, pool *parallel.Pool, h *HoldOut) (Rec
 			break
 		}
 		for i, c := range next {
-			if outcomes[c], tried = results[i], tried+1; loss(c)*t.handicap(c, len(h.Rows)) < loss(choice)*t.handicap(choice, len(h.Rows)) {
+			if outcomes[c], tried = results[i], tried+1; risk(c) < risk(choice) {
 				choice = c
 			}
 		}
@@ -98,7 +99,7 @@ func (t *Task) trySelecting(ctx context.Context, pool *parallel.Pool, h *HoldOut
 		return best, nil
 	}
 	results, err := t.try(ctx, pool, h, c)
-	if results != nil && results[0].score.Beats(best.score, 1.5) {
+	if results != nil && results[0].score.Beats(best.score, 1) {
 		best = results[0]
 	}
 	return best, err
