@@ -32,7 +32,7 @@ func compareTables(names []string) error {
 Three-fold error: the mean log loss, or the RMSE over the target's standard deviation. Times are
 CPU time on one thread. A ratio below 1 favours backprop.
 
-| Table | CatBoost's error | Learn over it | Fit over it | LightGBM over it | Learn, s | CatBoost, s | Ratio | Query, µs | LightGBM, µs | Ratio |
+| Table | Learn's error | Over CatBoost's | Fit's over CatBoost's | LightGBM's over CatBoost's | Learn, s | CatBoost, s | Ratio | Query, µs | LightGBM, µs | Ratio |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 `, harness.CatBoost.Describe(), harness.LightGBM.Describe())
 	columns := []column{{"%.4f", false}, {"%.3f", true}, {"%.3f", true}, {"%.3f", true},
@@ -46,7 +46,7 @@ CPU time on one thread. A ratio below 1 favours backprop.
 		fit, fitErr := scoreTable(path, harness.FitHundred)
 		cat, catErr := scorePeer(harness.CatBoost, path)
 		light, lightErr := scorePeer(harness.LightGBM, path)
-		return []float64{cat.Error, ours.Error / cat.Error, fit.Error / cat.Error, light.Error / cat.Error,
+		return []float64{ours.Error, ours.Error / cat.Error, fit.Error / cat.Error, light.Error / cat.Error,
 			ours.FitSeconds, cat.FitSeconds, ours.FitSeconds / cat.FitSeconds,
 			ours.RowSeconds * 1e6, light.RowSeconds * 1e6, ours.RowSeconds / light.RowSeconds,
 		}, errors.Join(learnErr, fitErr, catErr, lightErr)

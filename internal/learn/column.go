@@ -16,6 +16,8 @@ type column struct {
 	distinct        int
 	mean, deviation float64
 
+	leastDeviation float64 // 1 if a learned scale has chosen to make the column small; else 0
+
 	mayCut bool      // into pieces
 	given  []float64 // its knots, if they are fixed
 }
@@ -55,6 +57,8 @@ func (l *learner) describeColumns(ctx context.Context) {
 		c := &l.columns[j]
 		if c.describeNumbers(); l.Knots != nil {
 			c.given = l.Knots[j]
+		} else {
+			c.leastDeviation = 1
 		}
 		c.mayCut = c.distinct > 2 && (l.Knots == nil || len(c.given) > 0)
 	}

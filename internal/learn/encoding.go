@@ -122,7 +122,7 @@ func (e *encoding) addField(f *field, pieces int) {
 	case len(f.knots) > 2:
 		add(c.mean, variance, besideSize/c.deviation)
 	case c.distinct > 2 && c.deviation > 0:
-		add(c.mean, variance, 1/c.deviation)
+		add(c.mean, variance, 1/max(c.deviation, c.leastDeviation))
 	default:
 		add(c.mean, 0, 1)
 	}

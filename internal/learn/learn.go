@@ -27,7 +27,8 @@ type Problem struct {
 	Train, Validation *engine.Samples
 	Categories        []int // how many each column has; 0 for a column of numbers
 
-	// Knots, if not nil, holds the only knots that each column may have.
+	// Knots is nil if the inputs' scale was learned. Otherwise that scale is the caller's, and
+	// this holds the only knots that each column may have.
 	Knots [][]float64
 
 	// Folds deals some rows of Train, ascending, into at most k folds to hold out. It gives
@@ -134,7 +135,7 @@ func Run(ctx context.Context, pool *parallel.Pool, p Problem) (Result, error) {
 			l.result.Stop = train.TimeUp
 		}
 	}
-	l.result.Model, l.result.Recipes = best.merge(l.columns), best.shares()
+	l.result.Model, l.result.Recipes = best.merge(l.columns, len(p.Functions)), best.shares()
 	return l.result, nil
 }
 

@@ -40,10 +40,14 @@ func (l *learner) newMember(r *recipe, rows []int, found findings, width int) *m
 		random: random.Training.New(random.Mix(l.Seed) + l.made)}
 	m.encoding = newEncoding(l.columns, r, found[r.pilots])
 	m.layers = l.layers(m.encoding.inputs()+m.encoding.slots, width)
+	functions, outputs := l.Functions, len(l.task.constant)
+	if r.isShallow && l.Hidden == nil && len(functions) == 3 && functions[1] == kernel.ReLU && 2*outputs <= width {
+		m.layers, functions = []int{m.layers[0], 2 * width, outputs}, []kernel.Function{functions[0], functions[2]}
+	}
 	m.schedule = r.schedule(len(rows), m.layers, l.Epochs)
 
 	spec := l.task.spec()
-	spec.Layers, spec.Functions, spec.Leak = slices.Clone(m.layers), l.Functions, l.Leak
+	spec.Layers, spec.Functions, spec.Leak = slices.Clone(m.layers), functions, l.Leak
 	m.encoding.describe(&spec)
 	m.net = engine.New(spec).(*engine.Engine[float32])
 	m.net.SetWeights(m.firstWeights())

@@ -70,14 +70,14 @@ type Effect struct {
 
 // merge sets the members' hidden layers side by side, with no weights between them, and blends
 // their last layers.
-func (e *ensemble) merge(columns []column) Model {
-	depth := len(e.members[0].layers) - 1
+func (e *ensemble) merge(columns []column, depth int) Model {
 	model := Model{Units: make([]int, depth)}
 	rest := make([][]float64, len(e.members)) // each member's weights from the layer in hand on
+	layers := make([][]int, len(e.members))
 	for i, m := range e.members {
-		rest[i] = m.net.Weights()
+		layers[i], rest[i] = m.atDepth(depth)
 		for layer := range depth - 1 {
-			model.Units[layer] += m.layers[1+layer]
+			model.Units[layer] += layers[i][1+layer]
 		}
 	}
 	model.Units[depth-1] = len(e.constant)
@@ -97,8 +97,8 @@ func (e *ensemble) merge(columns []column) Model {
 			copy(biases, e.offsets)
 		}
 		for i, m := range e.members {
-			for unit := range m.layers[layer+1] {
-				own := rest[i][:1+m.layers[layer]]
+			for unit := range layers[i][layer+1] {
+				own := rest[i][:1+layers[i][layer]]
 				if rest[i] = rest[i][len(own):]; isLast {
 					own[0] -= e.origin(unit)
 					for j := range own {
@@ -111,8 +111,8 @@ func (e *ensemble) merge(columns []column) Model {
 					copy(rows[first+unit][firstInput:], own[1:])
 				}
 			}
-			if firstInput += m.layers[layer]; !isLast {
-				first += m.layers[layer+1]
+			if firstInput += layers[i][layer]; !isLast {
+				first += layers[i][layer+1]
 			}
 		}
 		for unit, row := range rows {
@@ -120,6 +120,24 @@ func (e *ensemble) merge(columns []column) Model {
 		}
 	}
 	return model
+}
+
+// atDepth returns the layers and weights of m with so many layers of weights. One that is a layer
+// short passes its sums through pairs of ReLU units, as z = max(z, 0) − max(−z, 0).
+func (m *member) atDepth(depth int) (layers []int, weights []float64) {
+	if weights = m.net.Weights(); len(m.layers) > depth {
+		return m.layers, weights
+	}
+	outputs := m.layers[2]
+	for _, w := range weights[countWeights(m.layers[:2]):] {
+		weights = append(weights, -w)
+	}
+	for k := range outputs {
+		unit := make([]float64, 1+2*outputs)
+		unit[1+k], unit[1+outputs+k] = 1, -1
+		weights = append(weights, unit...)
+	}
+	return []int{m.layers[0], m.layers[1], 2 * outputs, outputs}, weights
 }
 
 // newEffects returns effects of zero, with every knot that any member has.

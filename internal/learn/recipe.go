@@ -15,6 +15,7 @@ type recipe struct {
 
 	decay, dropout float64
 	penalty        float64 // L2, for rows of weight 1
+	isShallow      bool    // one hidden layer, twice as wide, where that can be merged
 	epochs         float64 // on a table of some thousands of rows
 	leastSteps     float64 // on a small one
 }
@@ -25,7 +26,7 @@ var recipes = []recipe{
 	{name: "cautious", pieces: 16, pilots: 1, decay: 1.5, dropout: 0.25, epochs: 12, leastSteps: 250},
 	{name: "detailed", pieces: 32, pilots: 1, focus: 0.25, decay: 0.3, dropout: 0.05, epochs: 50, leastSteps: 1200},
 	{name: "close", pilots: 1, focus: 0.5, decay: 0.15, epochs: 70, leastSteps: 2000},
-	{name: "plain", penalty: 1, epochs: 25, leastSteps: 1000},
+	{name: "plain", isShallow: true, penalty: 1.5, dropout: 0.1, epochs: 25, leastSteps: 1600},
 }
 
 // Strong decay leaves weight only on the columns that earn it, which is what a pilot measures.
@@ -62,6 +63,9 @@ func (r *recipe) schedule(rows int, layers []int, mostEpochs int) schedule {
 	if hidden := layers[1 : len(layers)-1]; len(hidden) > 0 {
 		if slices.Min(hidden) < 32 {
 			s.dropout = 0
+		}
+		if r.isShallow && len(hidden) == 1 {
+			s.rate *= 2
 		}
 		s.rate /= max(1, float64(slices.Max(hidden))/128) * max(1, float64(len(hidden))/3)
 	}
