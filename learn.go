@@ -18,14 +18,15 @@ import (
 	"github.com/backprop/backprop/internal/train"
 )
 
-// Learn makes a network for a table and trains it, choosing whatever cfg leaves open. With
-// a zero Config it is the most accurate call here. It tries several ways to encode the
-// columns and to train, blends the best by their answers for held-out rows, and merges them
-// into one ordinary network, whose probabilities are calibrated.
+// Learn makes a network for a table and trains it, choosing whatever cfg leaves open, which
+// may be everything. It tries several ways to encode the columns and to train, blends the
+// best by their answers for held-out rows, and merges them into one ordinary network, whose
+// probabilities are calibrated.
 //
 // A zero Output means Softmax if each row's targets are shares of 1, Sigmoid if all are 0
 // or 1, and otherwise Linear. Without Layers the network is Float32, unless cfg has an
-// InputScale. A zero LearningRate means a tenth of the usual one. Whatever cfg does set is kept.
+// InputScale. A zero LearningRate means a tenth of the usual one. Whatever cfg does set
+// is kept.
 //
 // Learn trains many networks, so it counts 100 rounds in place of epochs: for Progress, for
 // Patience and in the Report. Epochs bounds the passes of each network. Patience and
