@@ -42,7 +42,7 @@ func (a *answers) add(members []*member, s *engine.Samples, rows []int) {
 
 // eachRow calls visit with each row's share of the weight, and the blend's outputs and loss.
 func (a *answers) eachRow(weights []float64, visit func(at int, share, loss float64, outputs []float64)) {
-	total, sums := sum(a.rowWeights), make([]float64, len(a.constant))
+	total, sums := kernel.Sum(a.rowWeights), make([]float64, len(a.constant))
 	for i, rowWeight := range a.rowWeights {
 		at := i * len(sums)
 		copy(sums, a.offsets)
@@ -63,7 +63,7 @@ func (a *answers) losses(weights []float64) []float64 {
 }
 
 func (a *answers) meanLoss(weights []float64) float64 {
-	return max(0, sum(a.losses(weights))-a.entropy/sum(a.rowWeights))
+	return max(0, kernel.Sum(a.losses(weights))-a.entropy/kernel.Sum(a.rowWeights))
 }
 
 // The prior on the weights, beside the log likelihood of the rows:
@@ -144,7 +144,7 @@ func (a *answers) fit(free []int) []float64 {
 		evidence /= 2*a.meanLoss(weights)/float64(len(a.constant)) + 1e-12*a.deviation*a.deviation
 	}
 	objective := func(w []float64) float64 {
-		total := sum(w)
+		total := kernel.Sum(w)
 		return evidence*a.meanLoss(w) + evenness*(kernel.Dot(w, w)-total*total/n)/2 + wholeness*(total-1)*(total-1)/2
 	}
 
@@ -152,7 +152,7 @@ func (a *answers) fit(free []int) []float64 {
 	value := objective(weights)
 	for range mostSteps {
 		gradient, hessian := a.expand(weights, evidence)
-		total := sum(weights)
+		total := kernel.Sum(weights)
 		for _, c := range free {
 			gradient[c] += evenness*(weights[c]-total/n) + wholeness*(total-1)
 			hessian[c][c] += evenness
@@ -181,7 +181,7 @@ func (a *answers) fit(free []int) []float64 {
 
 // effectiveRows returns how many rows of equal weight would tell as much: Kish's formula.
 func (a *answers) effectiveRows() float64 {
-	total, squares := sum(a.rowWeights), 0.0
+	total, squares := kernel.Sum(a.rowWeights), 0.0
 	for _, w := range a.rowWeights {
 		squares += (w / total) * (w / total)
 	}
@@ -224,13 +224,6 @@ func minimizeQuadratic(from, gradient []float64, hessian [][]float64, free []int
 		}
 	}
 	return point
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }
 
 // apportion divides so many seats in proportion to weights, by Sainte-Laguë's rule.

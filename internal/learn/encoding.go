@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
@@ -74,7 +75,7 @@ func newEncoding(columns []column, r *recipe, found relevance) *encoding {
 // next to none of the relevance.
 func (r *recipe) gains(found relevance) []float64 {
 	const fewColumns, negligible = 100, 0.1
-	gains, total, kept := make([]float64, len(found)), sum(found), 0.0
+	gains, total, kept := make([]float64, len(found)), kernel.Sum(found), 0.0
 	for rank, j := range found.ranking() {
 		if rank < fewColumns || r.focus == 0 || kept < (1-negligible)*total {
 			gains[j], kept = math.Pow(found[j], r.focus/2), kept+found[j]

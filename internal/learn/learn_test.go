@@ -79,8 +79,8 @@ func TestPilotsFindTheColumnThatMatters(t *testing.T) {
 func TestTheScreenFindsOneColumnAmongHundreds(t *testing.T) {
 	l := newTestLearner(t, stepProblem(200, 500))
 	found := l.screen(l.Train.Rows)
-	if found[0] < 0.45*sum(found) || slices.Min(found) != 1.0/500 {
-		t.Errorf("the column has %v of %v, and the least is %v", found[0], sum(found), slices.Min(found))
+	if found[0] < 0.45*kernel.Sum(found) || slices.Min(found) != 1.0/500 {
+		t.Errorf("the column has %v of %v, and the least is %v", found[0], kernel.Sum(found), slices.Min(found))
 	}
 	found[0] = 100
 	if e := newEncoding(l.columns, &recipe{focus: 1}, found); e.inputs() != 100 || e.fields[0].gain < 9 {
@@ -164,8 +164,8 @@ func TestManyRowsAreSampledAndHeldOutToTheEnd(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(result.HeldOut) != len(p.Train.Rows)/10 || sum(result.HeldOut) > sum(result.Constant)/5 || result.Epochs != Rounds {
-		t.Errorf("after %d rounds, %d rows have the loss %v, and a constant %v", result.Epochs, len(result.HeldOut), sum(result.HeldOut), sum(result.Constant))
+	if len(result.HeldOut) != len(p.Train.Rows)/10 || kernel.Sum(result.HeldOut) > kernel.Sum(result.Constant)/5 || result.Epochs != Rounds {
+		t.Errorf("after %d rounds, %d rows have the loss %v, and a constant %v", result.Epochs, len(result.HeldOut), kernel.Sum(result.HeldOut), kernel.Sum(result.Constant))
 	}
 }
 

@@ -76,7 +76,7 @@ func (l *learner) screen(rows []int) relevance {
 		// By Laurent and Massart's bound, a χ² exceeds this with a chance below exp(−x).
 		found[j] = max(0, explained-chance*(freedom+2*math.Sqrt(freedom*x)+2*x))
 	}
-	all := max(sum(found), math.SmallestNonzeroFloat64)
+	all := max(kernel.Sum(found), math.SmallestNonzeroFloat64)
 	for j := range found {
 		if found[j] > 0 || !l.columns[j].isLookedUp() { // a look-up cannot be scaled down, only left out
 			found[j] = found[j]/all + 1/float64(len(found))
