@@ -333,3 +333,20 @@ func TestAnAmpleBudgetChangesNoBit(t *testing.T) {
 	must(timed.Fit(t.Context(), data, FitOptions{TimeBudget: 100 * time.Hour}))
 	wantTwinNetworks(t, timed, free)
 }
+
+func TestWorkersShareTheEncodingOfWideRows(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	data := randomData(seeded(44), 200, 300, 2)
+	for i := range data.Inputs.Rows() {
+		data.Inputs.Set(i, i, 1e4) // in a tail, so every batch needs the encoder
+	}
+	var weights [2][]float64
+	for i := range weights {
+		net := must(New(Config{Layers: []int{300, 128, 2}, Output: Linear}))
+		must(net.Fit(t.Context(), data, FitOptions{Optimizer: Adam{BatchSize: 64}, Epochs: 2, Workers: 1 + 2*i}))
+		weights[i] = net.Weights()
+	}
+	if !slices.Equal(weights[0], weights[1]) {
+		t.Error("three workers end at other weights than one")
+	}
+}

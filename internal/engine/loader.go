@@ -7,6 +7,7 @@ import (
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // Rows reach a pass in one of two ways. The Load kernel gathers them, applies offsets and
@@ -36,8 +37,10 @@ type loader[T kernel.Float] struct {
 	values   []T // the dense values, in rows a stride apart
 	stride   int
 	lookups  kernel.Lookups[T]
-	order    []int     // the rows that the kernel gathers; nil for one row
-	arranged []float64 // rows whose columns were in another order
+	order    []int             // the rows that the kernel gathers; nil for one row
+	arranged []float64         // rows whose columns were in another order
+	shared   *sharedEncoder[T] // nil if the caller encodes alone
+	skips    int               // how many more blocks of samples go straight to the encoder
 }
 
 func newLoader[T kernel.Float](s *side, values []T, stride, rows int) loader[T] {
@@ -65,14 +68,45 @@ func (l *loader[T]) encodeRow(i int, row []float64) bool {
 	return l.scratch.Encode(&dst, row)
 }
 
+// A source is some rows of a table, which may be encoded already.
+type source[T kernel.Float] struct {
+	table   *prepare.Table
+	rows    []int
+	encoded *loader[T] // nil, or with a row for each of the table's
+}
+
 // encode is encodeRow for some rows of t.
 func (l *loader[T]) encode(t *prepare.Table, rows []int) bool {
-	for i, row := range rows {
-		if !l.encodeRow(i, t.Row(row, l.buffer(t, 0))) {
+	return l.fill(source[T]{table: t, rows: rows})
+}
+
+// fill makes the rows of src the pass's, and reports whether all are sound.
+func (l *loader[T]) fill(src source[T]) bool {
+	if l.shared != nil {
+		return l.shared.fill(src)
+	}
+	return l.fillPart(src, span.First(len(src.rows)))
+}
+
+func (l *loader[T]) fillPart(src source[T], part span.Range) bool {
+	for i := part.From; i < part.To; i++ {
+		if src.encoded != nil {
+			l.copyRow(i, src.encoded, src.rows[i])
+		} else if !l.encodeRow(i, src.table.Row(src.rows[i], l.buffer(src.table, 0))) {
 			return false
 		}
 	}
 	return true
+}
+
+func (l *loader[T]) copyRow(i int, src *loader[T], row int) {
+	var from, to prepare.Encoded[T]
+	src.at(row, &from)
+	l.at(i, &to)
+	if copy(to.Dense, from.Dense); l.Lookups > 0 {
+		copy(to.Slots, from.Slots)
+		copy(to.Amounts, from.Amounts)
+	}
 }
 
 // buffer returns room for the i-th arranged row, if t needs any.
@@ -109,8 +143,15 @@ func (p *pass[T]) runQuery(inputs *prepare.Table, rows []int, run func(in []floa
 // nothing outside the pass.
 func (p *pass[T]) runSamples(s *Samples, rows []int, run func(in, targets []float64) bool) bool {
 	inputs, targets := &p.loaders[kernel.InputPort], &p.loaders[kernel.OutputPort]
-	if inputs.IsPlain() && !s.cache.isFilled() && run(inputs.point(&s.Inputs, rows), targets.point(&s.Targets, rows)) {
-		return true
+	// Where Load fails on one block it mostly does on the next, as it does on pixels.
+	const skipsPerFailure = 8
+	if inputs.skips > 0 {
+		inputs.skips--
+	} else if inputs.IsPlain() && !s.cache.isFilled() {
+		if run(inputs.point(&s.Inputs, rows), targets.point(&s.Targets, rows)) {
+			return true
+		}
+		inputs.skips = skipsPerFailure
 	}
 	return inputs.encodeSamples(s, rows) && (run(nil, targets.point(&s.Targets, rows)) || targets.encode(&s.Targets, rows) && run(nil, nil))
 }
@@ -155,16 +196,7 @@ func (l *loader[T]) encodeSamples(s *Samples, rows []int) bool {
 		c.encoded = &all
 	})
 	all, ok := c.encoded.(*loader[T])
-	for i := 0; ok && i < len(rows); i++ {
-		var from, to prepare.Encoded[T]
-		all.at(rows[i], &from)
-		l.at(i, &to)
-		if copy(to.Dense, from.Dense); l.Lookups > 0 {
-			copy(to.Slots, from.Slots)
-			copy(to.Amounts, from.Amounts)
-		}
-	}
-	return ok
+	return ok && l.fill(source[T]{rows: rows, encoded: all})
 }
 
 // expect tells p which row of inputs will be its i-th next time. Memory is too slow for

@@ -60,6 +60,9 @@ func (e *Engine[T]) NewStepper(pool *parallel.Pool, batchSize int, dropout float
 	if use.rows == 1 {
 		s.scratch = s.scratch[:1]
 	}
+	if len(s.scratch) > 1 {
+		s.loaders[kernel.InputPort].share(pool, len(s.scratch))
+	}
 	mostValues := 0
 	for pt := range s.patches {
 		mostValues = max(mostValues, pt.panels.Len()*pt.rows.Len()*e.layers[pt.layer].width)
