@@ -73,6 +73,7 @@ type source[T kernel.Float] struct {
 	table   *prepare.Table
 	rows    []int
 	encoded *loader[T] // nil, or with a row for each of the table's
+	inPlace bool       // each row keeps its index, in a loader as long as the table
 }
 
 // encode is encodeRow for some rows of t.
@@ -90,9 +91,13 @@ func (l *loader[T]) fill(src source[T]) bool {
 
 func (l *loader[T]) fillPart(src source[T], part span.Range) bool {
 	for i := part.From; i < part.To; i++ {
+		to := i
+		if src.inPlace {
+			to = src.rows[i]
+		}
 		if src.encoded != nil {
-			l.copyRow(i, src.encoded, src.rows[i])
-		} else if !l.encodeRow(i, src.table.Row(src.rows[i], l.buffer(src.table, 0))) {
+			l.copyRow(to, src.encoded, src.rows[i])
+		} else if !l.encodeRow(to, src.table.Row(src.rows[i], l.buffer(src.table, 0))) {
 			return false
 		}
 	}
@@ -187,13 +192,13 @@ func (l *loader[T]) encodeSamples(s *Samples, rows []int) bool {
 	c.once.Do(func() {
 		defer c.filled.Store(true)
 		all := newLoader(l.side, make([]T, s.Inputs.Rows*l.Dense), l.Dense, s.Inputs.Rows)
-		all.order = nil
-		for _, row := range s.Rows {
-			if !all.encodeRow(row, s.Inputs.Row(row, l.buffer(&s.Inputs, 0))) {
-				return
-			}
+		all.order = make([]int, 1) // so that its buffer holds one row
+		if l.shared != nil {
+			all.share(l.shared.pool, len(l.shared.loaders))
 		}
-		c.encoded = &all
+		if all.fill(source[T]{table: &s.Inputs, rows: s.Rows, inPlace: true}) {
+			c.encoded = &all
+		}
 	})
 	all, ok := c.encoded.(*loader[T])
 	return ok && l.fill(source[T]{rows: rows, encoded: all})
