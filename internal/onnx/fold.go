@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
@@ -53,7 +54,7 @@ func (f affine) then(g affine) affine {
 }
 
 func (f affine) isFinite() bool {
-	return isFinite(f.mul) && isFinite(f.add) && isFinite(f.div) && f.div != 0
+	return kernel.IsFinite(f.mul) && kernel.IsFinite(f.add) && kernel.IsFinite(f.div) && f.div != 0
 }
 
 func (f affine) gain() float64  { return f.mul / f.div }
@@ -122,7 +123,7 @@ func (c clipping) foldInto(f *folder, _ *step) error {
 	if len(f.Activations) > 0 || f.Input.Clips || !f.becomesInputScale() {
 		return errors.New("only the scaled input can be clipped, and only once")
 	}
-	if !(c[0] < c[1]) || !isFinite(c[1]-c[0]) {
+	if !(c[0] < c[1]) || !kernel.IsFinite(c[1]-c[0]) {
 		return fmt.Errorf("it clips to %v, which is no finite range", c)
 	}
 	f.Input.Clips, f.Input.Lo, f.Input.Hi = true, c[0], c[1]
@@ -246,7 +247,7 @@ func (f *folder) becomes(n *prepare.Scale, form func(affine) (offset, scale floa
 	}
 	offsets, scales := make([]float64, len(f.pending)), make([]float64, len(f.pending))
 	for j, scaling := range f.pending {
-		if offsets[j], scales[j] = form(scaling); !isFinite(offsets[j]) || !isFinite(scales[j]) || !isFinite(1/scales[j]) {
+		if offsets[j], scales[j] = form(scaling); !kernel.IsFinite(offsets[j]) || !kernel.IsFinite(scales[j]) || !kernel.IsFinite(1/scales[j]) {
 			return false
 		}
 	}

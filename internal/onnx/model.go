@@ -57,8 +57,6 @@ func (e FormatError) Error() string { return string(e) }
 
 func formatErrorf(format string, args ...any) error { return FormatError(fmt.Sprintf(format, args...)) }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // largestFloat returns the greatest finite value of a precision.
 func largestFloat(single bool) float64 {
 	if single {
