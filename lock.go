@@ -56,7 +56,7 @@ type slot struct {
 // A modelUse is the lock's part of a model. Scratch is here because it points into the weights.
 type modelUse struct {
 	pins   atomic.Int32 // −1 once the network has let go of the model too
-	spares chan *model  // earlier copies that nobody reads, shared by all the copies
+	spares *spareModels // shared by all the copies of a model; nil until there is one
 
 	writing engine.Scratch
 	reading []*engine.Scratch // by slot
@@ -192,10 +192,7 @@ func (m *model) isPinned() bool { return m.use.pins.Load() > 0 }
 
 func (m *model) unpin() {
 	if m.use.pins.Add(-1) < 0 {
-		select {
-		case m.use.spares <- m:
-		default:
-		}
+		m.use.spares.put(m)
 	}
 }
 
@@ -228,21 +225,50 @@ func (l *networkLock) unlock() {
 
 // successor returns a copy of m, in the memory of an earlier one if it can.
 func (m *model) successor() *model {
-	const mostSpares = 4 // enough for several overlapping reads; they are kept until the model is replaced
 	if m.use.spares == nil {
-		m.use.spares = make(chan *model, mostSpares)
+		m.use.spares = new(spareModels)
 	}
-	select {
-	case next := <-m.use.spares:
-		next.copyFrom(m)
-		next.use.pins.Store(0)
-		next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
-		return next
-	default:
-		next := m.clone()
+	next := m.use.spares.take()
+	if next == nil {
+		next = m.clone()
 		next.use.spares = m.use.spares
 		return next
 	}
+	next.copyFrom(m)
+	next.use.pins.Store(0)
+	next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
+	return next
+}
+
+// spareModels holds earlier copies of a model that nobody reads. It is no channel, because a
+// channel cannot be used both inside and outside a testing/synctest bubble.
+type spareModels struct {
+	mu     sync.Mutex
+	count  int
+	models [4]*model // enough for several overlapping reads
+}
+
+// put keeps m if there is room.
+func (s *spareModels) put(m *model) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.count < len(s.models) {
+		s.models[s.count] = m
+		s.count++
+	}
+}
+
+// take returns nil if there is no spare.
+func (s *spareModels) take() *model {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.count == 0 {
+		return nil
+	}
+	s.count--
+	m := s.models[s.count]
+	s.models[s.count] = nil
+	return m
 }
 
 // install makes m the network's model. The caller holds n.mu.writer.
