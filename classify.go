@@ -54,7 +54,7 @@ func (n *Network) TrainClass(input []float64, class string) error {
 	if err != nil {
 		return err
 	}
-	return m.step(&m.use.writing, input, target)
+	return n.trainLocked(input, target)
 }
 
 // appendTarget appends the targets that stand for a class.

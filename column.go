@@ -17,6 +17,15 @@ type Column struct {
 
 	// Optional lets NaN stand for a missing value, which is otherwise an error.
 	Optional bool
+
+	// Hashed is how many rows of weights the values that are not in Categories share:
+	// each takes the row that is its number modulo Hashed. If it is above zero this is
+	// a column of categories, and the list may be empty. Give some ten times as many
+	// as there are values.
+	//
+	// With zero they share one row, until [Network.Train] meets one of them. It then
+	// makes room itself, and more as it meets more, which adds to the weights.
+	Hashed int
 }
 
 // Category returns the number that stands for value in a column of categories. It
@@ -27,7 +36,18 @@ type Column struct {
 // Case and spaces count here. [Network.Row] also knows stray spellings.
 func Category(value string) float64 { return category.Number(value) }
 
-func (c Column) isCategorical() bool { return len(c.Categories) > 0 }
+// hugeNumber is far below any result of Category, and far above what most columns hold.
+const hugeNumber = 1 << 44
+
+func (c Column) isCategorical() bool { return len(c.Categories) > 0 || c.Hashed > 0 }
+
+// example returns one of a column's categories, for a message.
+func (c Column) example() string {
+	if len(c.Categories) == 0 {
+		return "name"
+	}
+	return c.Categories[0]
+}
 
 func (c Column) isSpecial() bool { return c.Optional || c.isCategorical() }
 
@@ -63,7 +83,7 @@ func checkCells(row []float64, columns []Column, features []string) error {
 		case math.IsNaN(v):
 			advice += ", unless its Column is Optional"
 		case column.isCategorical():
-			advice = fmt.Sprintf("the column holds categories, so give Category(%.40q) or the like", column.Categories[0])
+			advice = fmt.Sprintf("the column holds categories, so give Category(%.40q) or the like", column.example())
 		}
 		return errorf(ErrValue, "%s is %v; %s", describeInput(j, features), v, advice)
 	}
@@ -84,7 +104,12 @@ func checkColumns(field string, columns []Column, inputs int) error {
 	if len(columns) != 0 && len(columns) != inputs {
 		return errorf(ErrShape, "%s has %d entries for %d inputs; give one for each, or none", field, len(columns), inputs)
 	}
+	hashed := 0
 	for j, column := range columns {
+		if column.Hashed < 0 || column.Hashed > maxUnits-hashed {
+			return errorf(ErrShape, "%s[%d].Hashed is %d; it must not be negative, and all columns together may have %d", field, j, column.Hashed, maxUnits)
+		}
+		hashed += column.Hashed
 		if !column.isCategorical() {
 			continue
 		}
@@ -116,7 +141,7 @@ func cloneColumns(columns []Column) []Column {
 func (c *Config) encodedColumns() []prepare.Column {
 	var columns []prepare.Column
 	for _, column := range c.Columns {
-		encoded := prepare.Column{Optional: column.Optional}
+		encoded := prepare.Column{Hashed: column.Hashed, Optional: column.Optional}
 		for _, name := range column.Categories {
 			encoded.Categories = append(encoded.Categories, Category(name))
 		}
@@ -139,12 +164,18 @@ func (c *Config) weightLayers() []int {
 	return append([]int{e.Dense + e.Slots}, c.Layers[1:]...)
 }
 
+// allowsWidth reports whether the network is within the limits if an encoded row is so wide.
+func (c *Config) allowsWidth(width int) bool {
+	added := int64(width-c.inputs()) * int64(c.Layers[1])
+	return width <= maxUnits && countWeights(c.Layers, c.NoBias)+added <= maxWeights
+}
+
 // checkEncoding refuses an encoding that is senseless or beyond the limits.
 func (c *Config) checkEncoding() error {
 	layers := c.weightLayers()
-	if weights := countWeights(layers, c.NoBias); layers[0] > maxUnits || weights > maxWeights {
+	if !c.allowsWidth(layers[0]) {
 		return errorf(ErrShape, "with their categories, the inputs are %d wide and the network has %d weights; the limits are %d and %d, so use fewer categories or units",
-			layers[0], weights, maxUnits, maxWeights)
+			layers[0], countWeights(layers, c.NoBias), maxUnits, maxWeights)
 	}
 	return c.checkShares()
 }

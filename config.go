@@ -58,8 +58,8 @@ type Config struct {
 	//
 	// If InputScale is nil, Fit learns one that standardises the bulk of each column
 	// and tames its tails; TargetScale likewise, without tails, for a Linear, ReLU or
-	// LeakyReLU output. Until then Train keeps running scales, and SetWeights makes a nil
-	// scale mean none.
+	// LeakyReLU output. Train learns them too, and moves a learned one when the rows
+	// drift. SetWeights makes a nil scale mean none.
 	InputScale, TargetScale *Normalizer
 
 	// Shares makes the InputScale that Fit learns start with [NewShares]. Until
@@ -73,8 +73,8 @@ type Config struct {
 
 	// Columns says which inputs hold categories or may have gaps. It has an entry
 	// for each input, or none. Fit takes missing Columns from its data, and adds the
-	// categories that it finds there. Of a column with over 12 it keeps only those of
-	// three rows or more. The rest, and any new one, count as one other category.
+	// categories that it finds there: of a column with over 12, only those of three
+	// rows or more. Those that are listed here always stay.
 	Columns []Column
 
 	// Codes, if not empty, gives each class the outputs that stand for it, such as
@@ -239,6 +239,12 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrValue, "Config.TargetScale is set, but LogSoftmax answers in other units than its targets; leave it nil")
 	case target.Tails != nil || target.Knots != nil:
 		return errorf(ErrValue, "Config.TargetScale is a scale that Fit learned for inputs; leave it nil, or use NewStandard")
+	case target.KeepsUnits && !c.scalesTargets():
+		return errorf(ErrValue, "Config.TargetScale is a scale that Train kept for another kind of output than %v; leave it nil", c.Output)
+	case in.KeepsUnits && in.Tails == nil:
+		return errorf(ErrValue, "Config.InputScale is a scale that Train kept for targets; leave it nil")
+	case c.NoBias && (in.KeepsUnits && !in.KeepsZero() || target.KeepsUnits && !target.KeepsZero()):
+		return errorf(ErrValue, "Config.NoBias is set, but a scale is one that Train kept for a network with biases; leave it nil")
 	case target.Shares:
 		return errorf(ErrValue, "Config.TargetScale takes shares, which have no inverse")
 	case c.Shares && c.InputScale != nil && !in.Shares:
@@ -295,10 +301,14 @@ func (c Config) clone() Config {
 	for class, code := range c.Codes {
 		c.Codes[class] = slices.Clone(code)
 	}
+	return c.withOwnScales()
+}
+
+// withOwnScales returns c with copies of its scales.
+func (c Config) withOwnScales() Config {
 	for _, scale := range []**Normalizer{&c.InputScale, &c.TargetScale} {
 		if *scale != nil {
-			copied := **scale
-			*scale = &copied
+			*scale = &Normalizer{(*scale).steps.Clone()}
 		}
 	}
 	return c

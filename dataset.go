@@ -42,7 +42,7 @@ func newDataset(t celltext.Table) Dataset {
 	}
 	if slices.ContainsFunc(t.Columns, func(c celltext.Column) bool { return c.Optional || len(c.Categories) > 0 }) {
 		for _, column := range t.Columns {
-			d.Columns = append(d.Columns, Column(column))
+			d.Columns = append(d.Columns, Column{Categories: column.Categories, Optional: column.Optional})
 		}
 	}
 	return d

@@ -115,9 +115,10 @@ func (c *Config) checkRow(what string, row []float64, names []string, scale *Nor
 			return errorf(ErrValue, "%s; it must be finite", describe(j))
 		}
 	}
-	scaled := make([]float64, len(row))
-	if err := scale.transform(scaled, row); err != nil {
-		return fmt.Errorf("%w (among the %ss)", err, what)
+	scaled, steps := make([]float64, len(row)), scale.orZero()
+	steps.KeepsUnits = false // the limits are those of the engine's values
+	if err := steps.Apply(scaled, row); err != nil {
+		return fmt.Errorf("%w (among the %ss)", badValue(err), what)
 	}
 	for j, v := range scaled {
 		if v >= lo && v <= hi {

@@ -55,9 +55,9 @@ func ExampleReadCSV_textAndGaps() {
 	}
 	fmt.Println(data.Inputs.At(1, 0), data.Inputs.At(2, 1) == backprop.Category("yes"))
 	// Output:
-	// age: {Categories:[] Optional:true}
-	// smoker: {Categories:[no yes] Optional:false}
-	// since: {Categories:[] Optional:false}
+	// age: {Categories:[] Optional:true Hashed:0}
+	// smoker: {Categories:[no yes] Optional:false Hashed:0}
+	// since: {Categories:[] Optional:false Hashed:0}
 	// NaN true
 }
 
@@ -85,7 +85,7 @@ func ExampleFromRecords() {
 	fmt.Printf("%+v\n", data.Columns[:2])
 	// Output:
 	// [Age Zip Member] [basic plus]
-	// [{Categories:[] Optional:true} {Categories:[10115 80331] Optional:false}]
+	// [{Categories:[] Optional:true Hashed:0} {Categories:[10115 80331] Optional:false Hashed:0}]
 }
 
 // newCostNetwork returns a network with the names and columns that Fit would take from its data.

@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"span", "random", "category", "modelfile", "render", "correlate"},
 	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
 	{"matmul", "prepare", "optimize", "csvtable", "record"},
-	{"engine", "onnx", "gocode"},
+	{"engine", "onnx", "gocode", "profile"},
 	{"train"},
 	{"recipe", "learn"},
 }

@@ -203,7 +203,7 @@ func (job *fitJob) problem(ctx context.Context) (p learn.Problem, err error) {
 	}
 	encoder := cfg.encoder()
 	for _, f := range encoder.Fields {
-		p.Categories = append(p.Categories, max(0, f.OtherSlot+1-f.FirstSlot))
+		p.Categories = append(p.Categories, f.Levels())
 		if job.open.InputScale != nil {
 			p.Knots = append(p.Knots, f.Knots)
 		}
@@ -250,6 +250,10 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 	return &scaled, nil
 }
 
+// learnedRate returns the learning rate of a network that Learn made. The usual one suits random
+// weights. These are large where the fit is close, and it would undo that.
+func (c *Config) learnedRate() float64 { return c.defaultRate() / 10 }
+
 // adopt makes job.start the merged network.
 func (job *fitJob) adopt(merged learn.Model) error {
 	start := job.start
@@ -258,8 +262,7 @@ func (job *fitJob) adopt(merged learn.Model) error {
 		cfg.Layers = slices.Concat(cfg.Layers[:1], merged.Units)
 		cfg.Float32 = cfg.Float32 || job.open.InputScale == nil // a caller's scale may leave digits to cancel
 	}
-	// The usual rate suits random weights. These are large where the fit is close, and it would undo that.
-	cfg.LearningRate = cmp.Or(job.open.LearningRate, cfg.defaultRate()/10)
+	cfg.LearningRate = cmp.Or(job.open.LearningRate, cfg.learnedRate())
 	if job.open.InputScale == nil && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
 		for _, effect := range merged.Effects {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, effect.Knots)
@@ -268,13 +271,12 @@ func (job *fitJob) adopt(merged learn.Model) error {
 	if err := cfg.checkEncoding(); err != nil {
 		return err
 	}
-	job.start = &model{cfg: cfg, touched: true, learned: start.learned, engine: engine.New(cfg.spec())}
+	job.start = &model{cfg: cfg, history: start.history, profile: start.profile, engine: engine.New(cfg.spec())}
 	weights := merged.Weights(cfg.encoder())
 	if !(kernel.LargestMagnitude(weights) <= cfg.largestValue()) {
 		return errorf(ErrDiverged, "the weights overflowed; let Learn choose the scaling")
 	}
 	job.start.engine.SetWeights(weights)
-	job.start.engine.SetOnline(start.engine.Online().Clone())
 	return nil
 }
 

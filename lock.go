@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
 )
 
@@ -49,7 +48,7 @@ type slot struct {
 	model   *model // nil while the slot is closed
 	scratch *engine.Scratch
 	index   int       // of its scratch in any model
-	answer  []float64 // see query
+	answer  []float64 // see QueryInto
 	_       [parallel.CacheLine]byte
 }
 
@@ -59,6 +58,7 @@ type modelUse struct {
 	spares *spareModels // shared by all the copies of a model; nil until there is one
 
 	writing engine.Scratch
+	gains   []float64         // see model.gains
 	reading []*engine.Scratch // by slot
 }
 
@@ -196,7 +196,8 @@ func (m *model) unpin() {
 	}
 }
 
-// lock returns the model for changing. If it succeeds, the caller must unlock n.mu.
+// lock returns the model for changing. If it succeeds, the caller may also replace n.model, and
+// must unlock n.mu.
 func (n *Network) lock() (*model, error) {
 	l := &n.mu
 	l.writer.Lock()
@@ -236,7 +237,6 @@ func (m *model) successor() *model {
 	}
 	next.copyFrom(m)
 	next.use.pins.Store(0)
-	next.use.writing.DirectStep = kernel.Direct{} // it may hold an old rate
 	return next
 }
 
@@ -308,66 +308,41 @@ func (n *Network) endFit(fitted *model) {
 	}
 }
 
-// snapshot returns the configuration and the weights of one moment.
-func (n *Network) snapshot() (Config, []float64, error) {
-	m, err := n.pin()
-	if err != nil {
-		return Config{}, nil, err
+// tryRead locks the first slot if it is open and one slot is enough, or else returns nil. It is
+// the commonest way through rlock, written out, as for a tiny network calls cost as much as the
+// arithmetic. The caller must unlock the slot's mutex.
+func (l *networkLock) tryRead() *slot {
+	s := &l.first
+	if !l.firstSuffices() || !s.mu.TryLock() {
+		return nil
 	}
-	defer m.unpin()
-	return m.config(), m.weights(), nil
+	if !l.admitsReader(s) {
+		s.mu.Unlock()
+		return nil
+	}
+	return s
 }
 
-// query answers one row.
-func (n *Network) query(dst, input []float64) (err error) {
-	// For a tiny network, calls cost as much as the arithmetic. So this is the commonest way
-	// through rlock and runlock, written out.
-	s, overlaps := &n.mu.first, kernel.Overlap(dst, input)
-	if !overlaps && n.mu.firstSuffices() && s.mu.TryLock() {
-		if n.mu.admitsReader(s) {
-			if direct := &s.scratch.DirectQuery; !direct.Fits(input, dst) || !direct.Run(&input[0], &dst[0]) {
-				err = s.model.queryInto(s.scratch, dst, input)
-			}
-			s.mu.Unlock()
-			return err
-		}
+// tryStep returns the model for changing if the last Train left the first slot open to the next,
+// and nobody has come since. Otherwise it returns nil. The caller must call endStep.
+func (l *networkLock) tryStep() *model {
+	s := &l.first
+	if l.queued.Load() != 0 || l.closing.Load() || !s.mu.TryLock() {
+		return nil
+	}
+	if !l.trains.Load() || s.model.isPinned() {
 		s.mu.Unlock()
+		return nil
 	}
-	s = n.rlock()
-	defer n.runlock(s)
-	if !overlaps {
-		return s.model.queryInto(s.scratch, dst, input)
-	}
-	// The input must outlast a failure, to be tried again or explained.
-	s.answer = append(s.answer[:0], dst...)
-	if err = s.model.queryInto(s.scratch, s.answer, input); err == nil {
-		copy(dst, s.answer)
-	}
-	return err
+	return s.model
 }
 
-// train takes one step.
-func (n *Network) train(input, target []float64) (err error) {
-	l, s := &n.mu, &n.mu.first
-	if l.queued.Load() == 0 && !l.closing.Load() && s.mu.TryLock() {
-		if m := s.model; l.trains.Load() && !m.isPinned() {
-			if !m.use.writing.TryStep(input, target) {
-				err = m.step(&m.use.writing, input, target)
-			}
-			s.mu.Unlock()
-			return err
-		}
-		s.mu.Unlock()
-	}
-	m, err := n.lock()
-	if err != nil {
-		return err
-	}
-	defer l.unlock()
-	err = m.step(&m.use.writing, input, target)
-	l.spinner.Lock(&s.mu)
-	l.openSlot(s, m)
+func (l *networkLock) endStep() { l.first.mu.Unlock() }
+
+// openToSteps lets tryStep have m, the network's model, once the caller unlocks l.
+func (l *networkLock) openToSteps(m *model) {
+	l.spinner.Lock(&l.first.mu)
+	l.openSlot(&l.first, m)
 	l.trains.Store(true)
-	s.mu.Unlock()
-	return err
+	l.first.mu.Unlock()
 }

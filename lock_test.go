@@ -41,7 +41,7 @@ func TestWritesBesideLongReadsEqualWritesAlone(t *testing.T) {
 		if !slices.Equal(must(net.MarshalBinary()), must(alone.MarshalBinary())) {
 			t.Errorf("the networks differ for %+v", cfg)
 		}
-		if len(models) > 2 {
+		if len(models) > 4 { // two take turns, and two more once SetWeights has changed the scales
 			t.Errorf("%d steps made %d copies", steps, len(models))
 		}
 	}

@@ -24,6 +24,8 @@ type normalizerForm struct {
 	Tails   [][]float64 `json:"Tails,omitempty"`
 	Clip    []float64   `json:"Clip,omitempty"`
 	Knots   [][]float64 `json:"Knots,omitempty"`
+
+	KeepsUnits bool `json:"KeepsUnits,omitempty"`
 }
 
 func (f normalizerForm) normalizer() (n *Normalizer, err error) {
@@ -43,23 +45,28 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 	for _, knots := range f.Knots {
 		n.steps.Knots = append(n.steps.Knots, append([]float64(nil), knots...))
 	}
+	switch len(f.Clip) {
+	case 0:
+	case 2:
+		if n, err = n.Clipped(f.Clip[0], f.Clip[1]); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, errorf(ErrShape, "Clip has %d values; give lo and hi", len(f.Clip))
+	}
+	n.steps.KeepsUnits = f.KeepsUnits
 	if err := n.steps.Check(); err != nil {
 		return nil, badValue(err)
 	}
-	switch len(f.Clip) {
-	case 0:
-		return n, nil
-	case 2:
-		return n.Clipped(f.Clip[0], f.Clip[1])
-	}
-	return nil, errorf(ErrShape, "Clip has %d values; give lo and hi", len(f.Clip))
+	return n, nil
 }
 
 // MarshalJSON returns an object with the steps that n has, such as
 // {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}. One that was learned
-// also has "Tails", each two knees and a width, and perhaps "Knots".
+// also has "Tails", each two knees and a width, and perhaps "Knots". One that Train
+// kept has "KeepsUnits".
 func (n Normalizer) MarshalJSON() ([]byte, error) {
-	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
+	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales, KeepsUnits: n.steps.KeepsUnits}
 	if n.steps.Clips {
 		form.Clip = []float64{n.steps.Lo, n.steps.Hi}
 	}

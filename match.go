@@ -97,7 +97,7 @@ func (c *Config) matchColumns(d Dataset) error {
 	for j := 0; err == nil && j < len(columns); j++ {
 		if columns[j].isCategorical() && !columnAt(c.Columns, j).isCategorical() {
 			return errorf(ErrShape, "%s holds categories such as %.40q in the data, but numbers in the network; read the data with Network.ReadCSV, or fit a new network",
-				describeInput(j, c.Features), columns[j].Categories[0])
+				describeInput(j, c.Features), columns[j].example())
 		}
 	}
 	return err

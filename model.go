@@ -5,26 +5,50 @@ import (
 	"math"
 
 	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/profile"
 )
 
 // A model is the state of a Network: a configuration and weights. It changes only
 // while its writer has shut out all readers, and never while pinned; see networkLock.
 type model struct {
-	cfg        Config // resolved; a nil scale is one that Fit may still learn
+	// cfg is resolved, and a nil scale is one that may still be learned. The model shares the
+	// slices of its scales with its engine and nobody else, as Train changes them in place.
+	cfg Config
+	history
+	profile *profile.Profile // nil until training has seen a row
+	engine  engine.Network
+	use     modelUse
+}
+
+// A history says where a model's settings and weights came from.
+type history struct {
+	touched    bool // the weights are not those of the seed
+	ownRate    bool // the caller chose the learning rate
 	learned    learnedScales
-	touched    bool                            // the weights are not those of the seed
-	experience struct{ rows, penalty float64 } // of the fits so far; the engine counts the steps since
-	engine     engine.Network
-	use        modelUse
+	experience experience
+}
+
+// learnedScales says which scales are training's to choose, and not the caller's.
+type learnedScales struct{ inputs, targets bool }
+
+// experience is what a later Fit weighs its own rows against.
+type experience struct {
+	Rows    float64 // that the weights stand for; 0 if that is not known
+	Penalty float64 // of the last fit by the recipe
 }
 
 // newModel returns a model whose weights are all zero.
-func newModel(cfg Config) (*model, error) {
-	cfg, err := cfg.resolve()
+func newModel(given Config) (*model, error) {
+	cfg, err := given.resolve()
 	if err != nil {
 		return nil, err
 	}
-	return &model{cfg: cfg, engine: engine.New(cfg.spec())}, nil
+	m := &model{cfg: cfg, engine: engine.New(cfg.spec())}
+	m.ownRate = given.LearningRate != 0
+	// A scale that Train kept for another network stands for one that its caller left nil.
+	m.learned = learnedScales{cfg.InputScale.orZero().KeepsUnits, cfg.TargetScale.orZero().KeepsUnits}
+	return m, nil
 }
 
 // spec describes a resolved configuration to the engine.
@@ -41,26 +65,26 @@ func (c *Config) spec() engine.Spec {
 
 var engineLosses = [...]engine.Loss{SquaredError: engine.SquaredError, CrossEntropy: engine.CrossEntropy, SplitError: engine.SplitError}
 
-// restoreModel returns a model with the given weights. Unlike SetWeights, it leaves
-// a nil scale for Fit to learn.
+// restoreModel returns a model whose engine has the given weights. Unlike SetWeights, it leaves
+// a nil scale for Fit to learn. It takes any rate but the library's for the caller's own.
 func restoreModel(cfg Config, weights []float64) (*model, error) {
 	m, err := newModel(cfg)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.checkWeights(weights); err != nil {
+	if err := m.cfg.checkWeights(weights, m.cfg.largestValue()); err != nil {
 		return nil, err
 	}
 	m.engine.SetWeights(weights)
 	m.touched = cfg.InputScale != nil && cfg.TargetScale != nil
+	m.ownRate = m.cfg.LearningRate != m.cfg.defaultRate() && m.cfg.LearningRate != m.cfg.learnedRate()
 	return m, nil
 }
 
-func (m *model) checkWeights(weights []float64) error {
-	if want := m.cfg.weightCount(); len(weights) != want {
+func (c *Config) checkWeights(weights []float64, limit float64) error {
+	if want := c.weightCount(); len(weights) != want {
 		return errorf(ErrShape, "got %d weights, but the network has %d", len(weights), want)
 	}
-	limit := m.cfg.largestValue()
 	for i, w := range weights {
 		if !(math.Abs(w) <= limit) {
 			return errorf(ErrValue, "weight %d is %v; it must be finite in the network's precision", i, w)
@@ -69,47 +93,112 @@ func (m *model) checkWeights(weights []float64) error {
 	return nil
 }
 
-// config returns a copy of the configuration in force.
-func (m *model) config() Config { return m.cfg.clone() }
-
-// setWeights takes weights that act under m.cfg, in which a nil scale now means none.
-func (m *model) setWeights(weights []float64) {
-	online := *m.engine.Online()
-	if online.Inputs, online.Targets = nil, nil; !m.touched {
-		online.Seen = nil
+// withoutUnitScales returns c less the scales that keep raw units, on the given sides.
+func (c Config) withoutUnitScales(inputs, targets bool) Config {
+	if scale := c.InputScale.orZero(); inputs && scale.KeepsUnits {
+		c.InputScale = &Normalizer{prepare.Scale{Shares: scale.Shares}}
 	}
-	m.engine.SetOnline(online)
+	if targets && c.TargetScale.orZero().KeepsUnits {
+		c.TargetScale = &Normalizer{}
+	}
+	return c
+}
+
+func (c *Config) keepsUnits() bool {
+	return c.InputScale.orZero().KeepsUnits || c.TargetScale.orZero().KeepsUnits
+}
+
+// outerFrame returns what the weights that callers see are relative to.
+func (c *Config) outerFrame() prepare.Frame {
+	outer := c.withoutUnitScales(true, true)
+	return prepare.Frame{Inputs: outer.encoder(), Targets: prepare.NewEncoder(outer.TargetScale.orZero(), nil, c.outputs())}
+}
+
+// weights returns the engine's weights, with any scale that keeps raw units folded in.
+func (m *model) weights() []float64 {
+	c := &m.cfg
+	if !c.keepsUnits() {
+		return m.engine.Weights()
+	}
+	return prepare.Carry(m.engine.Weights(), c.Layers, c.NoBias, m.engine.Frame(), c.outerFrame(), true)
+}
+
+// withWeights returns m, or a copy, with weights as callers give them. From then on a scale that
+// was left open means none, so one that Train has kept for this network is dropped.
+func (m *model) withWeights(weights []float64) (*model, error) {
+	if m.profile != nil && m.cfg.keepsUnits() {
+		m = m.withoutTrainsScales()
+	}
+	c := &m.cfg
+	if c.keepsUnits() {
+		if err := c.checkWeights(weights, math.MaxFloat64); err != nil {
+			return nil, err
+		}
+		weights = prepare.Carry(weights, c.Layers, c.NoBias, c.outerFrame(), m.engine.Frame(), true)
+	}
+	if err := c.checkWeights(weights, c.largestValue()); err != nil {
+		return nil, err
+	}
 	m.engine.SetWeights(weights)
 	// The recipe may start anew, and then learn a scale that the caller never gave.
-	m.learned = learnedScales{m.learned.inputs || m.cfg.InputScale == nil, m.learned.targets || m.cfg.TargetScale == nil}
-	m.cfg, m.touched, m.experience.rows, m.experience.penalty = m.cfg.settled(), true, 0, 0
+	m.learned = m.learned.orOpen(c)
+	m.cfg = c.settled()
+	m.touched = true
+	m.experience = experience{}
+	return m, nil
+}
+
+// withoutTrainsScales returns a copy of m, of zero weights, less the scales that keep raw units
+// and follow its rows.
+func (m *model) withoutTrainsScales() *model {
+	inputs, targets := m.profile.Following()
+	inputs = inputs && m.cfg.InputScale.steps.KeepsUnits
+	targets = targets && m.cfg.TargetScale.steps.KeepsUnits
+	if !inputs && !targets {
+		return m
+	}
+	next := &model{cfg: m.cfg.withoutUnitScales(inputs, targets).clone(), history: m.history, profile: m.profile.CloneInto(nil)}
+	next.profile.Unfollow(inputs, targets)
+	next.engine = engine.New(next.cfg.spec())
+	return next
+}
+
+// orOpen adds the scales that c leaves nil.
+func (l learnedScales) orOpen(c *Config) learnedScales {
+	return learnedScales{l.inputs || c.InputScale == nil, l.targets || c.TargetScale == nil}
 }
 
 func (m *model) clone() *model {
-	c := &model{engine: engine.New(m.cfg.spec())}
+	c := &model{cfg: m.cfg.withOwnScales()}
+	c.engine = engine.New(c.cfg.spec())
 	c.copyFrom(m)
 	return c
 }
 
 // copyFrom makes an earlier clone of src equal to it again, and keeps its scratch valid.
 func (m *model) copyFrom(src *model) {
-	m.cfg, m.learned, m.touched, m.experience = src.cfg, src.learned, src.touched, src.experience
+	cfg := src.cfg
+	cfg.InputScale = cmp.Or(m.cfg.InputScale, cfg.InputScale) // the engine brings its own up to date
+	cfg.TargetScale = cmp.Or(m.cfg.TargetScale, cfg.TargetScale)
+	m.cfg = cfg
+	m.history = src.history
+	m.profile = src.profile.CloneInto(m.profile)
 	m.engine.CopyFrom(src.engine)
 }
 
-// queryInto answers one row into dst, using the scratch s. m may be nil.
-func (m *model) queryInto(s *engine.Scratch, dst, input []float64) error {
-	if err := m.checkLengths(input, "dst", dst); err != nil {
-		return err
+// snapshot returns the configuration and the engine's weights of one moment. Those act on
+// scaled values, also where a scale keeps raw units for callers.
+func (n *Network) snapshot() (Config, []float64, error) {
+	m, err := n.pin()
+	if err != nil {
+		return Config{}, nil, err
 	}
-	if s.Query(m.engine, dst, input) {
-		return nil
-	}
-	return m.refuse(dst, input)
+	defer m.unpin()
+	return m.cfg.clone(), m.engine.Weights(), nil
 }
 
-// refuse explains why input had no finite answer, and leaves none in dst.
-func (m *model) refuse(dst, input []float64) error {
+// explainQuery explains why input had no finite answer, and leaves none in dst.
+func (m *model) explainQuery(dst, input []float64) error {
 	err := m.cfg.explainQuery(input)
 	if err == errOverflow {
 		clear(dst)
@@ -117,73 +206,10 @@ func (m *model) refuse(dst, input []float64) error {
 	return err
 }
 
-// query is queryInto with a new slice.
-func (m *model) query(s *engine.Scratch, input []float64) ([]float64, error) {
-	if m == nil {
-		return nil, errZeroNetwork
-	}
-	outputs := make([]float64, m.cfg.outputs())
-	if err := m.queryInto(s, outputs, input); err != nil {
-		return nil, err
-	}
-	return outputs, nil
-}
-
-// queryBatch answers every row of inputs.
-func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
-	if err := checkNotEmpty("the batch", inputs); err != nil {
-		return nil, err
-	}
-	if inputs.cols != m.cfg.inputs() {
-		return nil, errorf(ErrShape, "the batch has %d columns, but the network has %d inputs", inputs.cols, m.cfg.inputs())
-	}
-	switch answers, row := m.engine.QueryBatch(inputs.table()); {
-	case answers != nil:
-		return NewMatrix(inputs.rows, m.cfg.outputs(), answers), nil
-	case row < 0:
-		return nil, errOverflow
-	default:
-		return nil, inRow(m.cfg.explainQuery(inputs.Row(row)), row)
-	}
-}
-
-// step trains on one row, using the scratch s.
-func (m *model) step(s *engine.Scratch, input, target []float64) error {
-	if err := m.checkLengths(input, "target", target); err != nil {
-		return err
-	}
-	var before engine.Online
-	if !m.touched {
-		if err := cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target)); err != nil {
-			return err
-		}
-		before = *m.engine.Online()
-		m.engine.SetOnline(m.cfg.startRunning())
-	}
-	if s.Step(m.engine, input, target, engine.Rule{Rate: m.cfg.LearningRate, Tolerance: m.tolerance()}) {
-		m.touched = true
-		return nil
-	}
-	if !m.touched {
-		m.engine.SetOnline(before)
-	}
-	return cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target),
-		errorf(ErrDiverged, "this step would overflow the weights; look for a huge value, or lower the learning rate (now %v)", m.cfg.LearningRate))
-}
-
-// tolerance returns how far a step on an ordinary row may overshoot; see engine.Rule. A caller
-// who chose the scale or the weights expects the plain step. At a rate of their own they always
-// get it, and at the default unless it would plainly wreck the network.
-func (m *model) tolerance() float64 {
-	const stable, gross = 1, 50
-	isDefault := m.cfg.LearningRate == m.cfg.defaultRate()
-	switch {
-	case m.hasRunningScale() || isDefault && m.learned.inputs && m.cfg.InputScale.orZero().Tails != nil:
-		return stable
-	case isDefault:
-		return gross
-	}
-	return 0
+// explainStep explains why the engine refused a row of the right lengths.
+func (m *model) explainStep(input, target []float64) error {
+	diverged := errorf(ErrDiverged, "this step would overflow the weights; look for a huge value, or lower the learning rate (now %v)", m.cfg.LearningRate)
+	return cmp.Or(m.cfg.checkInput(input), m.cfg.checkTarget(target), diverged)
 }
 
 // checkLength checks that there is a model, and that input suits it.

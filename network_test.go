@@ -170,7 +170,7 @@ func TestBadRowsChangeNothing(t *testing.T) {
 		{Config{InputScale: must(new(Normalizer).Clipped(0, 1))}, []float64{inf, 2, 3, 4, 5}, []float64{1, 0}, ErrValue, "input 0 is +Inf"},
 		{Config{Shares: true}, []float64{1, -2, 3, 4, 5}, []float64{1, 0}, ErrValue, "not negative"},
 		{Config{Shares: true}, make([]float64, 5), []float64{1, 0}, ErrValue, "total is 0"},
-		{Config{Float32: true}, []float64{1, 2, 1e39, 4, 5}, []float64{1, 0}, ErrValue, "beyond float32"},
+		{unscaled(Config{Float32: true}), []float64{1, 2, 1e39, 4, 5}, []float64{1, 0}, ErrValue, "beyond float32"},
 		{Config{}, good, []float64{1, nan}, ErrValue, "target 1 is NaN"},
 		{Config{}, good, []float64{1.5, 0}, ErrValue, "Sigmoid output stays within [0, 1]"},
 		{Config{Output: Softmax}, good, []float64{-1, 0}, ErrValue, "target 0 is -1"},

@@ -17,6 +17,10 @@ import (
 // beyond the bulk of a column, its values grow only as a logarithm. [Network.Summary] and
 // [Normalizer.MarshalJSON] show them.
 //
+// The ones that [Network.Train] keeps on its own leave values in their raw units, and only
+// tame the wild ones. The network computes on standardised values all the same, so these
+// hold offsets and scales too, which only MarshalJSON shows.
+//
 // Put it in [Config] and the network applies it in every method and saves it
 // with its weights. Only unmarshalling into a Normalizer changes it, and a network
 // keeps a copy of its own, so goroutines may share one once it is made. The zero
@@ -88,7 +92,7 @@ func (n *Normalizer) Clipped(lo, hi float64) (*Normalizer, error) {
 	if err := checkRange(lo, hi); err != nil {
 		return nil, err
 	}
-	clipped := n.orZero()
+	clipped := n.shown()
 	if clipped.Clips {
 		lo, hi = min(max(clipped.Lo, lo), hi), max(min(clipped.Hi, hi), lo)
 		if lo == hi {
@@ -100,10 +104,10 @@ func (n *Normalizer) Clipped(lo, hi float64) (*Normalizer, error) {
 }
 
 // Offsets returns a copy of the columns' offsets, or nil if there are none.
-func (n *Normalizer) Offsets() []float64 { return slices.Clone(n.orZero().Offsets) }
+func (n *Normalizer) Offsets() []float64 { return slices.Clone(n.shown().Offsets) }
 
 // Scales returns a copy of the columns' scales, or nil if there are none.
-func (n *Normalizer) Scales() []float64 { return slices.Clone(n.orZero().Scales) }
+func (n *Normalizer) Scales() []float64 { return slices.Clone(n.shown().Scales) }
 
 // Transform returns a scaled copy of a raw row.
 func (n *Normalizer) Transform(row []float64) ([]float64, error) {
@@ -155,6 +159,15 @@ func (n *Normalizer) orZero() prepare.Scale {
 		return prepare.Scale{}
 	}
 	return n.steps
+}
+
+// shown returns the steps of n, less those that only the network computes with.
+func (n *Normalizer) shown() prepare.Scale {
+	steps := n.orZero()
+	if steps.KeepsUnits {
+		return prepare.Scale{Shares: steps.Shares}
+	}
+	return steps
 }
 
 // isIdentity reports whether n has no steps at all.

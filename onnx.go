@@ -97,6 +97,8 @@ type onnxNotes struct {
 	Seed         uint64               `json:"seed,string"`
 	TargetClip   []float64            `json:"targetClip,omitempty"` // only training applies it
 
+	TargetKeepsUnits bool `json:"targetKeepsUnits,omitempty"`
+
 	// These are present if the inputs need more than shares, offsets, scales and clipping.
 	InputScale *Normalizer `json:"inputScale,omitempty"`
 	Columns    []Column    `json:"columns,omitempty"`
@@ -137,6 +139,7 @@ func toONNX(c Config, weights []float64) (m *onnx.Model, err error) {
 		m.Input = in
 	}
 	target := c.TargetScale.steps
+	notes.TargetKeepsUnits = target.KeepsUnits
 	if m.Target.Offsets, m.Target.Scales = target.Offsets, target.Scales; target.Clips {
 		notes.TargetClip = []float64{target.Lo, target.Hi}
 	}
@@ -171,6 +174,7 @@ func fromONNX(m *onnx.Model, notes onnxNotes) (*model, error) {
 	if c.TargetScale, err = (normalizerForm{Offsets: m.Target.Offsets, Scales: m.Target.Scales, Clip: notes.TargetClip}).normalizer(); err != nil {
 		return nil, badONNXNotes(fmt.Errorf("targetClip is %v", notes.TargetClip))
 	}
+	c.TargetScale.steps.KeepsUnits = notes.TargetKeepsUnits && m.Target.Scales != nil
 	restored, err := restoreModel(c, m.Weights)
 	return restored, noValidONNX(err)
 }

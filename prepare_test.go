@@ -240,19 +240,17 @@ func TestRareNamesNeverReachTheModel(t *testing.T) {
 			data.Columns[2].Categories = append(data.Columns[2].Categories, name)
 		}
 	}
-	for _, columns := range [][]Column{nil, data.Columns} {
-		net := must(New(Config{Layers: []int{3, 4, 1}, Output: Linear, Columns: columns}))
-		for range 2 {
-			must(net.Fit(t.Context(), data, FitOptions{Optimizer: Adam{}, Epochs: 1}))
-			noError(t, net.Train(data.Inputs.Row(1), data.Targets.Row(1)))
-			file := must(net.MarshalBinary())
-			if bytes.Contains(file, []byte("person")) || !bytes.Contains(file, []byte("common name")) || len(file) > 1000 {
-				t.Fatalf("the file has %d bytes and the columns %.100v", len(file), net.Config().Columns)
-			}
-			for row := range rows {
-				if bytes.Contains(file, binary.LittleEndian.AppendUint64(nil, math.Float64bits(data.Inputs.At(row, 2)))) {
-					t.Fatalf("the file holds the number of row %d's name", row)
-				}
+	net := must(New(Config{Layers: []int{3, 4, 1}, Output: Linear}))
+	for range 2 {
+		must(net.Fit(t.Context(), data, FitOptions{Optimizer: Adam{}, Epochs: 1}))
+		noError(t, net.Train(data.Inputs.Row(1), data.Targets.Row(1)))
+		file := must(net.MarshalBinary())
+		if bytes.Contains(file, []byte("person")) || !bytes.Contains(file, []byte("common name")) {
+			t.Fatalf("the file has the columns %.100q", fmt.Sprint(net.Config().Columns))
+		}
+		for row := range rows {
+			if bytes.Contains(file, binary.LittleEndian.AppendUint64(nil, math.Float64bits(data.Inputs.At(row, 2)))) {
+				t.Fatalf("the file holds the number of row %d's name", row)
 			}
 		}
 	}

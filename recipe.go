@@ -53,7 +53,7 @@ func (job *fitJob) chooseRecipe(ctx context.Context, pool *parallel.Pool) (err e
 	fresh := *job
 	*job.recipe, err = recipe.Revise(ctx, pool, job.task(), recipe.Past{
 		Net:        job.start.engine,
-		Experience: recipe.Experience{Rows: job.start.experience.rows, Penalty: job.start.experience.penalty},
+		Experience: recipe.Experience(job.start.experience),
 		Anew: func() (engine.Spec, error) {
 			err := fresh.startFrom(ctx, true)
 			return fresh.start.cfg.spec(), err
@@ -89,16 +89,16 @@ func (job *fitJob) conclude(report Report) {
 	if job.recipe == nil {
 		switch {
 		case report.NoBetterThanConstant:
-		case known.rows > 0 || !job.from.touched:
-			known.rows += float64(len(job.train.Rows))
+		case known.Rows > 0 || !job.from.touched:
+			known.Rows += float64(len(job.train.Rows))
 		default: // the count stays unknown, and the weights are no longer the recipe's
-			known.penalty = 0
+			known.Penalty = 0
 		}
 		return
 	}
 	recipe.Revive(job.start.engine, job.start.cfg.spec(), job.start.cfg.Seed)
-	known.rows, known.penalty = job.recipe.Experience.Rows, job.recipe.Experience.Penalty
+	known.Rows, known.Penalty = job.recipe.Experience.Rows, job.recipe.Experience.Penalty
 	if report.NoBetterThanConstant && job.recipe.Lesson == nil {
-		known.rows = 0
+		known.Rows = 0
 	}
 }

@@ -138,6 +138,9 @@ func (c *Config) textInputs() []celltext.Input {
 	for j := range inputs {
 		column := columnAt(c.Columns, j)
 		inputs[j] = celltext.Input{Known: celltext.NewKnown(column.Categories), Optional: column.Optional}
+		if inputs[j].Known == nil && column.isCategorical() {
+			inputs[j].Known = celltext.Unlisted()
+		}
 		if len(c.Features) > 0 {
 			inputs[j].Name = c.Features[j]
 		}

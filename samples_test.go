@@ -3,7 +3,6 @@ package backprop
 import (
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -55,7 +54,7 @@ func TestOnlyTheFirstFitLearnsScalesThatWereNotGiven(t *testing.T) {
 		"not Linear":  {Config{}, func(*Network) {}, "[12] [2] [] []"},
 		"given":       {Config{Output: Linear, InputScale: given}, func(*Network) {}, "[1] [7] [0.5] [0.25]"},
 		"turned off":  {unscaled(Config{Output: Linear}), func(*Network) {}, "[] [] [] []"},
-		"trained":     {Config{Output: Linear}, func(n *Network) { n.Train([]float64{1}, []float64{1}) }, learned},
+		"trained":     {Config{Output: Linear}, func(n *Network) { n.Train([]float64{12}, []float64{0.5}) }, "[12] [1.633] [0.5] [0.25]"},
 		"has weights": {Config{Output: Linear}, func(n *Network) { n.SetWeights(n.Weights()) }, "[] [] [] []"},
 		"fitted":      {Config{Output: Linear}, func(n *Network) { n.Fit(t.Context(), other, opts) }, "[24] [4] [0.25] [0.125]"},
 		"only read":   {Config{Output: Linear}, func(n *Network) { n.Query([]float64{1}); n.Evaluate(other); n.SetLearningRate(1) }, learned},
@@ -71,7 +70,7 @@ func TestOnlyTheFirstFitLearnsScalesThatWereNotGiven(t *testing.T) {
 		for _, net := range []*Network{net.Clone(), reloaded(t, net), net} {
 			must(net.Fit(t.Context(), data, opts))
 			cfg := net.Config()
-			if got := fmt.Sprint(cfg.InputScale.Offsets(), cfg.InputScale.Scales(), cfg.TargetScale.Offsets(), cfg.TargetScale.Scales()); got != c.want {
+			if got := fmt.Sprintf("%.4g %.4g %.4g %.4g", cfg.InputScale.Offsets(), cfg.InputScale.Scales(), cfg.TargetScale.Offsets(), cfg.TargetScale.Scales()); got != c.want {
 				t.Errorf("%s: the scaling is %s, want %s", name, got, c.want)
 			}
 			wantClose(t, name, must(net.Query([]float64{3})), oracleOf(net).query([]float64{3}), 1e-12)
@@ -111,9 +110,8 @@ func TestLearnedSharesIgnoreTheRowsTotal(t *testing.T) {
 	clear(bad.Inputs.Row(6))
 	wantFitRefused(t, net, bad, opts, ErrValue, "total is 0", "row 6")
 	must(net.Fit(t.Context(), data, opts))
-	if got, want := net.Config().InputScale, must(NewShares().Standardized(data.Inputs)); !reflect.DeepEqual(got.Offsets(), want.Offsets()) || !reflect.DeepEqual(got.Scales(), want.Scales()) {
-		t.Errorf("got the scale %v, want %v", got, want)
-	}
+	got, want := net.Config().InputScale, must(NewShares().Standardized(data.Inputs))
+	wantClose(t, "the scale", slices.Concat(got.Offsets(), got.Scales()), slices.Concat(want.Offsets(), want.Scales()), 1e-14)
 	wantClose(t, "answers", must(net.QueryBatch(data.Inputs.Scale(1000))).data, must(net.QueryBatch(data.Inputs)).data, 1e-12)
 }
 

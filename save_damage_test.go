@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"runtime"
@@ -67,7 +68,7 @@ func TestLoadSaysWhatAFileIs(t *testing.T) {
 	wantError(t, loadError([]byte("a,b\n")), ErrFormat, "Save did not write it")
 	wantError(t, loadError(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), ErrFormat, "treated as text")
 	file[signatureBytes] = fileVersion + 1
-	wantError(t, loadError(file), ErrFormat, "version 3", "newer", "upgrade")
+	wantError(t, loadError(file), ErrFormat, fmt.Sprint("version ", fileVersion+1), "newer", "upgrade")
 }
 
 func TestWellFramedNonsenseIsRefused(t *testing.T) {
@@ -100,7 +101,9 @@ func TestWellFramedNonsenseIsRefused(t *testing.T) {
 	for at := range good {
 		wantError(t, loadError(framedFile(good[:at])), ErrFormat, "less than its header")
 	}
-	wantError(t, loadError(framedFile(modelfile.Order.AppendUint64(good[:len(good)-8], math.Float64bits(math.Inf(1))))), ErrFormat, "+Inf")
+	bytesOf := func(v float64) []byte { return modelfile.Order.AppendUint64(nil, math.Float64bits(v)) }
+	weight := everyFieldNetwork(false).Weights()[0]
+	wantError(t, loadError(framedFile(bytes.Replace(good, bytesOf(weight), bytesOf(math.Inf(1)), 1))), ErrFormat, "+Inf")
 }
 
 // An endlessReader repeats one byte, and counts them.
@@ -215,7 +218,7 @@ func wantSoundOrRefused(t *testing.T, net *Network, err error) {
 func FuzzLoad(f *testing.F) {
 	r := seeded(5)
 	for _, net := range []*Network{everyFieldNetwork(false), everyFieldNetwork(true), must(New(dressedConfig(r, 2))), must(New(Config{Layers: []int{1, 1}})),
-		must(LoadFile("testdata/v2_fitted.model")), must(LoadFile("testdata/v2_trained.model"))} {
+		must(LoadFile("testdata/v2_fitted.model")), must(LoadFile("testdata/v2_trained.model")), must(LoadFile("testdata/v3_streamed.model"))} {
 		f.Add(must(net.MarshalBinary()))
 		f.Add(savedContents(net))
 	}
@@ -236,7 +239,7 @@ func wantTrainingKeepsItSound(t *testing.T, net *Network) {
 		input := slices.Repeat([]float64{0.5 + float64(step)}, cfg.inputs())
 		for j, column := range cfg.Columns {
 			if column.isCategorical() {
-				input[j] = Category(column.Categories[0])
+				input[j] = Category(column.example())
 			}
 		}
 		_, _ = net.Outside(input) // either may be refused

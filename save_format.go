@@ -5,15 +5,15 @@ import (
 	"io"
 	"slices"
 
-	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/modelfile"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
 // This file lays out the contents of a saved network, as docs/format.md describes.
-// Files outlive programs: a change here needs a new fileVersion.
+// Files outlive programs: a change here needs a new fileVersion. What only training reads
+// goes in sections instead; see save_sections.go.
 
-const fileVersion = 2
+const fileVersion = 3
 
 // maxSavedNameBytes limits all feature, class and category names of a file together.
 const maxSavedNameBytes = 1 << 26
@@ -83,26 +83,21 @@ func checkSavable(c Config) error {
 
 // A savedModel is what a file holds. Its weights are the engine's, with no scale folded in.
 type savedModel struct {
-	cfg     Config
-	state   stateHeader
-	online  engine.Online
-	weights []float64
+	cfg      Config
+	history  history
+	weights  []float64
+	sections []section
 }
 
 func (m *model) saved() savedModel {
-	online, scale := m.engine.Online().Clone(), m.cfg.InputScale.orZero()
-	return savedModel{m.cfg, stateHeader{
-		HasColumns: len(m.cfg.Columns) > 0, HasTails: scale.Tails != nil, HasKnots: scale.Knots != nil, HasSeen: online.Seen != nil,
-		Touched: m.touched, LearnedInputs: m.learned.inputs, LearnedTargets: m.learned.targets,
-		Inputs: runningHeaderOf(online.Inputs), Targets: runningHeaderOf(online.Targets),
-		Rows: m.experience.rows, Penalty: m.experience.penalty, Clock: online.Clock,
-	}, online, m.engine.Weights()}
+	return savedModel{cfg: m.cfg.withOwnScales(), history: m.history, weights: m.engine.Weights(), sections: m.sections()}
 }
 
 func (s *savedModel) encode(w *modelfile.Writer) {
 	encodeConfig(w, s.cfg)
-	s.encodeState(w)
+	s.encodeEncoding(w)
 	w.Floats(s.weights, s.cfg.Float32)
+	encodeSections(w, s.sections)
 }
 
 func putFixed(w *modelfile.Writer, value any) {
@@ -145,23 +140,33 @@ type fileReader struct{ *modelfile.Reader }
 func decodeModel(file io.Reader) (m *model, err error) {
 	r := fileReader{modelfile.NewReader(file, fileVersion)}
 	room := maxSavedNameBytes
-	s := savedModel{cfg: decodeConfig(r, &room)}
-	if r.Err() == nil && r.Version() >= 2 {
-		s.decodeState(r, &room)
+	switch c := decodeConfig(r, &room); {
+	case r.Err() != nil:
+	case r.Version() == 1:
+		m = r.model(c)
+	case r.Version() == 2:
+		m = r.decodeV2(c, &room)
+	default:
+		m = r.decodeV3(c, &room)
 	}
-	if r.Err() == nil {
-		if s.weights = r.Floats(s.cfg.weightCount(), s.cfg.Float32); r.Close() == nil {
-			m, err = restoreModel(s.cfg, s.weights)
-			r.refuseIf(err)
-		}
+	if err := r.Close(); err != nil {
+		return nil, readError[modelfile.FormatError]("the network", err)
 	}
-	if r.Err() == nil && r.Version() >= 2 {
-		h := s.state
-		m.touched, m.learned = h.Touched, learnedScales{h.LearnedInputs, h.LearnedTargets}
-		m.experience.rows, m.experience.penalty = h.Rows, h.Penalty
-		m.engine.SetOnline(s.online)
+	return m, nil
+}
+
+// model reads the weights, and returns the model or nil.
+func (r fileReader) model(c Config) *model {
+	if r.Err() != nil {
+		return nil
 	}
-	return m, readError[modelfile.FormatError]("the network", r.Err())
+	weights := r.Floats(c.weightCount(), c.Float32)
+	if r.Err() != nil {
+		return nil
+	}
+	m, err := restoreModel(c, weights)
+	r.refuseIf(err)
+	return m
 }
 
 // decodeConfig reads what encodeConfig writes. It checks each size before it uses it, and
@@ -257,46 +262,78 @@ func (r fileReader) codes(classes []string, outputs int) map[string][]float64 {
 	return codes
 }
 
-// A stateHeader starts what version 2 adds: the encoding, and what training keeps.
-type stateHeader struct {
-	HasColumns, HasTails, HasKnots, HasSeen bool
-	Touched, LearnedInputs, LearnedTargets  bool
-	Inputs, Targets                         runningHeader
-	Rows, Penalty                           float64
-	Clock                                   engine.Clock
+// An encodingHeader starts what follows the configuration: how a raw row is encoded, and where
+// the settings came from.
+type encodingHeader struct {
+	HasColumns, HasTails, HasKnots         bool
+	InputsKeepUnits, TargetsKeepUnits      bool
+	Touched, LearnedInputs, LearnedTargets bool
+	OwnRate                                bool
 }
-
-type runningHeader struct{ Present, Centred, Dormant bool }
 
 type columnHeader struct {
-	Optional   bool
-	Categories uint32
+	Optional           bool
+	Categories, Hashed uint32
 }
 
-func runningHeaderOf(r *prepare.Running) runningHeader {
-	if r == nil {
-		return runningHeader{}
-	}
-	return runningHeader{true, r.Centred, r.Dormant}
-}
+const inconsistentState = "its state of training is none that a network can be in"
 
-func (s *savedModel) encodeState(w *modelfile.Writer) {
-	putFixed(w, s.state)
+func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
+	scale := s.cfg.InputScale.orZero()
+	putFixed(w, encodingHeader{
+		HasColumns:       len(s.cfg.Columns) > 0,
+		HasTails:         scale.Tails != nil,
+		HasKnots:         scale.Knots != nil,
+		InputsKeepUnits:  scale.KeepsUnits,
+		TargetsKeepUnits: s.cfg.TargetScale.orZero().KeepsUnits,
+		Touched:          s.history.touched,
+		LearnedInputs:    s.history.learned.inputs,
+		LearnedTargets:   s.history.learned.targets,
+		OwnRate:          s.history.ownRate,
+	})
 	for _, column := range s.cfg.Columns {
-		putFixed(w, columnHeader{column.Optional, uint32(len(column.Categories))})
+		putFixed(w, columnHeader{Optional: column.Optional, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
 		putNames(w, column.Categories)
 	}
-	scale := s.cfg.InputScale.orZero()
-	putFixed(w, scale.Tails)
+	for _, tail := range scale.Tails {
+		w.Floats([]float64{tail.Lo, tail.Hi, tail.Width}, false)
+	}
 	for _, knots := range scale.Knots {
 		w.Put([]byte{uint8(len(knots))})
 		w.Floats(knots, false)
 	}
-	putFixed(w, s.online.Seen)
-	for _, running := range []*prepare.Running{s.online.Inputs, s.online.Targets} {
-		if running != nil {
-			putFixed(w, running.Columns)
-		}
+}
+
+// decodeV3 reads the rest of a file whose configuration has been read.
+func (r fileReader) decodeV3(c Config, room *int) *model {
+	var h encodingHeader
+	r.Fixed(&h)
+	if h.HasColumns {
+		c.Columns = r.columns(c.inputs(), room, func() (column columnHeader) {
+			r.Fixed(&column)
+			return column
+		})
+	}
+	r.curves(&c, h.HasTails, h.HasKnots)
+	r.keepUnits(c.InputScale, h.InputsKeepUnits)
+	r.keepUnits(c.TargetScale, h.TargetsKeepUnits)
+	m := r.model(c)
+	if m == nil {
+		return nil
+	}
+	m.history = history{touched: h.Touched, ownRate: h.OwnRate, learned: learnedScales{h.LearnedInputs, h.LearnedTargets}}
+	r.decodeSections(m)
+	return m
+}
+
+func (r fileReader) keepUnits(n *Normalizer, keeps bool) {
+	switch {
+	case !keeps:
+	case n == nil:
+		r.Refuse("its header describes a scaling that it says is absent")
+	default:
+		n.steps.KeepsUnits = true
+		r.refuseIf(n.steps.Check())
 	}
 }
 
@@ -312,26 +349,28 @@ func readList[V any](r fileReader, present bool, count int) (list []V) {
 	return list
 }
 
-func (s *savedModel) decodeState(r fileReader, room *int) {
-	h, c := &s.state, &s.cfg
-	r.Fixed(h)
-	for width := 0; h.HasColumns && len(c.Columns) < c.inputs() && r.Err() == nil; {
-		var column columnHeader
-		r.Fixed(&column)
-		if width += int(min(column.Categories, maxUnits+1)); width > maxUnits {
+// columns reads so many columns, each of which starts with what header reads.
+func (r fileReader) columns(count int, room *int, header func() columnHeader) (columns []Column) {
+	for width := int64(0); len(columns) < count && r.Err() == nil; {
+		h := header()
+		width += int64(h.Categories) + int64(h.Hashed)
+		if width > maxUnits {
 			r.Refuse("it claims more categories than a network can have")
 		}
-		c.Columns = append(c.Columns, Column{r.names(int(column.Categories), room), column.Optional})
+		columns = append(columns, Column{Categories: r.names(int(h.Categories), room), Optional: h.Optional, Hashed: int(h.Hashed)})
 	}
+	return columns
+}
+
+// curves reads the tails and the knots of c's InputScale, and checks all of its encoding.
+func (r fileReader) curves(c *Config, hasTails, hasKnots bool) {
 	scale := c.InputScale.orZero()
-	scale.Tails = readList[prepare.Tail](r, h.HasTails, c.inputs())
-	for h.HasKnots && len(scale.Knots) < c.inputs() && r.Err() == nil {
+	scale.Tails = readList[prepare.Tail](r, hasTails, c.inputs())
+	for hasKnots && len(scale.Knots) < c.inputs() && r.Err() == nil {
 		var count [1]byte
 		r.Fill(count[:])
 		scale.Knots = append(scale.Knots, r.Floats(int(count[0]), false))
 	}
-	s.online = engine.Online{Clock: h.Clock, Seen: readList[prepare.Range](r, h.HasSeen, c.inputs()),
-		Inputs: r.running(h.Inputs, c.inputs()), Targets: r.running(h.Targets, c.outputs())}
 	if r.Err() != nil {
 		return
 	}
@@ -342,23 +381,4 @@ func (s *savedModel) decodeState(r fileReader, room *int) {
 	if r.Err() == nil {
 		r.refuseIf(c.checkEncoding())
 	}
-	if !s.isConsistent() {
-		r.Refuse("its state of training is none that a network can be in")
-	}
-}
-
-func (r fileReader) running(h runningHeader, columns int) *prepare.Running {
-	if !h.Present {
-		return nil
-	}
-	return &prepare.Running{Columns: readList[prepare.RunningColumn](r, true, columns), Centred: h.Centred, Dormant: h.Dormant}
-}
-
-func (s *savedModel) isConsistent() bool {
-	h := &s.state
-	runs := func(r *prepare.Running, scale *Normalizer) bool {
-		return r == nil || r.IsSound() && scale == nil && h.Touched && h.HasSeen && h.Clock.Steps > 0
-	}
-	return runs(s.online.Inputs, s.cfg.InputScale) && runs(s.online.Targets, s.cfg.TargetScale) && s.online.IsSound() &&
-		checkNonNegative("", h.Rows) == nil && checkNonNegative("", h.Penalty) == nil
 }

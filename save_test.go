@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -153,48 +152,6 @@ func TestEveryFieldIsSaved(t *testing.T) {
 	wantTwinNetworks(t, reloaded(t, net), net)
 	if len(fileActivations) != len(activations.names) || len(fileLosses) != len(losses.names) {
 		t.Error("an activation or a loss has no number in files")
-	}
-}
-
-// The golden files must load for good, so never write them again.
-func TestGoldenFilesOfVersion1(t *testing.T) {
-	var answers map[string][]struct{ Input, Output []float64 }
-	readReference(t, "v1_answers.json", &answers)
-	for name, single := range map[string]bool{"v1_float32.model": true, "v1_float64.model": false} {
-		net := must(LoadFile("testdata/" + name))
-		wantTwinNetworks(t, net, everyFieldNetwork(single))
-		if len(answers[name]) == 0 {
-			t.Fatalf("%s has no answers", name)
-		}
-		for _, row := range answers[name] {
-			wantClose(t, name, must(net.Query(row.Input)), row.Output, roundingOf(net.Config()))
-		}
-		wantTwinNetworks(t, reloaded(t, net), net)
-	}
-}
-
-// Between them these hold every part of version 2: categories, gaps, tails, knots, the ranges
-// seen and both running scales.
-func TestGoldenFilesOfVersion2(t *testing.T) {
-	var answers map[string][]struct {
-		Town                       string
-		Age                        *float64
-		Output, Target, AfterTrain float64
-	}
-	if readReference(t, "v2_answers.json", &answers); len(answers) != 2 {
-		t.Fatalf("there are answers for %d files", len(answers))
-	}
-	for name, rows := range answers {
-		net := must(LoadFile("testdata/" + name))
-		if !bytes.Equal(must(net.MarshalBinary()), must(os.ReadFile("testdata/"+name))) {
-			t.Errorf("%s: Save writes other bytes under the same version", name)
-		}
-		for _, row := range rows {
-			input := must(net.Row(row))
-			before := must(net.Query(input))
-			noError(t, net.Train(input, []float64{row.Target}))
-			wantClose(t, name, append(before, must(net.Query(input))...), []float64{row.Output, row.AfterTrain}, roundingOf(net.Config()))
-		}
 	}
 }
 

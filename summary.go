@@ -130,7 +130,7 @@ func (s *summary) functions() string {
 	return strings.Join(lines, "\n")
 }
 
-const scalingToLearn = ", until the first Fit learns a scaling"
+const scalingToLearn = ", until training learns a scaling"
 
 func (s *summary) inputPart() string {
 	scale, formula := s.settled().InputScale, "x"
@@ -196,6 +196,8 @@ func (s *summary) slotPart() string {
 		switch f := &e.Fields[j]; {
 		case slot == f.GapSlot:
 			meaning = "a gap"
+		case f.Dense < 0 && slot >= f.OtherSlot && f.Hashed > 1:
+			meaning = fmt.Sprintf("any other category whose number modulo %d is %d", f.Hashed, slot-f.OtherSlot)
 		case slot == f.OtherSlot:
 			meaning = "any other category"
 		case f.Dense < 0:

@@ -63,7 +63,7 @@ func TestSummaryExplainsScalingAndClasses(t *testing.T) {
 		"no biases, float32", "z = Σ weight", "max(z, 0.3·z)", "i = (x / Σx - offset) / scale, clipped to [-1.5, 2]",
 		`i3 "two\nlines" 0.125 0.1`, "y = o·scale + offset", "温度 0 25")
 	wantTidyText(t, must(New(Config{Layers: []int{1, 1}, Classes: []string{"no", "yes"}})).Summary(), 30, render.LineWidth,
-		"i = x, until the first Fit", "The class is yes if y is above 0.5, and otherwise no.")
+		"i = x, until training", "The class is yes if y is above 0.5, and otherwise no.")
 	if text := new(Network).Summary(); text != "" {
 		t.Errorf("a zero network is summed up as %q", text)
 	}

@@ -297,12 +297,38 @@ func TestCopiedWeightsSurviveMoreTraining(t *testing.T) {
 	wantR2(t, "the twin", twin, costs(300), 0.9)
 }
 
-func TestGivenWeightsGetThePlainStepEvenIfItOvershoots(t *testing.T) {
-	for _, rate := range []float64{0, 3, 1000} {
-		net := must(New(Config{Layers: []int{2, 1}, Output: Linear, LearningRate: rate}))
+func TestAnOwnRateWithNoScalingGivesTheTextbookStepOnEveryRow(t *testing.T) {
+	const theDefault = 0.025
+	for _, rate := range []float64{theDefault, 3, 1000} {
+		configured := must(New(Config{Layers: []int{2, 1}, Output: Linear, LearningRate: rate}))
+		set := must(New(Config{Layers: []int{2, 1}, Output: Linear}))
+		noError(t, set.SetLearningRate(rate))
+		for _, net := range []*Network{reloaded(t, configured), configured.Clone(), configured, set} {
+			noError(t, net.SetWeights([]float64{0, 0, 0}))
+			noError(t, net.Train([]float64{900, -9}, []float64{50}))
+			wantClose(t, rate, net.Weights(), []float64{50 * rate, 45000 * rate, -450 * rate}, 1e-15)
+		}
+	}
+}
+
+func TestAGivenScaleGivesTheTextbookStepOnOrdinaryRows(t *testing.T) {
+	for _, c := range []struct {
+		rate       float64
+		row        []float64
+		isTextbook bool
+	}{
+		{0, []float64{4, -6, 3}, true},
+		{5, []float64{4, -6, 3}, true},
+		{0, []float64{4, -60, 3}, false},
+		{5, []float64{4, -60, 3}, false},
+		{5, []float64{4, -6, 30}, false},
+	} {
+		halves := must(NewNormalizer([]float64{0, 0}, []float64{2, 2}))
+		net := must(New(Config{Layers: []int{2, 1}, Output: Linear, LearningRate: c.rate, InputScale: halves}))
 		noError(t, net.SetWeights([]float64{0, 0, 0}))
-		noError(t, net.Train([]float64{9, -9}, []float64{1}))
-		rate := net.Config().LearningRate
-		wantClose(t, rate, net.Weights(), []float64{rate, 9 * rate, -9 * rate}, 1e-15)
+		noError(t, net.Train(c.row[:2], c.row[2:]))
+		if isTextbook := net.Weights()[0] == net.Config().LearningRate*c.row[2]; isTextbook != c.isTextbook {
+			t.Errorf("%+v: the bias is %v", c, net.Weights()[0])
+		}
 	}
 }

@@ -47,6 +47,9 @@ func NewKnown(categories []string) *Known {
 	return k
 }
 
+// Unlisted returns the reader for a column of categories that lists none. Any value may be one.
+func Unlisted() *Known { return &Known{Example: "name", codes: true, booleans: true} }
+
 // Takes reports whether Numbers or Booleans could be among the categories.
 func (k *Known) Takes(kind Kind) bool {
 	return kind == Numbers && k.codes || kind == Booleans && k.booleans

@@ -18,10 +18,8 @@ type Engine[T kernel.Float] struct {
 	isLearning  bool // see startLearning
 	slotsAreNew bool // no fit has followed Randomize
 
-	sides      [2]side       // by port
-	unscale    kernel.Affine // for Store
-	online     Online
-	stepTables [2]kernel.Affine // the sides' tables, narrowed for single steps; nil before the first
+	sides   [2]side       // by port
+	unscale kernel.Affine // for Store
 
 	passes  sync.Pool // of *pass[T], for blocks of queries
 	scorers sync.Pool // of *scorer[T]
@@ -135,7 +133,7 @@ func (e *Engine[T]) CopyFrom(src Network) {
 	kernel.Copy(e.params, src.(*Engine[T]).params)
 	e.copyLive(src.(*Engine[T]))
 	e.slotsAreNew = src.(*Engine[T]).slotsAreNew
-	e.copyOnline(src.Online())
+	e.copyScales(src.(*Engine[T]))
 }
 
 func (e *Engine[T]) weightCount() (count int) {

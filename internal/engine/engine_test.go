@@ -47,7 +47,7 @@ func TestEveryDriverTakesTheSameStepAndKeepsThePaddingZero(t *testing.T) {
 		_, err := byBatch.NewStepper(pool, 5, 0, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
 			plan.StepSGD(byBatch.params[part.From:part.To], gradient, velocity[part.From:], scalars)
 		}).Step(data, data.Rows, nil, 0)
-		if !new(Scratch).Step(byRow, data.Inputs.Stored(0), data.Targets.Stored(0), Rule{Rate: 1}) || err != nil {
+		if !new(Scratch).Step(byRow, data.Inputs.Stored(0), data.Targets.Stored(0), &Rule{Rate: 1, IsOwnRate: true}) || err != nil {
 			t.Fatal("a step failed:", err)
 		}
 		for _, got := range []*Engine[float64]{byRow, byBatch} {

@@ -24,10 +24,9 @@ type pass[T kernel.Float] struct {
 	zeros      []T
 	leak       T // LeakyReLU's slope below zero
 
-	loaders [2]loader[T]     // by port
-	tables  [2]kernel.Affine // for Load, by port
-	ahead   []uintptr        // see expect
-	queried []int            // the rows of a block of queries
+	loaders [2]loader[T] // by port
+	ahead   []uintptr    // see expect
+	queried []int        // the rows of a block of queries
 
 	dropout kernel.Dropout
 
@@ -68,7 +67,6 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 
 	for port, values := range [2][]T{p.levels[0].values, p.targets} {
 		p.loaders[port] = newLoader(&e.sides[port], values, [2]int{p.levels[0].stride, out.stride}[port], use.rows)
-		p.tables[port] = e.sides[port].table
 	}
 	if use.rows > 1 && e.layers[0].inputs >= 64 {
 		// Until rows are expected, any valid address will do.
@@ -77,8 +75,8 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 	return p
 }
 
-// layOutLevels makes the levels' buffers. Each layer's inputs and deltas are cut from
-// p.factors, and a level's other buffers are those same ones wherever they can be.
+// layOutLevels makes the levels' buffers. Each layer's inputs and then its deltas are cut
+// from p.factors, and a level's other buffers are those same ones wherever they can be.
 func (p *pass[T]) layOutLevels(use purpose) {
 	last := len(p.layers)
 	lead := min(use.rows, 2) * kernel.Lanes[T]() // holds the first row's 1, and keeps the rows aligned
@@ -95,12 +93,18 @@ func (p *pass[T]) layOutLevels(use purpose) {
 			size += room * p.levels[i].stride
 		}
 	}
-	p.factors = kernel.Aligned[T](span.RoundUp(size, 4*kernel.Lanes[T]()))
+	p.factors = kernel.Aligned[T](size)
 
 	rest := p.factors
 	for i := range p.levels {
 		v := &p.levels[i]
 		n := room * v.stride
+		if i > 0 && use.learns {
+			v.deltas, v.errors, rest = rest[:n], rest[:n], rest[n:]
+			if p.spec.Loss == SplitError {
+				v.errors = kernel.Aligned[T](n)
+			}
+		}
 		if i < last {
 			v.passed, v.values, rest = rest[lead-1:lead+n], rest[lead:lead+n], rest[lead+n:]
 			for row := range use.rows {
@@ -113,12 +117,6 @@ func (p *pass[T]) layOutLevels(use purpose) {
 		v.sums = v.values
 		if i > 0 && use.learns && p.layers[i-1].function.SlopeNeedsSums() || i == last && use.scores && p.spec.Loss == CrossEntropy {
 			v.sums = kernel.Aligned[T](n)
-		}
-		if i > 0 && use.learns {
-			v.deltas, v.errors, rest = rest[:n], rest[:n], rest[n:]
-			if p.spec.Loss == SplitError {
-				v.errors = kernel.Aligned[T](n)
-			}
 		}
 	}
 }

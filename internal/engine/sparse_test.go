@@ -49,7 +49,7 @@ func TestSkippingZerosChangesNoResult(t *testing.T) {
 			}).Step(data, data.Rows, nil, 6)
 			var scratch Scratch
 			answer := make([]float64, layers[3])
-			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), Rule{Rate: 1e-3})
+			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), &Rule{Rate: 1e-3})
 			answers, _ := e.QueryBatch(all.Inputs)
 			if err != nil || stepErr != nil || !stepped || answers == nil || !scratch.Query(e, answer, all.Inputs.Stored(0)) {
 				t.Fatal("a call failed:", err, stepErr)
@@ -74,7 +74,7 @@ func TestAStepSkipsZeroInputs(t *testing.T) {
 	for i := range input {
 		input[i] = max(0, r.Float64()-0.7)
 	}
-	if !new(Scratch).Step(e, input, make([]float64, units), Rule{Rate: 0.01}) {
+	if !new(Scratch).Step(e, input, make([]float64, units), &Rule{Rate: 0.01}) {
 		t.Fatal("the step failed")
 	}
 	passed, after := append([]float64{1}, input...), e.Weights()
@@ -112,9 +112,7 @@ func TestZeroBlocksOfWeightsAreFollowed(t *testing.T) {
 				setBlocks(other)
 				e.CopyFrom(other)
 			case 2:
-				if target := make([]float64, units); !scratch.TryStep(inputs.Stored(0), target) {
-					scratch.Step(e, inputs.Stored(0), target, Rule{Rate: 1e-3})
-				}
+				scratch.Step(e, inputs.Stored(0), make([]float64, units), &Rule{Rate: 1e-3})
 			case 3:
 				params := e.Params()
 				setBlocks(e)

@@ -26,7 +26,8 @@ const (
 	SplitError
 )
 
-// A Spec describes a network. Nothing changes its slices.
+// A Spec describes a network. Nothing changes its slices, except that RescaleInput and
+// RescaleTarget write to those of its scales.
 type Spec struct {
 	Layers          []int             // raw inputs, then units
 	Functions       []kernel.Function // of each layer that has weights
@@ -64,20 +65,24 @@ type Network interface {
 	Randomize(seed uint64)
 	Adjust(change func(weights []float64))
 
-	// CloneAs returns a copy for a spec of the same layers, encoding and precision. It has
-	// no Online state.
+	// CloneAs returns a copy for a spec of the same layers, encoding and precision.
 	CloneAs(Spec) Network
 
 	// CopyFrom makes an earlier clone of a network equal to it again, in place.
 	CopyFrom(Network)
 
-	// Online is the state of single steps, which only SetOnline and Scratch.Step may change.
-	// SetOnline keeps what it is given.
-	Online() *Online
-	SetOnline(Online)
-
-	// Frame returns what the weights are relative to now, running scales included.
+	// Frame returns what the weights are relative to.
 	Frame() prepare.Frame
+
+	// RescaleInput and RescaleTarget give column j another scale, and leave the weights alone.
+	RescaleInput(j int, c prepare.ColumnScale)
+	RescaleTarget(j int, c prepare.ColumnScale)
+
+	// MapInput changes the weights to those that take ratio·z + shift in place of z, the scaled
+	// value of input j. MapOutput does that to the sum of output j. The ratio is from 0 to 1, and
+	// the shift needs biases.
+	MapInput(j int, ratio, shift float64)
+	MapOutput(j int, ratio, shift float64)
 
 	// QueryBatch returns the answers for the rows of inputs. If a row has no finite answer, it
 	// returns nil and the first such, or −1 if it cannot tell which.

@@ -56,7 +56,7 @@ func (f *file) encodeInputs() {
 		f.refuse(3, "!(x >= 1<<52 && x < 1<<53)")
 		f.linef(`			k, known := placesOf%s[i][x]
 			if !known {
-				k = len(column.categories)
+				k = len(column.categories) + int(uint64(x)%%column.others)
 			}
 			lookups = append(lookups, lookup{column.firstSlot + k, 1})
 			continue
@@ -150,10 +150,11 @@ var placesOf%s = func() (places [%d]map[float64]int) {
 
 func (f *file) columnTable() {
 	f.linef(`
-// An input's slots are those of its knots, or of its categories and then of any other.
+// An input's slots are those of its knots, or of its categories and then those that all others share.
 // A place that it lacks is -1.
 var columnsOf%s = [%d]struct {
 	dense, firstSlot, gapSlot int
+	others                    uint64
 	knots                     []float64
 	categories                []string
 }{`, f.Name, len(f.Inputs.Fields))
@@ -162,8 +163,8 @@ var columnsOf%s = [%d]struct {
 		if field.Knots != nil {
 			knots = fmt.Sprintf("%#v", field.Knots)
 		}
-		fmt.Fprintf(f.out, "\t{%d, %d, %d, %s, ", field.Dense, field.FirstSlot, field.GapSlot, knots)
-		if field.Categories == nil {
+		fmt.Fprintf(f.out, "\t{%d, %d, %d, %d, %s, ", field.Dense, field.FirstSlot, field.GapSlot, field.Levels()-len(field.Categories), knots)
+		if !field.IsCategorical() {
 			f.linef("nil},")
 			continue
 		}

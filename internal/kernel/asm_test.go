@@ -175,8 +175,12 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		clear(o.b)
 	case opNormalize:
 		o.c = random(c, 0.1, 1)
-	case opBound:
-		o.n, o.s[0] = span.RoundUp(size, 4*vector), 1000
+	case opSquares:
+		o.n = 0
+		for i := range o.m {
+			o.order = append(o.order, span.RoundUp(size+i*vector, vector))
+			o.n += o.order[i]
+		}
 		o.a = random(o.n, -1, 1)
 	}
 	return o, rows
@@ -191,7 +195,7 @@ func TestKernelsFailLikeTheirTwins(t *testing.T) {
 }
 
 func testFailures[T Float](t *testing.T) {
-	for _, kind := range []opKind{opLoad, opStore, opBound} {
+	for _, kind := range []opKind{opLoad, opStore} {
 		for size := 1; size < 20; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20, -1e20} {

@@ -113,7 +113,7 @@ const (
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
-	opBound   // fails unless every |a| ≤ s[0]; four vectors divide n
+	opSquares // c[i] = Σ a² plus a few times Tiny, over the next order[i] of the n values of a
 	opCombine // c = s[0]·a + s[1]·b
 	opMoments // adds the row a to the columns' sums in c, with weight s[0]; see addMoments
 	opFlush   // c = 0 where it is tiny

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"math"
-	"slices"
 )
 
 // The portable twins of the vector kernels. See opKind for their equations.
@@ -42,8 +41,12 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		o.curve(out, in)
 	case kind == opDot:
 		o.c[0] = Dot(o.a[:o.n], o.b)
-	case kind == opBound:
-		return !slices.ContainsFunc(o.a[:o.n], func(v T) bool { return !(v >= -o.s[0] && v <= o.s[0]) })
+	case kind == opSquares:
+		rest := o.a
+		for i, length := range o.order[:o.m] {
+			o.c[i] = Tiny[T]() + Dot(rest[:length], rest)
+			rest = rest[length:]
+		}
 	case kind == opCombine:
 		Combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
 	case kind == opMoments:

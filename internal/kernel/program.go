@@ -108,10 +108,18 @@ func (p *Program[T]) Store(b Block, src []T, table Affine) {
 	p.eachElement(op[T]{kind: opStore, m: b.Rows, n: b.Columns, a: src, cRow: b.Stride, table: table})
 }
 
-// Bound fails if a value is NaN, or of a size above limit.
-// Four vectors divide the length of values.
-func (p *Program[T]) Bound(values []T, limit T) {
-	p.add(op[T]{kind: opBound, n: len(values), a: values, s: []T{limit}}, 4*len(values))
+// SumSquares cuts values into runs of the given lengths, each one or more whole vectors, and
+// writes the sum of the squares of each run to sums. Every sum starts at a few times [Tiny], which
+// keeps it out of the subnormals.
+func (p *Program[T]) SumSquares(sums, values []T, lengths []int) {
+	total := 0
+	for _, length := range lengths {
+		if length <= 0 || length%Lanes[T]() != 0 {
+			panic("backprop: a run is not of whole vectors")
+		}
+		total += length
+	}
+	p.add(op[T]{kind: opSquares, m: len(lengths), n: total, a: values, c: sums, order: lengths}, 4*total)
 }
 
 // StepSGD steps weights by a gradient of their length, with Nesterov's momentum.

@@ -23,15 +23,27 @@ summed:
 	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
 	NEXT
 
-// With their sign bits set, the values must be at least the limit with its own set.
-#define within(at, all) with(vOr, Q5, at, PA, Q4); vAtMost(Q2, Q4, Q4); vAnd(all, Q4, all)
-KERNEL(bound)
-	CONSTANTS; vLoad(K(const_kSign), PF, Q5); get(asmOp_a, PA); get(asmOp_n, CJ); get(asmOp_s, PE); vSplat(0, PE, Q2); vOr(Q2, Q5, Q2); vOnes(Q6)
+#define square(at, sum) vLoad(at, PA, Q4); vFMA(Q4, Q4, sum)
+KERNEL(squares)
+	CONSTANTS; get(asmOp_a, PA); get(asmOp_c, PC_); get(asmOp_order, PB); get(asmOp_m, CI)
+	vLoad(K(const_kTiny), PF, Q2)
 
-four:
-	within(0, Q6); within(32, Q6); within(64, Q6); within(96, Q6)
-	iAddN(128, PA); countDown(128/SIZE, CJ, four)
-	END_CHECK
+run:
+	iLoad(0, PB, CJ); vCopy(Q2, Q0); vCopy(Q2, Q1)
+	countDown(32/SIZE, CJ, two); JMP last
+
+two:
+	square(0, Q0); square(32, Q1)
+	iAddN(64, PA); countDown(64/SIZE, CJ, two)
+	ifLessN(CJ, 0, summed)
+
+last:
+	square(0, Q0); iAddN(32, PA)
+
+summed:
+	vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
+	iAddN(SIZE, PC_); iAddN(8, PB); countDown(1, CI, run)
+	NEXT
 
 KERNEL(combine)
 	SLICES; vSplat(0, PE, Q2); vSplat(SIZE, PE, Q3)

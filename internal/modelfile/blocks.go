@@ -120,15 +120,31 @@ func (b *Reader) Refuse(format string, args ...any) {
 
 // Fill fills dst with contents, and reports whether all is well.
 func (b *Reader) Fill(dst []byte) bool {
-	for len(dst) > 0 && b.err == nil {
+	b.pass(len(dst), func(piece []byte) { dst = dst[copy(dst, piece):] })
+	return b.err == nil
+}
+
+// pass hands the next count bytes of contents to use, some at a time.
+func (b *Reader) pass(count int, use func(piece []byte)) {
+	for count > 0 && b.err == nil {
 		if len(b.unread) == 0 {
 			b.nextBlock()
 		}
-		n := copy(dst, b.unread)
-		dst, b.unread = dst[n:], b.unread[n:]
+		n := min(count, len(b.unread))
+		use(b.unread[:n])
+		b.unread = b.unread[n:]
+		count -= n
 	}
-	return b.err == nil
 }
+
+// Bytes reads count bytes. It believes count only as far as the file has borne it out.
+func (b *Reader) Bytes(count int) (data []byte) {
+	b.pass(count, func(piece []byte) { data = append(data, piece...) })
+	return data
+}
+
+// Skip passes over count bytes.
+func (b *Reader) Skip(count int) { b.pass(count, func([]byte) {}) }
 
 // Close checks that the contents and the file end here.
 func (b *Reader) Close() error {

@@ -178,8 +178,8 @@ func (b *builder) tails(tails []prepare.Tail) {
 // so this is a binary search in the sorted numbers of each column, all columns in step.
 func (b *builder) findCategories(e *prepare.Encoder, l layout, raw string) string {
 	var keys []float64
-	var keyRows, firsts, lasts, otherRows, gapRows []int
-	longest, row := 0, 0
+	var keyRows, firsts, lasts, otherRows, others, gapRows []int
+	longest, row := 1, 0
 	for _, j := range l.categories {
 		f := &e.Fields[j]
 		rowOf := func(slot int) int { return row + slot - f.FirstSlot }
@@ -187,6 +187,10 @@ func (b *builder) findCategories(e *prepare.Encoder, l layout, raw string) strin
 		for _, number := range slices.Sorted(slices.Values(f.Categories)) {
 			keys, keyRows = append(keys, number), append(keyRows, rowOf(f.Slot(number)))
 		}
+		if len(f.Categories) == 0 { // the search needs a key, and 0 is no category's
+			keys, keyRows = append(keys, 0), append(keyRows, rowOf(f.OtherSlot))
+		}
+		others = append(others, f.Others())
 		lasts, otherRows = append(lasts, len(keys)-1), append(otherRows, rowOf(f.OtherSlot))
 		gapRows = append(gapRows, rowOf(max(f.GapSlot, f.OtherSlot)))
 		longest, row = max(longest, len(f.Categories)), rowOf(f.EndSlot)
@@ -197,8 +201,19 @@ func (b *builder) findCategories(e *prepare.Encoder, l layout, raw string) strin
 		at = b.node("Where", nil, b.node("Less", nil, x, b.node("Gather", nil, sorted, next)), at, next)
 	}
 	known := b.node("Equal", nil, x, b.node("Gather", nil, sorted, at))
-	found := b.node("Where", nil, known, b.node("Gather", nil, b.indexes(keyRows...), at), b.indexes(otherRows...))
+	listed, unlisted := b.node("Gather", nil, b.indexes(keyRows...), at), b.indexes(otherRows...)
+	if slices.Max(others) > 1 {
+		unlisted = b.node("Add", nil, unlisted, b.remainders(x, others))
+	}
+	found := b.node("Where", nil, known, listed, unlisted)
 	return b.node("Where", nil, b.node("IsNaN", nil, x), b.indexes(gapRows...), found)
+}
+
+// remainders returns the numbers of some columns of categories, each modulo its column's count.
+// A cast of NaN or of a huge value is undefined, but the remainder of any integer is in range.
+func (b *builder) remainders(numbers string, counts []int) string {
+	integers := b.node("Cast", intAttribute("to", int64(elemInt64)), numbers)
+	return b.node("Mod", nil, integers, b.indexes(counts...))
 }
 
 // columns picks columns of a matrix.

@@ -81,12 +81,16 @@ func slotSources(a, b *Encoder) []int {
 			switch place := slot - f.FirstSlot; {
 			case slot == f.GapSlot && old.Optional:
 				sources[slot] = old.GapSlot
+			case slot == f.GapSlot:
+				sources[slot] = old.OtherSlot
 			case place < len(f.Categories):
 				sources[slot] = old.Slot(f.Categories[place])
 			case place < len(f.Knots) && len(old.Knots) == len(f.Knots):
 				sources[slot] = old.FirstSlot + place
+			case f.IsCategorical(): // the slots for others only ever multiply
+				sources[slot] = old.OtherSlot + (slot-f.OtherSlot)%old.Others()
 			default:
-				sources[slot] = old.OtherSlot
+				sources[slot] = -1
 			}
 		}
 	}

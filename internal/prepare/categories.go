@@ -14,29 +14,14 @@ import (
 // keeps those of three rows or more: rarer ones teach nothing, and a model should not give
 // them away. Rows count here, not their weights.
 func ChooseCategories(ctx context.Context, d Data, columns []Column) ([][]int, error) {
-	const leastRows, mostKept = 3, 1 << 14
+	const fewCategories, leastRows, mostKept = 12, 3, 1 << 14
 	e := NewEncoder(Scale{}, columns, d.Columns)
-	var categorical []int
-	for j, f := range e.Fields {
-		if f.Dense < 0 {
-			categorical = append(categorical, j)
-		}
-	}
-	counts, buffer := make([]int, e.Slots), make([]float64, d.Columns)
-	for i := 0; categorical != nil && i < len(d.Rows); i++ {
-		if i%rowsPerCheck == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		row := d.Row(d.Rows[i], buffer)
-		for _, j := range categorical {
-			if !math.IsNaN(row[j]) {
-				counts[e.Fields[j].Slot(row[j])]++
-			}
-		}
+	counts, err := e.Count(ctx, d)
+	if err != nil {
+		return nil, err
 	}
 	chosen := make([][]int, d.Columns)
-	for _, j := range categorical {
-		f := &e.Fields[j]
+	for _, f := range e.withCategories {
 		count := counts[f.FirstSlot:f.OtherSlot]
 		var places []int
 		for place, n := range count {
@@ -44,7 +29,7 @@ func ChooseCategories(ctx context.Context, d Data, columns []Column) ([][]int, e
 				places = append(places, place)
 			}
 		}
-		if len(count) > FewCategories {
+		if len(count) > fewCategories {
 			places = slices.DeleteFunc(places, func(place int) bool { return count[place] < leastRows })
 		}
 		if len(places) > mostKept {
@@ -52,10 +37,24 @@ func ChooseCategories(ctx context.Context, d Data, columns []Column) ([][]int, e
 			places = places[:mostKept]
 			slices.Sort(places)
 		}
-		chosen[j] = places
+		chosen[f.column] = places
 	}
 	return chosen, nil
 }
 
-// FewCategories is the most values of a column that keeps even its rarest.
-const FewCategories = 12
+// Count returns how many of the rows have each slot's categories. Its error is that of ctx.
+func (e *Encoder) Count(ctx context.Context, d Data) ([]int, error) {
+	counts, buffer := make([]int, e.Slots), make([]float64, d.Columns)
+	for i := 0; e.withCategories != nil && i < len(d.Rows); i++ {
+		if i%rowsPerCheck == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		row := d.Row(d.Rows[i], buffer)
+		for _, f := range e.withCategories {
+			if x := row[f.column]; !math.IsNaN(x) {
+				counts[f.Slot(x)]++
+			}
+		}
+	}
+	return counts, nil
+}

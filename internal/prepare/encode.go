@@ -46,7 +46,7 @@ func NewScratch[T kernel.Float](e *Encoder, lo, hi float64) *Scratch[T] {
 // branch on the kind would cost more than the cell.
 func (s *Scratch[T]) Encode(dst *Encoded[T], row []float64) bool {
 	if s.shares != nil {
-		total, err := s.Scale.total(row)
+		total, err := s.Scale.Total(row)
 		if err != nil {
 			return false
 		}
@@ -108,7 +108,7 @@ func (s *Scratch[T]) encodeCategories(dst *Encoded[T], row []float64) bool {
 	for _, f := range s.withCategories {
 		x := row[f.column]
 		slot := f.Slot(x)
-		if slot == f.OtherSlot && !category.IsCategory(x) {
+		if slot >= f.OtherSlot && !category.IsCategory(x) {
 			if slot = f.GapSlot; !math.IsNaN(x) || !f.Optional {
 				return false
 			}

@@ -35,10 +35,11 @@ func TestEncodeScalesAsApplyDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(8, 4))
 	for trial := range 300 {
 		n := 1 + r.IntN(40)
-		s, columns, row := newLearnedScale(n, trial%5 == 0), make([]Column, n), make([]float64, n)
-		s.Clips, s.Lo = trial%2 == 0, -2
+		s := Scale{Shares: trial%5 == 0, Offsets: make([]float64, n), Scales: make([]float64, n), Tails: make([]Tail, n)}
+		s.Clips, s.Lo, s.Hi = trial%2 == 0, -2, Bound
+		columns, row := make([]Column, n), make([]float64, n)
 		for j := range n {
-			s.set(j, columnScale{r.NormFloat64(), 0.1 + r.Float64(), Tail{-3 * r.Float64(), r.Float64(), float64(r.IntN(3))}})
+			s.SetColumn(j, ColumnScale{r.NormFloat64(), 0.1 + r.Float64(), Tail{-3 * r.Float64(), r.Float64(), float64(r.IntN(3))}})
 			row[j], columns[j].Optional = math.Exp(3*r.NormFloat64()), !s.Shares && r.IntN(4) == 0
 		}
 		scratch, want := NewScratch[float64](NewEncoder(s, columns, n), -1e9, 1e9), make([]float64, n)

@@ -3,15 +3,29 @@ package prepare
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
 )
 
 // A Column says what a raw input holds.
 type Column struct {
-	Categories []float64 // the numbers of those that have a slot; nil for a column of numbers
+	Categories []float64 // the numbers of those that have a slot of their own
+	Hashed     int       // the slots that all other categories share; see Others
 	Optional   bool      // NaN stands for a gap
+}
+
+// IsCategorical reports whether the column holds categories, and not numbers.
+func (c *Column) IsCategorical() bool { return len(c.Categories) > 0 || c.Hashed > 0 }
+
+// Others returns how many slots a column of categories has for those that it does not list.
+func (c *Column) Others() int { return max(1, c.Hashed) }
+
+// Levels returns how many slots a column has for categories, listed or not.
+func (c *Column) Levels() int {
+	if !c.IsCategorical() {
+		return 0
+	}
+	return len(c.Categories) + c.Others()
 }
 
 // An Encoder turns a raw row into dense inputs and look-ups. A first layer has a row of
@@ -21,8 +35,8 @@ type Column struct {
 //   - A number is a dense input: its scaled value, or 0 for a gap.
 //   - If it has knots, each has a slot. The two around the scaled value share an amount of
 //     1, the nearer taking more, and beyond the ends the last takes all.
-//   - A category has no dense input. Its slot, or else the one for all others, has the
-//     amount 1.
+//   - A category has no dense input. Its own slot has the amount 1, or else the one of
+//     the slots for others that its number picks.
 //   - An Optional column has a slot for a gap, which then has the amount 1 in place of the
 //     column's other slots.
 type Encoder struct {
@@ -47,7 +61,7 @@ type Field struct {
 
 	Dense              int
 	FirstSlot, EndSlot int
-	OtherSlot, GapSlot int
+	OtherSlot, GapSlot int // OtherSlot is the first for others
 
 	FirstLookup, EndLookup int // among those of a row
 
@@ -72,8 +86,8 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 		if len(columns) > 0 {
 			f.Column = columns[j]
 		}
-		if f.Categories != nil {
-			f.OtherSlot = take(&e.Slots, len(f.Categories)+1) + len(f.Categories)
+		if f.IsCategorical() {
+			f.OtherSlot = take(&e.Slots, f.Levels()) + len(f.Categories)
 			f.indexCategories()
 			e.Lookups, e.withCategories = e.Lookups+1, append(e.withCategories, f)
 		} else {
@@ -122,14 +136,17 @@ func (f *Field) home(number float64) int {
 	return int(hash^hash>>26) & (len(f.index) - 1)
 }
 
-// Slot returns the slot of a category's number, which is OtherSlot if it has none.
+// Slot returns the slot of a category's number, which is OtherSlot or later if it is not listed.
 func (f *Field) Slot(number float64) int {
 	for at := f.home(number); f.index[at] != 0; at = (at + 1) & (len(f.index) - 1) {
 		if place := int(f.index[at] - 1); f.Categories[place] == number {
 			return f.FirstSlot + place
 		}
 	}
-	return f.OtherSlot
+	if f.Hashed <= 1 {
+		return f.OtherSlot
+	}
+	return f.OtherSlot + int(uint64(int64(number))%uint64(f.Hashed))
 }
 
 // IsPlain reports whether each column is one number that is scaled on its own.
@@ -143,30 +160,8 @@ func (e *Encoder) Fill(table kernel.Affine, j int, lo, hi float64) {
 	table.Set(j, offset, factor, from, to)
 }
 
-// Follow puts the scale that r has in force in place of the encoder's, which has none or an
-// earlier one of r's. It calls changed for each column that this changes.
-func (e *Encoder) Follow(r *Running, changed func(column int)) {
-	s := &e.Scale
-	if n := len(e.Fields); s.Scales == nil {
-		s.Offsets, s.Scales, s.factors = make([]float64, n), slices.Repeat([]float64{1}, n), slices.Repeat([]float64{1}, n)
-	}
-	for j := range s.Scales {
-		offset, scale := r.Affine(j)
-		if offset == s.Offsets[j] && scale == s.Scales[j] {
-			continue
-		}
-		if s.Offsets[j], s.Scales[j], s.factors[j] = offset, scale, 0; scale > 0 {
-			s.factors[j] = 1 / scale
-		}
-		if e.Fields[j].Dense >= 0 {
-			e.curves.Set(j, s.curve(j))
-		}
-		changed(j)
-	}
-}
-
-// Unfollow takes away the scale that Follow put in place.
-func (e *Encoder) Unfollow() {
-	e.Scale = Scale{Shares: e.Scale.Shares}
-	e.setCurves()
+// Rescale gives column j, which holds numbers, another scale.
+func (e *Encoder) Rescale(j int, c ColumnScale) {
+	e.Scale.SetColumn(j, c)
+	e.curves.Set(j, e.Scale.curve(j))
 }

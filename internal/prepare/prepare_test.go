@@ -36,7 +36,7 @@ func TestFastScaleHasTheKernelsBits(t *testing.T) {
 func TestDescribeWeighsRowsAndKeepsDigits(t *testing.T) {
 	x := NewTable([]float64{1e9 + 1, 7, 1e9 + 4, 7, -5, 8}, 3, 2)
 	got, err := Describe(x, []float64{2, 1, 0}, Scale{})
-	want := []Stats{{1e9 + 1, 1e9 + 4, 1e9 + 2, math.Sqrt(2), false}, {7, 7, 7, 0, false}}
+	want := []Stats{{1e9 + 1, 1e9 + 4, 1e9 + 2, math.Sqrt(2), 0}, {7, 7, 7, 0, 0}}
 	if err != nil || !slices.Equal(got, want) || got[0].IsConstant() || !got[1].IsConstant() {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
@@ -74,25 +74,6 @@ func TestLinearRangeHoldsOnlyLinearValues(t *testing.T) {
 	}
 }
 
-func TestFencesPartWildValuesFromLongTails(t *testing.T) {
-	r := rand.New(rand.NewPCG(4, 1))
-	for _, rows := range []int{30, 3000} {
-		normal, skewed := make([]float64, rows), make([]float64, rows)
-		for i := range normal {
-			normal[i], skewed[i] = r.NormFloat64(), math.Exp(r.NormFloat64())
-		}
-		slices.Sort(skewed)
-		if lo, hi := Fences(skewed); lo > skewed[0] || hi < skewed[rows-1] {
-			t.Errorf("of %d skewed values up to %v, those beyond %v are wild", rows, skewed[rows-1], hi)
-		}
-		normal[0], normal[1] = -999, 100
-		slices.Sort(normal)
-		if lo, hi := Fences(normal); lo < -999 || lo > normal[1] || hi > 100 || hi < normal[rows-2] {
-			t.Errorf("%d normal values are fenced at %v and %v", rows, lo, hi)
-		}
-	}
-}
-
 func TestEveryCategoryFindsItsSlot(t *testing.T) {
 	for _, count := range []int{1, 2, 7, 5000} {
 		column := Column{Optional: true}
@@ -104,23 +85,6 @@ func TestEveryCategoryFindsItsSlot(t *testing.T) {
 			if got := f.Slot(number); got != 1+i || f.OtherSlot != 1+count {
 				t.Fatalf("category %d of %d has slot %d", i, count, got)
 			}
-		}
-	}
-}
-
-func TestRunningFollowsTheMeanAndDeviation(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 1))
-	for _, unit := range []float64{1e-200, 1, 1e200} {
-		running := NewRunning(1, true, false)
-		for row := range 3000 {
-			x := unit * (100 + 2*r.NormFloat64())
-			if row%700 == 1 {
-				x *= 1e9
-			}
-			running.Observe([]float64{x}, 1)
-		}
-		if offset, scale := running.Affine(0); math.Abs(offset/unit-100) > 0.5 || math.Abs(scale/unit-2) > 0.4 || !running.IsSound() {
-			t.Errorf("in units of %v: offset %v and scale %v", unit, offset, scale)
 		}
 	}
 }

@@ -1,8 +1,8 @@
-// Package prepare turns raw rows into what a network takes, and learns how from data.
+// Package prepare turns raw rows into what a network takes.
 //
 // A [Scale] maps numbers to numbers. An [Encoder] adds categories, gaps and knots, which
-// become look-ups. [LearnInputs] and [LearnTargets] find a Scale from a table, and a
-// [Running] follows a stream of rows.
+// become look-ups. [Describe] and [ChooseCategories] read a table's columns;
+// package profile makes a Scale of them.
 //
 // Errors name the column or row at fault, and the caller gives them their kind.
 package prepare
@@ -11,13 +11,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
 )
 
 // A Scale maps a row in up to four steps: shares of its total, then (x − offset)/scale,
-// then each column's tails, then clipping. The zero value has no steps. Nothing changes
-// its slices.
+// then each column's tails, then clipping. The zero value has no steps. Only
+// SetColumn changes its slices.
 type Scale struct {
 	Shares          bool
 	Offsets, Scales []float64 // both nil: no second step
@@ -29,8 +30,69 @@ type Scale struct {
 	// values. They are for an Encoder, and do not change the scaled row.
 	Knots [][]float64
 
+	// KeepsUnits says that callers see the scaled values turned back into raw units, and
+	// weights that act on those. Only Apply and Invert heed it.
+	KeepsUnits bool
+
 	factors []float64 // see Fast
 }
+
+// Bound is the size to which a learned scale clips its inputs.
+const Bound = 10
+
+// A ColumnScale is one column of a Scale. Its Tail counts only in a Scale that has tails.
+type ColumnScale struct {
+	Offset, Scale float64
+	Tail          Tail
+}
+
+// Clipped returns what x becomes in a learned scale.
+func (c ColumnScale) Clipped(x float64) float64 {
+	return min(max(c.Tail.apply((x-c.Offset)/c.Scale), -Bound), Bound)
+}
+
+// IsLinearAt reports whether x lies between the knees.
+func (c ColumnScale) IsLinearAt(x float64) bool {
+	z := (x - c.Offset) / c.Scale
+	return z >= c.Tail.Lo && z <= c.Tail.Hi
+}
+
+// Column returns column j of a Scale that has offsets and scales.
+func (s *Scale) Column(j int) ColumnScale {
+	c := ColumnScale{Offset: s.Offsets[j], Scale: s.Scales[j]}
+	if s.Tails != nil {
+		c.Tail = s.Tails[j]
+	}
+	return c
+}
+
+// SetColumn changes column j, also for every copy of s that is no Clone.
+func (s *Scale) SetColumn(j int, c ColumnScale) {
+	s.Offsets[j], s.Scales[j] = c.Offset, c.Scale
+	if s.Tails != nil {
+		s.Tails[j] = c.Tail
+	}
+	if s.factors != nil {
+		s.factors[j] = 1 / c.Scale
+	}
+}
+
+// Clone returns a copy of s that SetColumn on s does not change.
+func (s Scale) Clone() Scale {
+	s.Offsets = slices.Clone(s.Offsets)
+	s.Scales = slices.Clone(s.Scales)
+	s.Tails = slices.Clone(s.Tails)
+	s.factors = slices.Clone(s.factors)
+	return s
+}
+
+// KeepsZero reports whether every offset is zero.
+func (s *Scale) KeepsZero() bool {
+	return !slices.ContainsFunc(s.Offsets, func(offset float64) bool { return offset != 0 })
+}
+
+// IsLearned reports whether a scale for inputs is one that training made, as only those have tails.
+func (s *Scale) IsLearned() bool { return s.Tails != nil }
 
 // A Tail leaves values from Lo to Hi as they are. Beyond such a knee, an excess e becomes
 // Width·log(1 + e/Width), which joins on without a kink. A Width of 0 clips.
@@ -55,6 +117,9 @@ func (t *Tail) invert(v float64) float64 {
 func (s *Scale) Check() error {
 	if s.Tails != nil && len(s.Tails) != len(s.Scales) || s.Knots != nil && len(s.Knots) != len(s.Scales) {
 		return fmt.Errorf("there are %d tails and %d lists of knots for %d scales", len(s.Tails), len(s.Knots), len(s.Scales))
+	}
+	if s.KeepsUnits && (s.Scales == nil || s.Knots != nil) {
+		return errors.New("a scale that keeps units needs offsets and scales, and has no knots")
 	}
 	for j, t := range s.Tails {
 		if !(t.Lo <= t.Hi && t.Width >= 0 && kernel.IsFinite(t.Hi-t.Lo+t.Width)) {
@@ -161,16 +226,29 @@ func (s *Scale) Apply(dst, row []float64) error {
 	if err := CheckFinite("column", row); err != nil {
 		return err
 	}
-	total, err := s.total(row)
+	total, err := s.Total(row)
 	if err != nil {
 		return err
 	}
 	for j, raw := range row {
-		if dst[j] = s.Value(j, raw/total); !kernel.IsFinite(dst[j]) {
+		dst[j] = s.Value(j, raw/total)
+		if s.KeepsUnits {
+			dst[j] = s.inUnits(j, raw/total, dst[j])
+		}
+		if !kernel.IsFinite(dst[j]) {
 			return fmt.Errorf("column %d is %v, which overflows when scaled", j, raw)
 		}
 	}
 	return nil
+}
+
+// inUnits returns z, which x scales to in column j, in the units of x. Between the knees that is
+// x itself, with no rounding.
+func (s *Scale) inUnits(j int, x, z float64) float64 {
+	if s.Tails == nil || s.Column(j).IsLinearAt(x) {
+		return x
+	}
+	return z*s.Scales[j] + s.Offsets[j]
 }
 
 // Invert writes the raw row that a scaled one stands for. What was clipped stays lost.
@@ -182,15 +260,23 @@ func (s *Scale) Invert(dst, row []float64) error {
 		return err
 	}
 	for j, v := range row {
-		if dst[j] = s.Raw(j, v); !kernel.IsFinite(dst[j]) {
+		switch {
+		case !s.KeepsUnits:
+			dst[j] = s.Raw(j, v)
+		case s.Tails == nil || s.Column(j).IsLinearAt(v):
+			dst[j] = v
+		default:
+			dst[j] = s.Raw(j, (v-s.Offsets[j])/s.Scales[j])
+		}
+		if !kernel.IsFinite(dst[j]) {
 			return fmt.Errorf("column %d is %v, which overflows in raw units", j, v)
 		}
 	}
 	return nil
 }
 
-// total returns what to divide a row by: its total if it is to become shares, or else 1.
-func (s *Scale) total(row []float64) (total float64, err error) {
+// Total returns what to divide a row by: its total if it is to become shares, or else 1.
+func (s *Scale) Total(row []float64) (total float64, err error) {
 	if !s.Shares {
 		return 1, nil
 	}

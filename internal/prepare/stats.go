@@ -14,12 +14,12 @@ import (
 type Stats struct {
 	Min, Max        float64
 	Mean, Deviation float64 // weighted by row; the population's deviation
-	Gaps            bool    // there are some; then the rest is of the other values, and Deviation is too low
+	Gaps            int     // if there are some, the rest is of the other values, and Deviation is too low
 }
 
 // IsConstant reports whether the column varies by no more than rounding.
 func (c Stats) IsConstant() bool {
-	const rounding = 0x1p-51
+	const rounding, tiniest = 0x1p-51, 1e-290
 	return c.Max-c.Min <= max(rounding*math.Abs(c.Max), tiniest)
 }
 
@@ -72,7 +72,7 @@ func DescribeWithGaps(ctx context.Context, d Data, columns []Column, shares bool
 	type tally struct {
 		column                int
 		min, max, mean, total float64
-		gaps                  bool
+		gaps                  int
 	}
 	var tallies []tally
 	for j, c := range columns {
@@ -94,7 +94,7 @@ func DescribeWithGaps(ctx context.Context, d Data, columns []Column, shares bool
 		}
 		for i := range tallies {
 			if t, x := &tallies[i], row[tallies[i].column]; math.IsNaN(x) {
-				t.gaps = true
+				t.gaps++
 			} else {
 				t.min, t.max, t.total = min(t.min, x), max(t.max, x), t.total+weight
 				t.mean += weight / t.total * (x - t.mean)

@@ -9,6 +9,7 @@ import (
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/profile"
 	"github.com/backprop/backprop/internal/random"
 )
 
@@ -70,7 +71,7 @@ func WildRows(spec engine.Spec, s *engine.Samples) (wild []int) {
 	setFences := func() {
 		for j := range values {
 			slices.Sort(values[j])
-			lo[j], hi[j] = prepare.Fences(values[j])
+			lo[j], hi[j] = profile.Fences(values[j])
 		}
 	}
 	if setFences(); len(sample) < len(s.Rows) {
@@ -91,7 +92,7 @@ func WildRows(spec engine.Spec, s *engine.Samples) (wild []int) {
 	for _, row := range s.Rows {
 		for j, v := range s.Targets.Row(row, buffer) {
 			if isOutside(j, v) {
-				if wild = append(wild, row); !prepare.IsCode(v) {
+				if wild = append(wild, row); !profile.IsCode(v) {
 					far = append(far, row)
 				}
 				break
@@ -137,7 +138,7 @@ func inputMarks(spec engine.Spec, s *engine.Samples, rows []int) bool {
 	}
 	for j := range n {
 		apart := below[j] + above[j]
-		if len(spec.Columns) > 0 && spec.Columns[j].Categories != nil {
+		if len(spec.Columns) > 0 && spec.Columns[j].IsCategorical() {
 			if lo[j] != hi[j] {
 				continue
 			}

@@ -1,4 +1,4 @@
-package prepare
+package profile
 
 import (
 	"cmp"
@@ -106,81 +106,24 @@ func (s sample) winsorized(lo, hi float64) (mean, deviation float64) {
 	return lo + sum*(hi-lo), math.Sqrt(max(squares/total-sum*sum, 0)) * (hi - lo)
 }
 
-// Differences below these shares of a value may be rounding, in float64 or float32.
-const doubleRounding, singleRounding, tiniest = 0x1p-46, 0x1p-22, 1e-290
-
-// mayBeRounding reports whether values from lo to hi could all stand for one number. Whole
-// steps are taken as real, since timestamps differ by less than float32 can hold.
-func mayBeRounding(lo, hi float64) bool {
-	size := max(math.Abs(lo), math.Abs(hi))
-	return hi-lo <= doubleRounding*size+tiniest || hi-lo <= singleRounding*size && hi-lo < 1
-}
-
-// isConstant reports whether the values differ at most by rounding, which makes only a few.
-func (s sample) isConstant() bool {
-	const few = 4
-	return mayBeRounding(s.least(), s.most()) &&
-		(len(slices.Compact(slices.Clone(s.values))) <= few || len(s.distances(s.least()).values) == 0)
-}
-
-// A bulk is where most of a column lies.
-type bulk struct {
-	median    float64
-	distances sample  // from the median
-	typical   float64 // the distance that three quarters are within, or 0 if there is none
-}
-
-// A column that is mostly one value has an interquartile range of zero. So the typical
-// distance counts only the values that differ from the median.
-func (s sample) bulk() bulk {
-	b := bulk{median: s.quantile(0.5)}
-	if b.distances = s.distances(b.median); len(b.distances.values) > 0 {
-		b.typical = b.distances.quantile(0.75)
+// total returns the weight of all the values.
+func (s sample) total() float64 {
+	if s.weights == nil {
+		return float64(len(s.values))
 	}
-	return b
+	return kernel.Sum(s.weights)
 }
 
-// fences returns the range that leaves out the wild values: at most so many that are far
-// from the bulk, with a wide gap before them. A long tail has no such gap.
-func (b bulk) fences(most int) (lo, hi float64) {
-	const gap, far, leastKept = 4, 8, 4
-	d := b.distances.values
-	for i := max(len(d)-most, leastKept); i < len(d); i++ {
-		if d[i] > gap*d[i-1] && d[i] > far*b.typical {
-			return b.median - 2*d[i-1], b.median + 2*d[i-1]
+// fillQuantiles cuts the weight of s into a part for each of dst, and writes the value at the
+// middle of each.
+func (s sample) fillQuantiles(dst []float64) {
+	part := s.total() / float64(len(dst))
+	at, reached := 0, s.weight(0)
+	for i := range dst {
+		for reached < (float64(i)+0.5)*part && at+1 < len(s.values) {
+			at++
+			reached += s.weight(at)
 		}
+		dst[i] = s.values[at]
 	}
-	return math.Inf(-1), math.Inf(1)
-}
-
-// mostWild returns how many of so many values may be wild. More make a group of their own.
-func mostWild(values int) int { return 2 + values/200 }
-
-// Fences returns the range outside which values are wild: a few that lie far from the rest,
-// with a wide gap before them, or any number of such that are codes. The values must be finite
-// and in ascending order.
-func Fences(sorted []float64) (lo, hi float64) {
-	b := sample{values: sorted}.bulk()
-	lo, hi = b.fences(len(sorted))
-	others := 0
-	for _, v := range sorted {
-		if (v < lo || v > hi) && !IsCode(v) {
-			others++
-		}
-	}
-	if others > mostWild(len(sorted)) {
-		return b.fences(mostWild(len(sorted)))
-	}
-	return lo, hi
-}
-
-// IsCode reports whether v is three or more nines, such as −999, which by custom stands for
-// "unknown".
-func IsCode(v float64) bool {
-	for code := 999.0; code <= math.Abs(v) && code < 1e15; code = 10*code + 9 {
-		if code == math.Abs(v) {
-			return true
-		}
-	}
-	return false
 }

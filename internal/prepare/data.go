@@ -1,0 +1,50 @@
+package prepare
+
+import (
+	"slices"
+
+	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
+)
+
+// Data is some rows to learn from.
+type Data struct {
+	Table
+	Rows       []int     // those in use
+	RowWeights []float64 // for every row of the table; empty means 1
+}
+
+// Pick returns all rows, or if they are more one from each of so many runs, and their
+// weights. The place within a run varies, so that no period in the rows lines up with it.
+func (d Data) Pick(count int) (rows []int, weights []float64) {
+	if rows = d.Rows; len(rows) > count {
+		rows = make([]int, count)
+		for i := range rows {
+			run := span.First(len(d.Rows)).Part(i, count)
+			rows[i] = d.Rows[run.From+int(random.Mix(uint64(i))%uint64(run.Len()))]
+		}
+	}
+	for i := 0; len(d.RowWeights) > 0 && i < len(rows); i++ {
+		weights = append(weights, d.RowWeights[rows[i]])
+	}
+	return rows, weights
+}
+
+// Gather returns the values in some rows of some columns, or of all if columns is nil.
+func (d Data) Gather(rows, columns []int, shares bool) [][]float64 {
+	if columns == nil {
+		for j := range d.Columns {
+			columns = append(columns, j)
+		}
+	}
+	values := slices.Collect(slices.Chunk(make([]float64, len(columns)*len(rows)), len(rows)))
+	buffer, first := make([]float64, d.Columns), Scale{Shares: shares}
+	for i, at := range rows {
+		row := d.Row(at, buffer)
+		total, _ := first.Total(row) // describing the table has found any error
+		for k, j := range columns {
+			values[k][i] = row[j] / total
+		}
+	}
+	return values
+}
