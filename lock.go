@@ -58,6 +58,7 @@ type modelUse struct {
 	spares *spareModels // shared by all the copies of a model; nil until there is one
 
 	writing engine.Scratch
+	novel   []int             // see model.novelInputs
 	gains   []float64         // see model.gains
 	reading []*engine.Scratch // by slot
 }

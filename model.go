@@ -34,7 +34,7 @@ type learnedScales struct{ inputs, targets bool }
 
 // experience is what a later Fit weighs its own rows against.
 type experience struct {
-	Rows    float64 // that the weights stand for; 0 if that is not known
+	Rows    float64 // that the weights stood for after the last fit; 0 if that is not known
 	Penalty float64 // of the last fit by the recipe
 }
 

@@ -51,8 +51,13 @@ func New(cfg Config) (*Network, error) {
 func (n *Network) Train(input, target []float64) error {
 	// In a run of steps, each finds the network left open by the one before.
 	if m := n.mu.tryStep(); m != nil {
-		if m.isReadyFor(input) {
-			err := m.step(input, target)
+		if m.profile.OnlyCounts() && m.use.writing.TryStep(input, target) {
+			m.profile.Rows++ // most rows are like the earlier ones, and take one call of the kernels
+			n.mu.endStep()
+			return nil
+		}
+		if m.hasRoomFor(input) {
+			err := m.step(input, target, true)
 			n.mu.endStep()
 			return err
 		}
@@ -68,7 +73,7 @@ func (n *Network) Train(input, target []float64) error {
 // trainLocked is Train for a caller that has locked n.
 func (n *Network) trainLocked(input, target []float64) error {
 	m := n.model.readyFor(input) // a copy, if it needs its first scales or more room
-	if err := m.step(input, target); err != nil {
+	if err := m.step(input, target, false); err != nil {
 		return err
 	}
 	n.model = m
@@ -87,16 +92,14 @@ func (n *Network) trainLocked(input, target []float64) error {
 //	                   bₗ −= s·rate·δₗ
 //
 // With CrossEntropy the last slope cancels, and δ_L = a_L − t. The example of Train
-// writes all this out on Matrix, and engine/row.go runs it in this order.
-func (m *model) step(input, target []float64) error {
+// writes all this out on Matrix, and engine/step.go runs it in this order.
+func (m *model) step(input, target []float64, isInRun bool) error {
 	if err := m.checkLengths(input, "target", target); err != nil {
 		return err
 	}
-	isFamiliar := m.profile.Covers(input, target)
-	if !isFamiliar {
-		if err := m.checkNumbers(input); err != nil {
-			return err
-		}
+	novel := m.novelInputs(input)
+	if err := m.checkNumbers(input, novel); err != nil {
+		return err
 	}
 
 	rule := engine.Rule{Rate: m.cfg.LearningRate, IsOwnRate: m.ownRate, TargetsFollow: m.profile.Targets.Follows}
@@ -108,9 +111,12 @@ func (m *model) step(input, target []float64) error {
 	}
 
 	// Only a row that was accepted joins the profile, which the scales follow.
-	m.profile.AddRow(m.engine, input, target, isFamiliar)
-	if !m.profile.IsPartial {
-		m.experience.Rows++
+	m.profile.AddRow(m.engine, m.engine.Frame(), input, target, novel)
+
+	// If more rows like this one are likely, ready the quick way for them.
+	m.use.writing.ExpectNothing()
+	if isInRun && len(novel) == 0 && m.profile.HoldsMost() {
+		m.use.writing.Expect(m.profile.Inputs.Ranges, m.profile.Targets.Ranges)
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ func (m *model) startFit(ctx context.Context, data Dataset, anew bool) (*model, 
 		start.experience = experience{}
 		cfg.forgetScales(m.learned)
 		cfg.forgetRoom(m.profile)
+	} else if p := m.profile; p != nil && !p.IsPartial { // otherwise the steps are not all that it knows
+		start.experience.Rows += float64(p.Rows - p.FittedRows)
 	}
 	start.touched = true
 	start.learned = m.learned.orOpen(cfg)

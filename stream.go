@@ -13,10 +13,8 @@ import (
 // of weights for new categories. Either changes the model's shape, so it is done on a copy, which
 // the network takes only if the step succeeds.
 
-// isReadyFor reports whether m can step on input as it is.
-func (m *model) isReadyFor(input []float64) bool {
-	return m.profile != nil && (len(m.cfg.Columns) == 0 || m.wantedRoom(input) == nil)
-}
+// hasRoomFor reports whether m, which has a profile, can step on input as it is.
+func (m *model) hasRoomFor(input []float64) bool { return m.wantedRoom(input) == nil }
 
 // readyFor returns m, or a copy of it that can step on input.
 func (m *model) readyFor(input []float64) *model {
@@ -110,11 +108,19 @@ func (m *model) gains(input []float64) []float64 {
 	return m.use.gains
 }
 
+// novelInputs returns the inputs of a row that are not numbers like the earlier ones.
+func (m *model) novelInputs(input []float64) []int {
+	if m.use.novel == nil {
+		m.use.novel = make([]int, 0, len(input))
+	}
+	return m.profile.Novel(m.use.novel, input)
+}
+
 // checkNumbers refuses a number from Category in a column of numbers. Only a column whose own
 // values are nearly as large may have one by chance.
-func (m *model) checkNumbers(input []float64) error {
-	for j, x := range input {
-		if !category.IsCategory(x) || columnAt(m.cfg.Columns, j).isCategorical() {
+func (m *model) checkNumbers(input []float64, novel []int) error {
+	for _, j := range novel {
+		if !category.IsCategory(input[j]) || columnAt(m.cfg.Columns, j).isCategorical() {
 			continue
 		}
 		offset, scale := m.engine.Frame().Inputs.Scale.Affine(j)

@@ -35,6 +35,7 @@ type stepLimits struct {
 var (
 	numberLimits      = stepLimits{curvature: 1, move: 0.3}
 	probabilityLimits = stepLimits{curvature: 0.25, move: 2}
+	sigmoidLimits     = stepLimits{curvature: 0.25 * 0.25, move: 2} // with SquaredError, the slope counts twice
 )
 
 const (
@@ -53,7 +54,10 @@ const (
 )
 
 func limitsFor(spec *Spec) stepLimits {
-	if f := spec.Output(); f == kernel.Sigmoid || f == kernel.Softmax {
+	switch f := spec.Output(); {
+	case f == kernel.Sigmoid && spec.Loss == SquaredError:
+		return sigmoidLimits
+	case f == kernel.Sigmoid || f == kernel.Softmax:
 		return probabilityLimits
 	}
 	return numberLimits
@@ -63,56 +67,69 @@ func limitsFor(spec *Spec) stepLimits {
 // is below half a unit in the last place of the largest number.
 func largestStep[T kernel.Float]() float64 { return float64(kernel.ByPrecision[T](1e30, 1e290)) }
 
-// hastenSlots raises the amounts by which the update multiplies each look-up's deltas, as far as
-// rule.Gains asks, and sums them.
-func (r *rowRunner[T]) hastenSlots(rule *Rule) {
-	sensitivity := float64(r.squares[1])/float64(r.squares[len(r.squares)-1]) + leastSensitivity
-	perGain := 1 / (rule.Rate * r.limits.curvature * sensitivity)
-	amounts := r.loaders[kernel.InputPort].lookups.Amounts
-	r.amounts = 0
-	for i, amount := range amounts {
-		if rule.Gains != nil && rule.Gains[i]*perGain > 1 {
-			amount *= T(rule.Gains[i] * perGain)
-			amounts[i] = amount
-		}
-		r.amounts += float64(amount)
-	}
+// isTextbook reports whether every step is taken in full.
+func (r *rowRunner[T]) isTextbook() bool {
+	return r.rule.IsOwnRate && r.spec.InputScale.IsIdentity() && r.spec.TargetScale.IsIdentity()
 }
 
-// isShort is a quick test that shorten would leave the step as it is. It is false for NaN.
-func (r *rowRunner[T]) isShort(rate float64) bool {
-	squares := r.squares
-	change := r.amounts * float64(squares[1]) // the squared length of the step
-	for i := 1; i < len(squares); i += 2 {
-		change += float64(squares[i-1]) * float64(squares[i])
+// writeBound appends a quick test, which most steps pass, that shorten would leave the step as it is.
+func (r *rowRunner[T]) writeBound(plan *kernel.Program[T]) {
+	var lengths []int
+	for i := range r.layers {
+		lead := kernel.Lanes[T]() // it ends with the 1 of the bias
+		lengths = append(lengths, lead+len(r.levels[i].values), len(r.levels[i+1].deltas))
 	}
-	last, limits := float64(squares[len(squares)-1]), &r.limits
-	return change*rate*limits.curvature < last &&
-		change*change < limits.move*limits.move*last &&
-		last < fullPull*fullPull*rate*rate
+	plan.Bound(r.factors, lengths, r.scalars)
+}
+
+// setRule sets the rate, and the limits of the quick test.
+func (r *rowRunner[T]) setRule(rule *Rule) {
+	r.rule, r.rowFactors[0] = *rule, T(rule.Rate)
+	limits := limitsFor(&r.spec)
+	sensitivity, move, delta := 1/(rule.Rate*limits.curvature), limits.move, fullPull*rule.Rate
+	if r.isTextbook() { // only an overflow matters
+		const far = 1e9
+		sensitivity, move, delta = far, far, far
+	}
+	r.scalars[kernel.BoundSensitivity] = T(min(sensitivity, math.MaxFloat32))
+	r.scalars[kernel.BoundMove] = T(move)
+	r.scalars[kernel.BoundLast] = T(min(delta*delta, math.MaxFloat32))
+}
+
+// hastenSlots raises the amounts by which the update multiplies each look-up's deltas, as far as
+// the rule's Gains ask. The amounts add to the squares of the first layer's inputs.
+func (r *rowRunner[T]) hastenSlots() {
+	amounts := r.loaders[kernel.InputPort].lookups.Amounts
+	if r.rule.Gains != nil {
+		first, last := r.levels[1].deltas, r.output().errors
+		sensitivity := r.vectors.Dot(first, first)/r.vectors.Dot(last, last) + leastSensitivity
+		perGain := 1 / (r.rule.Rate * limitsFor(&r.spec).curvature * sensitivity)
+		for i, gain := range r.rule.Gains {
+			if gain*perGain > 1 {
+				amounts[i] *= T(gain * perGain)
+			}
+		}
+	}
+	r.scalars[kernel.BoundExtra] = kernel.Sum(amounts)
 }
 
 // shorten scales the deltas down as far as the bound asks. It reports false if the step could
 // still overflow a weight.
-func (r *rowRunner[T]) shorten(rule *Rule) bool {
-	errors := r.output().errors // the deltas, unless the loss hands errors back without slopes
-	size := length(errors, r.vectors.Dot(errors, errors))
+func (r *rowRunner[T]) shorten() bool {
+	size := r.length(r.output().errors, 0) // the deltas, unless the loss hands errors back without slopes
 	if size == 0 {
 		return kernel.IsFinite(kernel.LargestMagnitude(r.factors))
 	}
 	sensitivity, longest := 0.0, 0.0
+	extra := 1 + float64(r.scalars[kernel.BoundExtra]) // the bias has the input 1
 	for i := range r.layers {
-		squares := float64(r.squares[2*i])
-		if i == 0 {
-			squares += r.amounts
-		}
-		inputs := length(r.levels[i].passed, squares)
-		deltas := length(r.levels[i+1].deltas, float64(r.squares[2*i+1]))
+		inputs, deltas := r.length(r.levels[i].values, extra), r.length(r.levels[i+1].deltas, 0)
 		part := inputs * (deltas / size)
 		sensitivity += part * part
 		longest = max(longest, inputs*deltas)
+		extra = 1
 	}
-	factor := r.stepFactor(rule, sensitivity)
+	factor := r.stepFactor(sensitivity)
 	if !(factor*longest <= largestStep[T]()) {
 		return false
 	}
@@ -124,11 +141,11 @@ func (r *rowRunner[T]) shorten(rule *Rule) bool {
 }
 
 // stepFactor returns the part of the textbook step to take, from 0 to 1.
-func (r *rowRunner[T]) stepFactor(rule *Rule, sensitivity float64) float64 {
-	if rule.IsOwnRate && r.spec.InputScale.IsIdentity() && r.spec.TargetScale.IsIdentity() {
+func (r *rowRunner[T]) stepFactor(sensitivity float64) float64 {
+	if r.isTextbook() {
 		return 1
 	}
-	out := r.output()
+	rule, limits, out := &r.rule, limitsFor(&r.spec), r.output()
 	delta := kernel.LargestMagnitude(out.errors)
 
 	// Where the answers are far from unit size, the limits grow with them.
@@ -136,8 +153,8 @@ func (r *rowRunner[T]) stepFactor(rule *Rule, sensitivity float64) float64 {
 	residual := delta / rule.Rate / unit
 	fall := fullPull / residual
 
-	stable := min(1, 1/(rule.Rate*sensitivity*r.limits.curvature)) // this does not overshoot
-	near := r.limits.move * max(1, unit/fullPull) / (sensitivity * delta)
+	stable := min(1, 1/(rule.Rate*sensitivity*limits.curvature)) // this does not overshoot
+	near := limits.move * max(1, unit/fullPull) / (sensitivity * delta)
 	pull := fall * fall * fall * fall
 	if !rule.TargetsFollow {
 		pull = max(pull, leastPull/residual)
@@ -157,20 +174,19 @@ func (r *rowRunner[T]) stepFactor(rule *Rule, sensitivity float64) float64 {
 
 // ordinariness is 1 for an ordinary row, and falls to 0 for a wild one.
 func (r *rowRunner[T]) ordinariness() float64 {
+	inputs, targets := r.levels[0].values, r.targets[:r.spec.outputs()]
 	ratio := func(squares float64, count int) float64 {
-		return math.Sqrt(max(squares, 0)) / (math.Sqrt(float64(count)) + ordinaryMargin)
+		return math.Sqrt(squares) / (math.Sqrt(float64(count)) + ordinaryMargin)
 	}
-	targets := r.targets[:r.spec.outputs()]
-	inputs := ratio(float64(r.squares[0])-1, r.layers[0].inputs) // less the 1 of the bias
-	farthest := max(inputs, ratio(float64(kernel.Dot(targets, targets)), len(targets)))
+	farthest := max(ratio(r.vectors.Dot(inputs, inputs), r.layers[0].inputs), ratio(float64(kernel.Dot(targets, targets)), len(targets)))
 	return min(max((wildRatio-farthest)/(wildRatio-1), 0), 1)
 }
 
-// length returns the root of squares, the sum of the squares of values. If that has overflowed
-// or may have underflowed, it sums them again in units of the largest.
-func length[T kernel.Float](values []T, squares float64) float64 {
-	const safe = 1 << 20
-	if squares > safe*float64(kernel.Tiny[T]()) && kernel.IsFinite(squares) {
+// length returns the root of extra plus the squares of values. If those overflow, or may have
+// underflowed, it sums them again in units of the largest.
+func (r *rowRunner[T]) length(values []T, extra float64) float64 {
+	squares := r.vectors.Dot(values, values) + extra
+	if squares > float64(kernel.Tiny[T]()) && kernel.IsFinite(squares) {
 		return math.Sqrt(squares)
 	}
 	largest := kernel.LargestMagnitude(values)

@@ -47,7 +47,7 @@ func (p *pass[T]) loadTargets(plan *kernel.Program[T], rows span.Range) {
 func (p *pass[T]) load(plan *kernel.Program[T], port kernel.Port, rows span.Range) {
 	if l := &p.loaders[port]; l.IsPlain() {
 		block := kernel.Block{Rows: rows.Len(), Columns: l.Dense, Stride: l.stride}
-		plan.Load(block, l.values[rows.From*l.stride:], port, l.order[rows.From:], l.table)
+		plan.Load(block, l.values[rows.From*l.stride:], port, l.order[rows.From:], p.tables[port])
 	}
 }
 

@@ -24,9 +24,10 @@ type pass[T kernel.Float] struct {
 	zeros      []T
 	leak       T // LeakyReLU's slope below zero
 
-	loaders [2]loader[T] // by port
-	ahead   []uintptr    // see expect
-	queried []int        // the rows of a block of queries
+	loaders [2]loader[T]     // by port
+	tables  [2]kernel.Affine // for Load, by port
+	ahead   []uintptr        // see expect
+	queried []int            // the rows of a block of queries
 
 	dropout kernel.Dropout
 
@@ -67,6 +68,7 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 
 	for port, values := range [2][]T{p.levels[0].values, p.targets} {
 		p.loaders[port] = newLoader(&e.sides[port], values, [2]int{p.levels[0].stride, out.stride}[port], use.rows)
+		p.tables[port] = e.sides[port].table
 	}
 	if use.rows > 1 && e.layers[0].inputs >= 64 {
 		// Until rows are expected, any valid address will do.

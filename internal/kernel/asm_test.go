@@ -175,13 +175,15 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		clear(o.b)
 	case opNormalize:
 		o.c = random(c, 0.1, 1)
-	case opSquares:
-		o.n = 0
-		for i := range o.m {
-			o.order = append(o.order, span.RoundUp(size+i*vector, vector))
-			o.n += o.order[i]
+	case opBound:
+		o.order = []int{o.n}
+		for len(o.order) < 2*o.m {
+			length := (1 + r.IntN(3)) * vector
+			o.order = append(o.order, length)
+			o.n += length
 		}
 		o.a = random(o.n, -1, 1)
+		copy(o.s, []T{BoundExtra: 1, BoundSensitivity: 1e5, BoundMove: 1e5, BoundLast: 100})
 	}
 	return o, rows
 }
@@ -195,7 +197,7 @@ func TestKernelsFailLikeTheirTwins(t *testing.T) {
 }
 
 func testFailures[T Float](t *testing.T) {
-	for _, kind := range []opKind{opLoad, opStore} {
+	for _, kind := range []opKind{opLoad, opStore, opBound} {
 		for size := 1; size < 20; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20, -1e20} {
@@ -210,6 +212,34 @@ func testFailures[T Float](t *testing.T) {
 					if vectorSucceeds(o, rows) || o.runPortable(rows[0], rows[1]) {
 						t.Fatalf("kernel %d let %v through at %d of %d", kind, bad, at, size)
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestBoundFailsAtEachOfItsLimits(t *testing.T) {
+	t.Run("float32", testBound[float32])
+	t.Run("float64", testBound[float64])
+}
+
+func testBound[T Float](t *testing.T) {
+	for size := 1; size < 40; size++ {
+		o, rows := sampleOp[T](opBound, size, seeded(uint64(size)))
+		var change, last T
+		rest, extra := o.a, o.s[BoundExtra]
+		for lengths := range slices.Chunk(o.order, 2) {
+			inputs, deltas := rest[:lengths[0]], rest[lengths[0]:][:lengths[1]]
+			last = Dot(deltas, deltas)
+			change += (Dot(inputs, inputs) + extra) * last
+			rest, extra = rest[len(inputs)+len(deltas):], 0
+		}
+		move := change / T(math.Sqrt(float64(last)))
+		for limit, value := range map[int]T{BoundSensitivity: change / last, BoundMove: move, BoundLast: last} {
+			for _, factor := range []T{0.999, 1.001} {
+				o.s[limit] = factor * value
+				if want := factor > 1; o.runPortable(nil, nil) != want || useVectors && vectorSucceeds(o, rows) != want {
+					t.Fatalf("at size %d, limit %d does not hold at %v times the value", size, limit, factor)
 				}
 			}
 		}

@@ -69,8 +69,8 @@ func (o *op[T]) extent() extent {
 		return extent{table: rows(curveFields, o.bRow, o.n)}
 	case opDot:
 		return extent{a: width, b: width, c: 1}
-	case opSquares:
-		return extent{a: o.n, c: o.m}
+	case opBound:
+		return extent{a: o.n, s: BoundScalars}
 	case opCombine:
 		return extent{a: width, b: width, c: width, s: 2}
 	case opMoments:

@@ -28,9 +28,18 @@ func (d *Direct) Fits(in, out []float64) bool {
 }
 
 // Run takes the first values of ports that fit, and reports whether every op succeeded.
-func (d *Direct) Run(in, out *float64) bool {
+func (d *Direct) Run(in, out *float64) bool { return d.Reach(in, out) == Mark(d.last) }
+
+// Reach is Run that tells how far it got.
+func (d *Direct) Reach(in, out *float64) Mark {
 	if RaceEnabled {
 		reportAccesses(d.first, d.kernels, in, out)
 	}
-	return runVectors(d.first, d.kernels, in, out) == d.last
+	return Mark(runVectors(d.first, d.kernels, in, out))
 }
+
+// A Mark is the op of a program that failed, or the program's end.
+type Mark unsafe.Pointer
+
+// Mark returns the place of op i in a finished program. Its Len gives the end.
+func (p *Program[T]) Mark(i int) Mark { return Mark(&p.ops[i]) }

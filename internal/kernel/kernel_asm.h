@@ -83,7 +83,7 @@ ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_op
 ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opELUSlope, eluSlope)
 ENTRY(const_opSiLUSlope, siluSlope); ENTRY(const_opGELUSlope, geluSlope); ENTRY(const_opLeakySlope, leakySlope)
 ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
-ENTRY(const_opDot, dot); ENTRY(const_opSquares, squares); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
+ENTRY(const_opDot, dot); ENTRY(const_opBound, bound); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
 ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
 #ifdef FLOAT64
 ENTRY(const_opCurve, curve)

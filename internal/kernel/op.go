@@ -113,7 +113,7 @@ const (
 	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
-	opSquares // c[i] = Σ a² plus a few times Tiny, over the next order[i] of the n values of a
+	opBound   // fails unless a step is short, by the m pairs of runs in a that order measures; see Program.Bound
 	opCombine // c = s[0]·a + s[1]·b
 	opMoments // adds the row a to the columns' sums in c, with weight s[0]; see addMoments
 	opFlush   // c = 0 where it is tiny

@@ -41,12 +41,8 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 		o.curve(out, in)
 	case kind == opDot:
 		o.c[0] = Dot(o.a[:o.n], o.b)
-	case kind == opSquares:
-		rest := o.a
-		for i, length := range o.order[:o.m] {
-			o.c[i] = Tiny[T]() + Dot(rest[:length], rest)
-			rest = rest[length:]
-		}
+	case kind == opBound:
+		return o.bound()
 	case kind == opCombine:
 		Combine(o.c[:o.n], o.a, o.b, o.s[0], o.s[1])
 	case kind == opMoments:
@@ -388,4 +384,22 @@ func Flush[T Float](v T) T {
 		return 0
 	}
 	return v
+}
+
+func (o *op[T]) bound() bool {
+	rest := o.a
+	squares := func(length int) T {
+		run := rest[:length]
+		rest = rest[length:]
+		return Tiny[T]() + Dot(run, run)
+	}
+	var change, last T
+	extra := o.s[BoundExtra]
+	for i := range o.m {
+		inputs := squares(o.order[2*i]) + extra
+		last = squares(o.order[2*i+1])
+		change += inputs * last
+		extra = 0
+	}
+	return change < o.s[BoundSensitivity]*last && change < o.s[BoundMove]*T(math.Sqrt(float64(last))) && last < o.s[BoundLast]
 }

@@ -93,6 +93,31 @@ func (t Affine) Set(j int, offset, factor, lo, hi float64) {
 	t[j], t[n+j], t[2*n+j], t[3*n+j] = offset, factor, lo, hi
 }
 
+// Narrow makes t a copy of wide in which Load takes only what is also within the ranges. There is
+// one for each column, or none.
+func (t Affine) Narrow(wide Affine, ranges []Range) {
+	copy(t, wide)
+	n := len(t) / 4
+	lo, hi := t[2*n:][:len(ranges)], t[3*n:][:len(ranges)]
+	for j, r := range ranges {
+		if r.Min > lo[j] {
+			lo[j] = r.Min
+		}
+		if r.Max < hi[j] {
+			hi[j] = r.Max
+		}
+	}
+}
+
+// A Range is the numbers from Min to Max. It is empty if Min is above Max.
+type Range struct{ Min, Max float64 }
+
+// Holds reports whether x is within r.
+func (r Range) Holds(x float64) bool { return x >= r.Min && x <= r.Max }
+
+// Join returns the least range that holds both.
+func (r Range) Join(other Range) Range { return Range{min(r.Min, other.Min), max(r.Max, other.Max)} }
+
 // Load sets row i of dst to (x − offset)·factor, where x is row order[i] of a port; a nil
 // order means row 0 alone. It fails for an x that is NaN or outside its column's range. If
 // the port is nil it does nothing, so that the caller can fill dst in some other way.
@@ -108,10 +133,20 @@ func (p *Program[T]) Store(b Block, src []T, table Affine) {
 	p.eachElement(op[T]{kind: opStore, m: b.Rows, n: b.Columns, a: src, cRow: b.Stride, table: table})
 }
 
-// SumSquares cuts values into runs of the given lengths, each one or more whole vectors, and
-// writes the sum of the squares of each run to sums. Every sum starts at a few times [Tiny], which
-// keeps it out of the subnormals.
-func (p *Program[T]) SumSquares(sums, values []T, lengths []int) {
+// The scalars of Bound.
+const (
+	BoundExtra       = iota // is added to the first X
+	BoundSensitivity        // the limit of E/D
+	BoundMove               // the limit of E/√D
+	BoundLast               // the limit of D
+	BoundScalars
+)
+
+// Bound fails unless a gradient step is short, and for NaN. factors holds each layer's inputs and
+// then its deltas, in runs of the given lengths. With their sums of squares X and Δ, E is Σ X·Δ
+// over the layers, and D is the last Δ. Each sum starts at a few times [Tiny], which keeps it out
+// of the subnormals.
+func (p *Program[T]) Bound(factors []T, lengths []int, scalars []T) {
 	total := 0
 	for _, length := range lengths {
 		if length <= 0 || length%Lanes[T]() != 0 {
@@ -119,7 +154,7 @@ func (p *Program[T]) SumSquares(sums, values []T, lengths []int) {
 		}
 		total += length
 	}
-	p.add(op[T]{kind: opSquares, m: len(lengths), n: total, a: values, c: sums, order: lengths}, 4*total)
+	p.add(op[T]{kind: opBound, m: len(lengths) / 2, n: total, a: factors, order: lengths, s: scalars}, 4*total)
 }
 
 // StepSGD steps weights by a gradient of their length, with Nesterov's momentum.

@@ -23,27 +23,27 @@ summed:
 	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
 	NEXT
 
-#define square(at, sum) vLoad(at, PA, Q4); vFMA(Q4, Q4, sum)
-KERNEL(squares)
-	CONSTANTS; get(asmOp_a, PA); get(asmOp_c, PC_); get(asmOp_order, PB); get(asmOp_m, CI)
-	vLoad(K(const_kTiny), PF, Q2)
+#define SQUARES(at, sum, again) \
+	iLoad(at, PB, CJ); vCopy(Q5, sum); \
+again: \
+	vLoad(0, PA, Q4); vFMA(Q4, Q4, sum); iAddN(32, PA); countDown(32/SIZE, CJ, again)
 
-run:
-	iLoad(0, PB, CJ); vCopy(Q2, Q0); vCopy(Q2, Q1)
-	countDown(32/SIZE, CJ, two); JMP last
+// Q0 holds E and Q2 holds Δ, each spread over its lanes. Q3 holds what is added to X.
+KERNEL(bound)
+	CONSTANTS; vLoad(K(const_kTiny), PF, Q5); get(asmOp_a, PA); get(asmOp_order, PB); get(asmOp_s, PE); get(asmOp_m, CI)
+	vZero(Q0); vSplat(const_BoundExtra*SIZE, PE, Q3)
 
-two:
-	square(0, Q0); square(32, Q1)
-	iAddN(64, PA); countDown(64/SIZE, CJ, two)
-	ifLessN(CJ, 0, summed)
+layer:
+	SQUARES(0, Q1, inputs); vSumAcross(Q1); vAdd(Q1, Q3, Q1); vZero(Q3)
+	SQUARES(8, Q2, deltas); vFMA(Q1, Q2, Q0)
+	iAddN(16, PB); countDown(1, CI, layer)
 
-last:
-	square(0, Q0); iAddN(32, PA)
-
-summed:
-	vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
-	iAddN(SIZE, PC_); iAddN(8, PB); countDown(1, CI, run)
-	NEXT
+	vSumAcross(Q2); vSumAcross(Q0); vSqrt(Q2, Q1)
+	vSplat(const_BoundLast*SIZE, PE, Q3); vLess(Q2, Q3, Q6)
+	vSplat(const_BoundSensitivity*SIZE, PE, Q3); vMul(Q2, Q3, Q2)
+	vSplat(const_BoundMove*SIZE, PE, Q3); vMul(Q1, Q3, Q1)
+	vMin(Q1, Q2, Q1); vLess(Q0, Q1, Q0); vAnd(Q6, Q0, Q6)
+	END_CHECK
 
 KERNEL(combine)
 	SLICES; vSplat(0, PE, Q2); vSplat(SIZE, PE, Q3)

@@ -19,8 +19,8 @@ type Sketch struct {
 // column, and any other input for its typical value. Later rows replace that guess.
 func Assume(frame prepare.Frame, targets int, rows int64, inputs []Sketch, followsInputs, followsTargets bool) *Profile {
 	p := New(frame.Inputs, targets)
-	p.Rows = rows
-	anything := Range{-math.MaxFloat64, math.MaxFloat64}
+	p.Rows, p.FittedRows = rows, rows
+	anything := Range{Min: -math.MaxFloat64, Max: math.MaxFloat64}
 	for j, sketch := range inputs {
 		c, f := &p.Inputs.Columns[j], &frame.Inputs.Fields[j]
 		if sketch.HasGaps {
@@ -37,7 +37,7 @@ func Assume(frame prepare.Frame, targets int, rows int64, inputs []Sketch, follo
 		if followsInputs {
 			limits := sketch.Range
 			if frame.Inputs.Scale.Shares {
-				limits = Range{0, 1}
+				limits = Range{Min: 0, Max: 1}
 			}
 			p.scaled().assume(j, rows, limits, func(z float64) float64 { return frame.Inputs.Scale.Raw(j, z) })
 		}
@@ -61,7 +61,7 @@ func (t *Table) assume(j int, rows int64, limits Range, raw func(z float64) floa
 		c.Values[i] = min(max(raw(z), limits.Min), limits.Max)
 	}
 	slices.Sort(c.Values)
-	t.Ranges[j] = t.Ranges[j].join(Range{c.Values[0], c.Values[len(c.Values)-1]})
+	t.Ranges[j] = t.Ranges[j].Join(Range{Min: c.Values[0], Max: c.Values[len(c.Values)-1]})
 }
 
 // Anchor takes the present scales to suit the samples, and says which are centred.

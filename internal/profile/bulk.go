@@ -87,18 +87,24 @@ func typicalDistance(sorted []float64, median float64) float64 {
 	return min(reach(first), reach(max(first-1, 0)))
 }
 
-// countBelow returns how many of some values in ascending order are less than x. It is a binary
-// search without branches, which a CPU could not foresee.
-func countBelow(sorted []float64, x float64) int {
-	first := 0
-	for n := len(sorted); n > 0; n /= 2 {
-		isBelow := 0
-		if sorted[first+n/2] < x {
-			isBelow = 1
+// countBelow returns how many of some values in ascending order are less than x. It has no branch
+// that a CPU could not foresee, and counts the last few, as a search would wait on each.
+func countBelow(sorted []float64, x float64) (count int) {
+	const few = 16
+	isBelow := func(v float64) (one int) {
+		if v < x {
+			one = 1
 		}
-		first += (n - n/2) & -isBelow
+		return one
 	}
-	return first
+	n := len(sorted)
+	for ; n > few; n /= 2 {
+		count += (n - n/2) & -isBelow(sorted[count+n/2])
+	}
+	for _, v := range sorted[count:][:n] {
+		count += isBelow(v)
+	}
+	return count
 }
 
 // Differences below these shares of a value may be rounding, in float64 or float32.

@@ -30,6 +30,7 @@ func (p *Profile) AppendTo(data []byte) []byte {
 		}
 	}
 	integer(p.Rows)
+	integer(p.FittedRows)
 	integer(p.nextSample)
 	integer(p.nextReview)
 	flag(p.IsPartial)
@@ -84,6 +85,7 @@ func Decode(data []byte, frame prepare.Frame, targets int) (*Profile, error) {
 	const mostRows = 1 << 62 // so that no count overflows
 	p, d := New(frame.Inputs, targets), &decoder{data: data}
 	p.Rows = d.integer(mostRows)
+	p.FittedRows = d.integer(p.Rows)
 	p.nextSample = d.integer(mostRows + 2*memory)
 	p.nextReview = d.integer(mostRows + 2*memory)
 	p.IsPartial = d.flag()
@@ -115,7 +117,7 @@ func (d *decoder) column(t *Table, j int, rows int64) {
 		}
 		return
 	}
-	seen := Range{d.number(), d.number()}
+	seen := Range{Min: d.number(), Max: d.number()}
 	c.Anchor = Bulk{d.number(), d.number()}
 	for range d.integer(int64(t.size)) {
 		c.Values = append(c.Values, d.number())

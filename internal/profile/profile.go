@@ -9,12 +9,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
 // A Profile describes the rows that a network has learned from.
 type Profile struct {
-	Rows int64
+	Rows       int64
+	FittedRows int64 // what Rows was after the last fit
 
 	// IsPartial says that the network has also learned from rows that the profile lacks.
 	IsPartial bool
@@ -53,17 +55,12 @@ type Column struct {
 	inUse  int       // the slots for others that have a row
 }
 
-// A Range is the least and the greatest number seen. Before any, Min is above Max.
-type Range struct{ Min, Max float64 }
-
-// Holds reports whether x is within r.
-func (r Range) Holds(x float64) bool { return x >= r.Min && x <= r.Max }
-
-func (r Range) join(other Range) Range { return Range{min(r.Min, other.Min), max(r.Max, other.Max)} }
+// A Range is the least and the greatest number seen.
+type Range = kernel.Range
 
 // The size of a sample keeps a profile small beside the weights, and a step on many columns quick.
 const (
-	leastSample, mostSample = 16, 256
+	leastSample, mostSample = 16, 128
 	mostValues              = 1 << 15 // in all the samples of a table, unless leastSample asks for more
 )
 
@@ -85,7 +82,7 @@ func New(e *prepare.Encoder, targets int) *Profile {
 func newTable(columns, passes int) Table {
 	t := Table{
 		Columns:  make([]Column, columns),
-		Ranges:   slices.Repeat([]Range{{math.Inf(1), math.Inf(-1)}}, columns),
+		Ranges:   slices.Repeat([]Range{{Min: math.Inf(1), Max: math.Inf(-1)}}, columns),
 		size:     min(max(mostValues/max(columns, 1), leastSample), mostSample),
 		passes:   passes,
 		unfilled: columns,
@@ -117,7 +114,7 @@ func (p *Profile) CloneInto(spare *Profile) *Profile {
 	if spare == nil {
 		spare = new(Profile)
 	}
-	spare.Rows, spare.IsPartial = p.Rows, p.IsPartial
+	spare.Rows, spare.FittedRows, spare.IsPartial = p.Rows, p.FittedRows, p.IsPartial
 	spare.nextSample, spare.nextReview = p.nextSample, p.nextReview
 	for i, t := range spare.tables() {
 		t.copyFrom(p.tables()[i])

@@ -38,13 +38,14 @@ func (p *Profile) AddRows(ctx context.Context, e *prepare.Encoder, r Rows) error
 		t.recount(e.Fields)
 	}
 	p.Rows += int64(len(r.Inputs.Rows))
+	p.FittedRows = p.Rows
 	return nil
 }
 
 // addRows merges the columns of d into t, which stands for so many rows already.
 func (t *Table) addRows(ctx context.Context, d prepare.Data, stats []prepare.Stats, asShares bool, earlier int64) error {
 	// Sorting is the cost, so a sample is drawn from only a few times as many rows.
-	const rowsPerValue = 2
+	const rowsPerValue = 4
 	if len(t.Columns) == 0 || stats == nil {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (t *Table) addRows(ctx context.Context, d prepare.Data, stats []prepare.Sta
 					news = sample{values: []float64{s.Mean}}
 				}
 				c.merge(news, float64(len(d.Rows)-s.Gaps), float64(earlier-c.Gaps), t.size)
-				t.Ranges[j] = t.Ranges[j].join(Range{s.Min, s.Max})
+				t.Ranges[j] = t.Ranges[j].Join(Range{Min: s.Min, Max: s.Max})
 			}
 			c.Gaps += int64(s.Gaps)
 		}
