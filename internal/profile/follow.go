@@ -67,7 +67,7 @@ func (t *Table) drag(j int, rows int64) (from, to Bulk) {
 	case from.Spread == 0:
 		c.Anchor = now
 	case isSampled: // a flag that has been off for long keeps its scale
-		width := c.settled(rows)
+		width := min(float64(rows-c.Gaps)/settledRows, 1)
 		shift := width * shiftSlack * max(from.Spread, now.Spread)
 		c.Anchor.Centre += excess(now.Centre-from.Centre, -shift, shift)
 		if growth := excess(math.Log(now.Spread/from.Spread), -width*narrowSlack, width*widenSlack); growth != 0 {
@@ -79,9 +79,6 @@ func (t *Table) drag(j int, rows int64) (from, to Bulk) {
 	}
 	return from, c.Anchor
 }
-
-// settled rises from 0 to 1 over the first of so many rows that have a value in c.
-func (c *Column) settled(rows int64) float64 { return min(float64(rows-c.Gaps)/settledRows, 1) }
 
 // excess returns how much of a change to follow: none from lo to hi, then twice what lies beyond,
 // and at most all of it. So slow drift is followed in small steps, and a jump at once.
@@ -128,7 +125,7 @@ func (p *Profile) followInput(net Network, s *prepare.Scale, j int, x float64) {
 	net.RescaleInput(j, next)
 	if from != to && from.Spread > 0 && !isLogarithmic(old) {
 		raw, z := pivot(next, x)
-		ratio, shift := carry(z, old.Clipped(raw), next.Scale/old.Scale, t.Columns[j].settled(p.Rows))
+		ratio, shift := carry(z, old.Clipped(raw), next.Scale/old.Scale, p.maturity())
 		net.MapInput(j, ratio, shift)
 	}
 }
@@ -145,7 +142,7 @@ func (p *Profile) followTarget(net Network, s *prepare.Scale, j int, y float64) 
 	net.RescaleTarget(j, next)
 	if from.Spread > 0 {
 		raw, z := pivot(next, y)
-		ratio, shift := carry((raw-old.Offset)/old.Scale, z, old.Scale/next.Scale, p.Targets.Columns[j].settled(p.Rows))
+		ratio, shift := carry((raw-old.Offset)/old.Scale, z, old.Scale/next.Scale, p.maturity())
 		net.MapOutput(j, ratio, shift)
 	}
 }
@@ -160,9 +157,19 @@ func pivot(c prepare.ColumnScale, x float64) (raw, z float64) {
 // as they are. It takes the pivot from one scaled value to the other, with the given slope.
 //
 // But it makes no weight larger, since a slope that was learned on a narrow stretch, or under too
-// wide a scale, is mostly noise. And before a column has settled it does only a part: weights that
-// are still near their random start suit standardised values, whatever the scale.
+// wide a scale, is mostly noise. And it does only a part, which is the maturity.
 func carry(from, to, slope, part float64) (ratio, shift float64) {
 	slope = min(slope, 1)
 	return 1 + part*(slope-1), part * (to - slope*from)
+}
+
+// maturity rises from 0 to 1 as the network learns something worth keeping. Weights that are still
+// near their random start suit standardised values, whatever the scale. If they made up for every
+// move of a young column of timestamps, their units would be pushed out of use.
+func (p *Profile) maturity() float64 {
+	if p.FittedRows > 0 {
+		return 1
+	}
+	share := min(float64(p.Rows)/memory, 1)
+	return share * share
 }
