@@ -6,6 +6,7 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/backprop/backprop"
@@ -60,6 +61,84 @@ func ExampleNetwork_Train() {
 	// [0 1] [1]
 	// [1 0] [1]
 	// [1 1] [0]
+}
+
+// This is backpropagation written out on Matrix, for one hidden layer of Tanh units and a Linear
+// output. With a learning rate of its own and no scaling, Train does the same.
+func ExampleNetwork_Train_backpropagation() {
+	const rate = 0.1
+	none := &backprop.Normalizer{}
+	net, err := backprop.New(backprop.Config{
+		Layers: []int{2, 3, 1}, Hidden: backprop.Tanh, Output: backprop.Linear,
+		LearningRate: rate, InputScale: none, TargetScale: none,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// A layer has a row for each unit: its bias, and then a weight for each input. So a column
+	// of values gets a 1 on top, for the bias to multiply.
+	weights := net.Weights()
+	w1 := backprop.NewMatrix(3, 1+2, weights[:9])
+	w2 := backprop.NewMatrix(1, 1+3, weights[9:])
+	withOne := func(values []float64) *backprop.Matrix {
+		return backprop.NewMatrix(1+len(values), 1, append([]float64{1}, values...))
+	}
+
+	for step := range 1000 {
+		input := []float64{math.Sin(float64(step)), math.Cos(float64(3 * step))}
+		target := []float64{input[0] * input[1]}
+
+		// The forward pass: each layer's values are its activation of W·a.
+		a0 := withOne(input)
+		hidden := w1.Mul(a0).Apply(math.Tanh)
+		a1 := withOne(hidden.Transpose().Row(0))
+		output := w2.Mul(a1)
+
+		// The deltas, from the output back: each unit's error, times its slope.
+		delta2 := output.Sub(backprop.NewMatrix(1, 1, target))
+		errors := w2.Transpose().Mul(delta2).Transpose().Row(0)[1:] // the 1 has no unit
+		slopes := hidden.Apply(func(a float64) float64 { return 1 - a*a })
+		delta1 := backprop.NewMatrix(3, 1, errors).MulElem(slopes)
+
+		// The update: each weight moves against its unit's delta times its input.
+		w1 = w1.Sub(delta1.Mul(a0.Transpose()).Scale(rate))
+		w2 = w2.Sub(delta2.Mul(a1.Transpose()).Scale(rate))
+
+		if err := net.Train(input, target); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Printf("%.4f\n", slices.Concat(w1.Row(0), w1.Row(1), w1.Row(2), w2.Row(0)))
+	fmt.Printf("%.4f\n", net.Weights())
+	// Output:
+	// [0.7189 1.1532 -1.0629 -0.2334 0.1500 -0.1806 -0.8228 1.2562 -1.1282 -0.7112 1.0935 0.4464 -1.1965]
+	// [0.7189 1.1532 -1.0629 -0.2334 0.1500 -0.1806 -0.8228 1.2562 -1.1282 -0.7112 1.0935 0.4464 -1.1965]
+}
+
+// A column with Hashed learns names that nobody has listed.
+func ExampleColumn_hashed() {
+	net, err := backprop.New(backprop.Config{
+		Layers:  []int{1, 8, 1},
+		Output:  backprop.Linear,
+		Columns: []backprop.Column{{Hashed: 1000}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	shops, sales := []string{"north", "harbour", "airport"}, []float64{120, 80, 310}
+	for day := range 900 {
+		shop := day % len(shops)
+		if err := net.Train([]float64{backprop.Category(shops[shop])}, []float64{sales[shop]}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	answer, err := net.Query([]float64{backprop.Category("airport")})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f\n", answer[0])
+	// Output: 310
 }
 
 // A Normalizer learns each column's range once, and scales every later row by it. As

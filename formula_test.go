@@ -32,7 +32,11 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 	for range inputs {
 		column, knots := Column{Optional: r.IntN(2) == 0}, []float64{}
 		if r.IntN(3) == 0 {
-			column.Categories = trickyNameList(1 + r.IntN(12))
+			column.Hashed = r.IntN(3) * r.IntN(5)
+			column.Categories = trickyNameList(max(r.IntN(12)-3, 1-column.Hashed, 0))
+			if len(column.Categories) == 0 {
+				column.Categories = nil // as files give it back
+			}
 		} else if r.IntN(2) == 0 {
 			knots = slices.Sorted(slices.Values(uniform(r, 2+r.IntN(4), -1, 1)))
 		}

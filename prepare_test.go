@@ -18,10 +18,12 @@ func withColumns(r *rand.Rand, d Dataset) Dataset {
 		column := &d.Columns[j]
 		if column.Optional = r.IntN(2) == 0; r.IntN(2) == 0 {
 			column.Categories = trickyNameList(1 + r.IntN(9))
+			column.Hashed = r.IntN(2) * r.IntN(6)
 		}
+		names := trickyNameList(len(column.Categories) + column.Hashed)
 		for i := range d.Inputs.rows {
 			if column.isCategorical() {
-				d.Inputs.Set(i, j, Category(column.Categories[r.IntN(len(column.Categories))]))
+				d.Inputs.Set(i, j, Category(names[r.IntN(len(names))]))
 			}
 			if column.Optional && r.IntN(4) == 0 {
 				d.Inputs.Set(i, j, math.NaN())
@@ -43,9 +45,14 @@ func spelledOut(net *Network, d Dataset) (*Network, Dataset) {
 			column, isGap := columnAt(cfg.Columns, j), math.IsNaN(x)
 			var own []float64
 			if column.isCategorical() {
-				own = make([]float64, len(column.Categories)+1)
-				if place := slices.IndexFunc(column.Categories, func(name string) bool { return Category(name) == x }); !isGap {
-					own[(place+len(own))%len(own)] = 1
+				others := max(column.Hashed, 1)
+				own = make([]float64, len(column.Categories)+others)
+				place := slices.IndexFunc(column.Categories, func(name string) bool { return Category(name) == x })
+				if !isGap && place < 0 {
+					place = len(column.Categories) + int(math.Mod(x, float64(others)))
+				}
+				if !isGap {
+					own[place] = 1
 				}
 			} else {
 				z := 0.0
@@ -270,36 +277,33 @@ func TestColumnsThatDisagreeAreRefused(t *testing.T) {
 	wantError(t, errorOf(New(Config{Layers: []int{1, 1 << 20, 1}, Columns: []Column{{Categories: trickyNameList(99)}}})), ErrShape, "fewer categories")
 }
 
-func TestOutsideNamesWhatTrainingNeverSaw(t *testing.T) {
-	data := Dataset{Inputs: must(FromRows([][]float64{{1, Category("a"), 5}, {3, Category("b"), math.NaN()}, {2, Category("a"), 7}})), Targets: NewMatrix(3, 1, nil),
-		Columns: []Column{{Optional: true}, {Categories: []string{"a", "b"}}, {Optional: true}}}
-	fitted, trained := fitQuickly(t, data), must(New(Config{Layers: []int{3, 1}, Columns: data.Columns}))
-	trainOn(t, trained, data)
-	for _, net := range []*Network{reloaded(t, fitted), fitted, trained} {
-		outside := func(row ...float64) string { return fmt.Sprint(must(net.Outside(row))) }
-		got := outside(1, Category("b"), math.NaN()) + outside(3.01, Category("z"), 7) + outside(math.NaN(), Category("a"), 4.9)
-		noError(t, net.Train([]float64{4, Category("a"), 6}, []float64{0}))
-		if got += outside(3.5, Category("a"), 6); got != "[][0 1][0 2][]" {
-			t.Errorf("got %s", got)
-		}
-		wantError(t, errorOf(net.Outside([]float64{1, 2, 3})), ErrValue, "Category")
-		wantError(t, errorOf(net.Outside(nil)), ErrShape)
+func TestDeclaredCategoriesStayThroughAFit(t *testing.T) {
+	r, names := seeded(88), trickyNameList(20)
+	sales := func(rows, open int) Dataset {
+		return normalRows(r, rows, 2, 1, func(x, y []float64) {
+			k := r.IntN(open)
+			x[0], y[0] = Category(names[k]), 3*math.Sin(2.3*float64(k))+x[1]
+		})
 	}
-	given := must(New(fitted.Config()))
-	noError(t, given.SetWeights(fitted.Weights()))
-	wantError(t, errorOf(given.Outside(data.Inputs.Row(0))), ErrValue, "does not know")
+	net := must(New(Config{Layers: []int{2, 32, 1}, Output: Linear, Columns: []Column{{Categories: names}, {}}}))
+	must(net.Fit(t.Context(), sales(200, 6), quickAdam))
+	trainOn(t, net, sales(3000, 20))
+	wantR2(t, "all shops", net, sales(300, 20), 0.97)
+	if got := net.Config().Columns[0]; !slices.Equal(got.Categories, names) || got.Hashed != 0 {
+		t.Errorf("the column is %+v", got)
+	}
 }
 
-func TestAGapWhereTrainingHadNoneIsTheTypicalValue(t *testing.T) {
-	data := Dataset{Inputs: NewMatrix(4, 1, []float64{10, 20, 30, 40}), Targets: NewMatrix(4, 1, nil), Features: []string{"x"}}
-	for _, scale := range []*Normalizer{nil, must(NewMinMax(data.Inputs, 0, 1))} {
-		cfg := Config{Layers: []int{1, 1}, InputScale: scale, Features: data.Features}
-		fitted, trained := must(New(cfg)), must(New(cfg))
-		wantError(t, errorOf(fitted.Row(map[string]any{"x": nil})), ErrValue, `"x"`, "no typical")
-		must(fitted.Fit(t.Context(), data, quickAdam))
-		trainOn(t, trained, data)
-		for _, net := range []*Network{fitted, trained} {
-			wantClose(t, scale, must(net.Row(map[string]any{"x": nil})), []float64{25}, 1e-12)
+func TestFitAndLearnUseHashedRows(t *testing.T) {
+	r, levels := seeded(89), map[string]float64{"a": 10, "b": 12, "c": 17}
+	data, cfg := townRows(r, 300, levels), Config{Layers: []int{2, 32, 1}, Output: Linear}
+	data.Columns[0] = Column{Hashed: 50}
+	learned, _, err := Learn(t.Context(), cfg, data, FitOptions{Epochs: 20})
+	noError(t, err)
+	for _, net := range []*Network{fitQuickly(t, data), learned} {
+		wantR2(t, "the towns", net, townRows(r, 100, levels), 0.95)
+		if got := net.Config().Columns[0]; got.Categories != nil || got.Hashed != 50 {
+			t.Errorf("the column is %+v", got)
 		}
 	}
 }

@@ -83,19 +83,145 @@ func TestTrainConvergesExactlyOnASteadyStream(t *testing.T) {
 	}
 }
 
+// Each change takes its column far beyond where the first scale could serve.
 func TestTrainFollowsDrift(t *testing.T) {
-	for name, offset := range map[string]func(row int) float64{
-		"a ramp": func(row int) float64 { return float64(row) / 50 },
-		"a jump": func(row int) float64 { return 40 * float64(min(row/1000, 1)) },
+	const before, after = 2000, 24000
+	for name, change := range map[string]func(x, y []float64){
+		"a new sensor":        func(x, y []float64) { x[0] += 1000 },
+		"a larger unit":       func(x, y []float64) { x[0] /= 1000 },
+		"a smaller unit":      func(x, y []float64) { x[0] *= 1000 },
+		"a target that jumps": func(x, y []float64) { y[0] += 1e4 },
+		"a target in cents":   func(x, y []float64) { y[0] *= 100 },
+		"a target that fades": func(x, y []float64) { y[0] /= 1e4 },
 	} {
-		r, row := seeded(62), 0
-		drifting := func(rows int) Dataset {
-			return normalRows(r, rows, 2, 1, func(x, y []float64) { row++; y[0], x[0] = x[1]+offset(row)/20, x[0]+offset(row) })
+		for _, fitsFirst := range []bool{false, true} {
+			r := seeded(62)
+			changed := func(rows int) Dataset {
+				d := slopeRows(r, rows)
+				for i := range rows {
+					change(d.Inputs.Row(i), d.Targets.Row(i))
+				}
+				return d
+			}
+			net := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear}))
+			if fitsFirst {
+				net = fitQuickly(t, slopeRows(r, 300))
+			}
+			trainOn(t, net, slopeRows(r, before))
+			trainOn(t, net, changed(after))
+			wantR2(t, fmt.Sprint(name, ", after a fit: ", fitsFirst), net, changed(300), 0.95)
 		}
-		net := must(New(Config{Layers: []int{2, 32, 1}, Output: Linear}))
-		trainOn(t, net, drifting(4000))
-		wantR2(t, name, net, drifting(100), 0.97)
 	}
+}
+
+// A row's own step aside, no answer may jump when a scale moves.
+func TestAnswersStaySteadyWhileTheScalesMove(t *testing.T) {
+	r, net := seeded(73), must(New(Config{Layers: []int{2, 32, 1}, Output: Linear}))
+	for row := range 40000 {
+		input := []float64{1.7e9 + float64(row), r.NormFloat64()}
+		target := []float64{float64(row)/1000 + input[1]}
+		if miss := must(net.Query(input))[0] - target[0]; row > 10000 && math.Abs(miss) > 0.5 {
+			t.Fatalf("row %d is off by %v", row, miss)
+		}
+		noError(t, net.Train(input, target))
+	}
+	if offset := net.Config().InputScale.steps.Offsets[0] - 1.7e9; offset < 15000 {
+		t.Errorf("the scale has only followed to row %v", offset)
+	}
+}
+
+func TestAClockThatTellsNothingDoesNoHarm(t *testing.T) {
+	r, now := seeded(55), 1.7e9
+	timed := func(rows int) Dataset {
+		return normalRows(r, rows, 4, 1, func(x, y []float64) {
+			now++
+			x[3], y[0] = now, x[0]*x[1]+math.Abs(x[2])
+		})
+	}
+	net := fitQuickly(t, timed(300))
+	trainOn(t, net, timed(30000))
+	wantR2(t, "the next rows", net, timed(300), 0.98)
+}
+
+func TestANarrowStreamLeavesTheRestOfAFit(t *testing.T) {
+	r := seeded(74)
+	net, narrow := fitQuickly(t, slopeRows(r, 1000)), slopeRows(r, 20000)
+	for i := range narrow.Inputs.rows {
+		x, y := narrow.Inputs.Row(i), narrow.Targets.Row(i)
+		x[0], y[0] = 2+x[0]/2, y[0]+4-x[0]
+	}
+	trainOn(t, net, narrow)
+	wantR2(t, "all rows", net, slopeRows(r, 300), 0.95)
+}
+
+func TestTrainLearnsWhatWasConstantInAFit(t *testing.T) {
+	r := seeded(75)
+	flagged := func(rows int, share float64) Dataset {
+		return normalRows(r, rows, 2, 1, func(x, y []float64) {
+			x[1] = float64(binaryClass(r.Float64() + share - 0.5))
+			y[0] = 500 + 100*x[0] + 300*x[1]
+		})
+	}
+	for _, rows := range []int{1, 2, 200} {
+		net := fitQuickly(t, flagged(rows, 0))
+		trainOn(t, net, flagged(3000, 0.3))
+		wantR2(t, rows, net, flagged(300, 0.3), 0.97)
+	}
+}
+
+func TestCodesInAStreamDoNoHarm(t *testing.T) {
+	for _, share := range []float64{0.005, 0.03, 0.1} {
+		for _, column := range []int{1, 3} {
+			r, net := seeded(76), must(New(Config{Layers: []int{3, 32, 1}, Output: Linear}))
+			d := slopeRows(r, 30000)
+			for i := range d.Inputs.rows {
+				row := slices.Concat(d.Inputs.Row(i), d.Targets.Row(i))
+				if r.Float64() < share {
+					row[column] = -9999
+				}
+				noError(t, net.Train(row[:3], row[3:]))
+			}
+			wantR2(t, fmt.Sprint(share, " in column ", column), net, slopeRows(r, 300), 0.99)
+		}
+	}
+}
+
+// A bound that starts at a threshold would fail just below it.
+func TestOneRowAtAnyDistanceDoesLittle(t *testing.T) {
+	r := seeded(77)
+	streamed, test := must(New(Config{Layers: []int{3, 12, 1}, Output: Linear})), slopeRows(r, 200)
+	for _, net := range []*Network{streamed, fitQuickly(t, slopeRows(r, 300))} {
+		trainOn(t, net, slopeRows(r, 4000))
+		for in := 0.5; in < 1e4; in *= 1.7 {
+			for out := 2.0; out < 1e5; out *= 2.5 {
+				twin := net.Clone()
+				noError(t, twin.Train([]float64{in, -in, in}, []float64{-out}))
+				wantR2(t, fmt.Sprint(in, out), twin, test, 0.87)
+			}
+		}
+	}
+}
+
+func TestQueriesAreBoundedAfterTrain(t *testing.T) {
+	net := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear}))
+	trainOn(t, net, slopeRows(seeded(78), 2000))
+	for _, typo := range []float64{30, 5000, 1e300} {
+		if answer := must(net.Query([]float64{typo, 0, 0}))[0]; answer < 5 || answer > 22 {
+			t.Errorf("%v gives %v", typo, answer)
+		}
+	}
+}
+
+func TestTrainKeepsTheMeanOfASkewedTarget(t *testing.T) {
+	r, net := seeded(79), must(New(Config{Layers: []int{1, 32, 1}, Output: Linear}))
+	var answers, targets float64
+	for range 60000 {
+		input, target := []float64{r.NormFloat64()}, math.Exp(1.2*r.NormFloat64())
+		answers += must(net.Query(input))[0]
+		targets += target
+		noError(t, net.Train(input, []float64{target}))
+	}
+	wantClose(t, "the mean answer over the mean target", []float64{answers / targets}, []float64{1}, 0.06)
 }
 
 func TestTrainLearnsFromRareFlags(t *testing.T) {
@@ -179,7 +305,7 @@ func TestGivenWeightsInLargeUnitsStillLearn(t *testing.T) {
 	wantR2(t, "prices", net, houses(100), 0.9999)
 }
 
-func TestRunningScalesFoldIntoTheWeights(t *testing.T) {
+func TestTrainsScalesFoldIntoTheWeights(t *testing.T) {
 	r := seeded(67)
 	for range 150 {
 		cfg := randomConfig(r, 12)
@@ -199,11 +325,53 @@ func TestRunningScalesFoldIntoTheWeights(t *testing.T) {
 	}
 }
 
+func TestEveryCopyOfAFloat32NetworkKeepsItsTimestamps(t *testing.T) {
+	r := seeded(59)
+	net, test := must(New(Config{Layers: []int{3, 32, 1}, Output: Linear, Float32: true})), inRawUnits(slopeRows(r, 100))
+	trainOn(t, net, inRawUnits(slopeRows(r, 2000)))
+	test.Inputs.Set(0, 1, 1) // a wild cell, whose bound the copies keep too
+	copies := []*Network{must(readONNXBytes(onnxBytesOf(net)))}
+	wantClose(t, "the weights from ONNX", copies[0].Weights(), net.Weights(), 0)
+	for _, cfg := range viaEncodings(t, net.Config()) {
+		twin := must(New(cfg))
+		noError(t, twin.SetWeights(net.Weights()))
+		copies = append(copies, twin)
+	}
+	for i, twin := range copies {
+		wantClose(t, i, must(twin.QueryBatch(test.Inputs)).data, must(net.QueryBatch(test.Inputs)).data, 1e-6)
+	}
+}
+
+// Config and Weights are all that an answer needs, also by hand.
+func TestTheScaleThatTrainKeepsIsInRawUnits(t *testing.T) {
+	net := must(New(Config{Layers: []int{3, 1}, Output: Linear}))
+	trainOn(t, net, inRawUnits(slopeRows(seeded(58), 500)))
+	cfg, weights := net.Config(), net.Weights()
+	ordinary, wild := []float64{4100, 2e-6, 1.7e9}, []float64{1e6, 2e-6, 1.7e9}
+	wantClose(t, "an ordinary row", must(cfg.InputScale.Transform(ordinary)), ordinary, 0)
+	wantClose(t, "the inverse", must(cfg.InputScale.Inverse(must(cfg.InputScale.Transform(wild)))), wild, 1e-9)
+	for _, row := range [][]float64{ordinary, wild} {
+		tamed := must(cfg.InputScale.Transform(row))
+		sum := weights[0] + weights[1]*tamed[0] + weights[2]*tamed[1] + weights[3]*tamed[2]
+		wantClose(t, row, must(cfg.TargetScale.Inverse([]float64{sum})), must(net.Query(row)), 1e-9)
+	}
+	if cfg.InputScale.Offsets() != nil || cfg.TargetScale.Scales() != nil {
+		t.Error("the scales show offsets or scales that the weights already hold")
+	}
+
+	// A new network of that Config learns scales of its own, and SetWeights drops Train's.
+	fresh := must(New(cfg))
+	trainOn(t, fresh, slopeRows(seeded(57), 500))
+	wantR2(t, "other units", fresh, slopeRows(seeded(56), 100), 0.85)
+	noError(t, net.SetWeights([]float64{1, 2, 0, 0}))
+	wantClose(t, "given weights", must(net.Query(wild)), []float64{2e6 + 1}, 0)
+}
+
 func TestCopiesTrainOnAsTheOriginalDoes(t *testing.T) {
 	r := seeded(68)
 	for _, single := range []bool{false, true} {
 		net := must(New(Config{Layers: []int{3, 8, 1}, Output: Linear, Float32: single}))
-		for _, rows := range []int{0, 1, 3, 20, 700, 100} {
+		for _, rows := range []int{0, 1, 3, 20, 700, 3000} {
 			data, copies := inRawUnits(slopeRows(r, rows)), []*Network{net.Clone(), reloaded(t, net)}
 			trainOn(t, net, data)
 			for _, other := range copies {
@@ -268,12 +436,12 @@ func TestTrainClassIsTrainOnThatClassesTargets(t *testing.T) {
 
 func TestTrainAllocatesNothingOnAnyPath(t *testing.T) {
 	r := seeded(71)
-	for _, data := range []Dataset{inRawUnits(slopeRows(r, 64)), withColumns(r, slopeRows(r, 64))} {
+	for _, data := range []Dataset{inRawUnits(slopeRows(r, 6001)), withColumns(r, slopeRows(r, 6001))} {
 		net, row, dst := must(New(Config{Layers: []int{3, 8, 1}, Output: Linear, Columns: data.Columns})), 0, make([]float64, 1)
-		data.Targets.Set(30, 0, 1e9)
+		data.Targets.Set(4000, 0, 1e9)
 		noError(t, net.QueryInto(dst, data.Inputs.Row(0)))
 		if n := testing.AllocsPerRun(1, func() {
-			for range 30 {
+			for range 3000 {
 				if row++; net.Train(data.Inputs.Row(row), data.Targets.Row(row)) != nil || net.QueryInto(dst, data.Inputs.Row(row)) != nil {
 					t.Fatal("a call failed")
 				}

@@ -26,7 +26,7 @@ var columnKinds = []func(r *rand.Rand, reach float64) any{
 	func(r *rand.Rand, reach float64) any { return fmt.Sprint("town ", r.IntN(int(40*reach))) },
 }
 
-// exportingTables writes networks that were fitted to tables with text and gaps. Python is
+// exportingTables writes networks that were trained on tables with text and gaps. Python is
 // given the text, and turns it into numbers as the manual says.
 func exportingTables(dir string) (networks, error) {
 	random := rand.New(rand.NewPCG(2, 1))
@@ -34,12 +34,13 @@ func exportingTables(dir string) (networks, error) {
 	for i := range 200 {
 		data, test := syntheticTable(random)
 		cfg := backprop.Config{Layers: []int{len(data.Columns), 8, 1}, Output: backprop.Linear, Float32: i%2 == 0, NoBias: i%5 == 0, Classes: []string{"y"}}
-		net, err := backprop.New(cfg)
-		if err == nil {
-			_, err = net.Fit(context.Background(), data, backprop.FitOptions{Optimizer: backprop.Adam{}, Epochs: 2})
-		}
-		if err == nil && i%3 == 0 {
+		net, err := fitted(cfg, data)
+		switch {
+		case err != nil:
+		case i%3 == 0:
 			net, err = withKnots(net, random)
+		case i%3 == 1:
+			net, err = streamed(cfg, data, random)
 		}
 		path := filepath.Join(dir, fmt.Sprint(i, ".onnx"))
 		if err == nil {
@@ -57,6 +58,34 @@ func exportingTables(dir string) (networks, error) {
 		}
 		return written[path], err
 	}, nil
+}
+
+func fitted(cfg backprop.Config, data backprop.Dataset) (*backprop.Network, error) {
+	net, err := backprop.New(cfg)
+	if err != nil {
+		return nil, err
+	}
+	_, err = net.Fit(context.Background(), data, backprop.FitOptions{Optimizer: backprop.Adam{}, Epochs: 2})
+	return net, err
+}
+
+// streamed returns a network that has only met Train, and lists few of the categories or none.
+func streamed(cfg backprop.Config, data backprop.Dataset, r *rand.Rand) (*backprop.Network, error) {
+	for _, column := range data.Columns {
+		if len(column.Categories) > 0 {
+			column.Hashed = []int{0, 1, 37}[r.IntN(3)]
+			column.Categories = column.Categories[:1]
+			if column.Hashed > 0 && r.IntN(2) == 0 {
+				column.Categories = nil
+			}
+		}
+		cfg.Columns = append(cfg.Columns, column)
+	}
+	net, err := backprop.New(cfg)
+	for i := 0; err == nil && i < data.Inputs.Rows(); i++ {
+		err = net.Train(data.Inputs.Row(i), data.Targets.Row(i))
+	}
+	return net, err
 }
 
 // syntheticTable returns a table of random columns to train on, and rows to ask about.

@@ -28,24 +28,17 @@ func (e *Engine[T]) RescaleTarget(j int, c prepare.ColumnScale) {
 func (e *Engine[T]) MapInput(j int, ratio, shift float64) {
 	l, f := &e.layers[0], &e.sides[kernel.InputPort].Fields[j]
 	for panel := range l.panels {
-		weights := e.params[l.at(panel, 1+f.Dense):][:l.width]
-		if !e.spec.NoBias {
-			addTimes(e.params[l.at(panel, 0):], shift, weights)
+		row := func(i int) []T { return e.params[l.at(panel, i):][:l.width] }
+		weights, biases := row(1+f.Dense), row(0)
+		for i := 0; i < l.width && !e.spec.NoBias; i++ {
+			added := shift * float64(weights[i])
+			mapWeight(&biases[i], 1, added)
 			if f.GapSlot >= 0 { // a gap is 0 under either scale
-				addTimes(e.params[l.at(panel, l.slotRows().From+f.GapSlot):], -shift, weights)
+				mapWeight(&row(l.slotRows().From + f.GapSlot)[i], 1, -added)
 			}
 		}
 		for i := range weights {
-			weights[i] *= T(ratio)
-		}
-	}
-}
-
-// addTimes adds factor·src to dst, except where that would overflow.
-func addTimes[T kernel.Float](dst []T, factor float64, src []T) {
-	for i, v := range src {
-		if sum := dst[i] + T(factor)*v; kernel.IsFinite(float64(sum)) {
-			dst[i] = sum
+			mapWeight(&weights[i], ratio, 0)
 		}
 	}
 }
@@ -53,12 +46,18 @@ func addTimes[T kernel.Float](dst []T, factor float64, src []T) {
 // MapOutput implements [Network].
 func (e *Engine[T]) MapOutput(j int, ratio, shift float64) {
 	l := &e.layers[len(e.layers)-1]
-	panel, column := j/l.width, j%l.width
-	for row := range l.slotRows().To {
-		e.params[l.at(panel, row)+column] *= T(ratio)
-	}
+	at := func(row int) *T { return &e.params[l.at(j/l.width, row)+j%l.width] }
 	if !e.spec.NoBias {
-		addTimes(e.params[l.at(panel, 0)+column:], shift, []T{1})
+		mapWeight(at(0), ratio, shift)
+	}
+	for row := 1; row < l.slotRows().To; row++ {
+		mapWeight(at(row), ratio, 0)
+	}
+}
+
+func mapWeight[T kernel.Float](weight *T, ratio, shift float64) {
+	if mapped := T(float64(*weight)*ratio + shift); kernel.IsFinite(float64(mapped)) {
+		*weight = mapped
 	}
 }
 

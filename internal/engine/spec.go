@@ -79,8 +79,8 @@ type Network interface {
 	RescaleTarget(j int, c prepare.ColumnScale)
 
 	// MapInput changes the weights to those that take ratio·z + shift in place of z, the scaled
-	// value of input j. MapOutput does that to the sum of output j. The ratio is from 0 to 1, and
-	// the shift needs biases.
+	// value of input j. MapOutput does that to the sum of output j. The shift needs biases. A weight
+	// that would overflow stays as it is.
 	MapInput(j int, ratio, shift float64)
 	MapOutput(j int, ratio, shift float64)
 

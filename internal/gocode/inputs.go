@@ -52,7 +52,7 @@ func (f *file) encodeInputs() {
 			continue
 		}`, e.Lookups, f.Name)
 	if f.hasCategories() {
-		f.linef("\t\tif column.categories != nil {")
+		f.linef("\t\tif column.others > 0 {")
 		f.refuse(3, "!(x >= 1<<52 && x < 1<<53)")
 		f.linef(`			k, known := placesOf%s[i][x]
 			if !known {
@@ -164,7 +164,7 @@ var columnsOf%s = [%d]struct {
 			knots = fmt.Sprintf("%#v", field.Knots)
 		}
 		fmt.Fprintf(f.out, "\t{%d, %d, %d, %d, %s, ", field.Dense, field.FirstSlot, field.GapSlot, field.Levels()-len(field.Categories), knots)
-		if !field.IsCategorical() {
+		if len(field.Categories) == 0 {
 			f.linef("nil},")
 			continue
 		}

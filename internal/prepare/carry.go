@@ -6,6 +6,9 @@ import "math"
 // targets scaled.
 type Frame struct{ Inputs, Targets *Encoder }
 
+// MostSteepening is the most that weights grow by to make up for a change of scale.
+const MostSteepening = 4
+
 // Carry returns weights for one frame as weights for another, of the same raw columns. They
 // go layer by layer and unit by unit, each unit's bias first; layers counts raw columns.
 //
@@ -21,7 +24,7 @@ func Carry(weights []float64, layers []int, noBias bool, from, to Frame, exact b
 	convert := func(want, have *Scale, j int) (ratio, shift float64) {
 		wantOffset, factor := want.Factor(j)
 		offset, scale := have.Affine(j)
-		const near = 4
+		const near = MostSteepening
 		if ratio, shift = scale*factor, (offset-wantOffset)*factor; exact || ratio >= 1.0/near && ratio <= near && math.Abs(shift) <= near {
 			return ratio, shift
 		}

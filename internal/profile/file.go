@@ -35,7 +35,7 @@ func (p *Profile) AppendTo(data []byte) []byte {
 	integer(p.nextReview)
 	flag(p.IsPartial)
 	for _, t := range p.tables() {
-		data = slices.Grow(data, 8*len(t.Columns)*(t.size+6))
+		data = slices.Grow(data, 8*len(t.Columns)*(t.size+8))
 		flag(t.Follows)
 		flag(t.IsCentred)
 		for j, c := range t.Columns {
@@ -45,7 +45,7 @@ func (p *Profile) AppendTo(data []byte) []byte {
 				numbers(c.Counts...)
 				continue
 			}
-			numbers(t.Ranges[j].Min, t.Ranges[j].Max, c.Anchor.Centre, c.Anchor.Spread)
+			numbers(t.Ranges[j].Min, t.Ranges[j].Max, c.Anchor.Centre, c.Anchor.Spread, c.Reviewed.Min, c.Reviewed.Max)
 			integer(int64(len(c.Values)))
 			numbers(c.Values...)
 		}
@@ -119,6 +119,7 @@ func (d *decoder) column(t *Table, j int, rows int64) {
 	}
 	seen := Range{Min: d.number(), Max: d.number()}
 	c.Anchor = Bulk{d.number(), d.number()}
+	c.Reviewed = Range{Min: d.number(), Max: d.number()} // any numbers are harmless here
 	for range d.integer(int64(t.size)) {
 		c.Values = append(c.Values, d.number())
 	}

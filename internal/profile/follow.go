@@ -22,6 +22,9 @@ const (
 	settledRows = 1024 // by which the band has its full width
 )
 
+// fadeRate is how fast the weights of a drifting input fade, for each spread that it moves.
+const fadeRate = 1
+
 // StartInputs returns the scale for the first row of a stream, which says nothing yet about any
 // input: all are ignored. From then on the scale follows the rows.
 func (p *Profile) StartInputs(isCentred bool) prepare.Scale {
@@ -48,6 +51,7 @@ func (t *Table) anchor(isCentred bool) {
 	t.IsCentred = isCentred
 	for j := range t.Columns {
 		t.Columns[j].Anchor, _ = t.bulk(j)
+		t.Columns[j].Reviewed = t.Ranges[j]
 	}
 }
 
@@ -68,11 +72,10 @@ func (t *Table) drag(j int, rows int64) (from, to Bulk) {
 		c.Anchor = now
 	case isSampled: // a flag that has been off for long keeps its scale
 		width := min(float64(rows-c.Gaps)/settledRows, 1)
-		shift := width * shiftSlack * max(from.Spread, now.Spread)
+		growth := excess(math.Log(now.Spread/from.Spread), -width*narrowSlack, width*widenSlack)
+		c.Anchor.Spread *= math.Exp(growth)
+		shift := width * shiftSlack * c.Anchor.Spread
 		c.Anchor.Centre += excess(now.Centre-from.Centre, -shift, shift)
-		if growth := excess(math.Log(now.Spread/from.Spread), -width*narrowSlack, width*widenSlack); growth != 0 {
-			c.Anchor.Spread *= math.Exp(growth)
-		}
 		if !isUsable(c.Anchor.Centre, c.Anchor.Spread) { // the change has overflowed
 			from, c.Anchor = Bulk{}, now
 		}
@@ -104,8 +107,8 @@ func moved(c prepare.ColumnScale, from, to Bulk) (offset, scale float64) {
 	return offset, scale
 }
 
-// followInput reviews the scale of input j, whose last value was x.
-func (p *Profile) followInput(net Network, s *prepare.Scale, j int, x float64) {
+// followInput reviews the scale of input j.
+func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 	t, old := p.scaled(), s.Column(j)
 	from, to := t.drag(j, p.Rows)
 	next := old
@@ -119,19 +122,20 @@ func (p *Profile) followInput(net Network, s *prepare.Scale, j int, x float64) {
 		next = t.columnScale(j)
 		t.Columns[j].Anchor, _ = t.bulk(j)
 	}
-	if next == old {
-		return
+	if next != old {
+		net.RescaleInput(j, next)
 	}
-	net.RescaleInput(j, next)
 	if from != to && from.Spread > 0 && !isLogarithmic(old) {
-		raw, z := pivot(next, x)
-		ratio, shift := carry(z, old.Clipped(raw), next.Scale/old.Scale, p.maturity())
-		net.MapInput(j, ratio, shift)
+		median := t.Columns[j].median()
+		ratio, shift := p.carry(next.Clipped(median), old.Clipped(median), next.Scale/old.Scale)
+		kept, front := t.fading(j, from, to)
+		net.MapInput(j, ratio*kept, shift+ratio*(1-kept)*next.Clipped(front))
 	}
+	t.Columns[j].Reviewed = t.Ranges[j]
 }
 
-// followTarget reviews the scale of target j, whose last value was y.
-func (p *Profile) followTarget(net Network, s *prepare.Scale, j int, y float64) {
+// followTarget reviews the scale of target j.
+func (p *Profile) followTarget(net Network, s *prepare.Scale, j int) {
 	from, to := p.Targets.drag(j, p.Rows)
 	if from == to {
 		return
@@ -141,31 +145,47 @@ func (p *Profile) followTarget(net Network, s *prepare.Scale, j int, y float64) 
 	next.Offset, next.Scale = moved(old, from, to)
 	net.RescaleTarget(j, next)
 	if from.Spread > 0 {
-		raw, z := pivot(next, y)
-		ratio, shift := carry((raw-old.Offset)/old.Scale, z, old.Scale/next.Scale, p.maturity())
+		median := p.Targets.Columns[j].median()
+		ratio, shift := p.carry((median-old.Offset)/old.Scale, (median-next.Offset)/next.Scale, old.Scale/next.Scale)
 		net.MapOutput(j, ratio, shift)
 	}
 }
 
-// pivot returns the ordinary value that is nearest to x, raw and scaled by c.
-func pivot(c prepare.ColumnScale, x float64) (raw, z float64) {
-	z = min(max((x-c.Offset)/c.Scale, -leastReach), leastReach)
-	return c.Offset + z*c.Scale, z
-}
+func (c *Column) median() float64 { return c.Values[(len(c.Values)-1)/2] }
 
-// carry returns the line by which weights make up for a change of scale, so that the answers stay
-// as they are. It takes the pivot from one scaled value to the other, with the given slope.
+// carry returns the line by which weights make up for a change of scale. It takes a column's median
+// from one scaled value to the other, with the given slope, as far as the network is mature.
 //
-// But it makes no weight larger, since a slope that was learned on a narrow stretch, or under too
-// wide a scale, is mostly noise. And it does only a part, which is the maturity.
-func carry(from, to, slope, part float64) (ratio, shift float64) {
-	slope = min(slope, 1)
+// With the true slope, the answers stay as they are. But a weight that was learned on a narrow
+// stretch, or under far too wide a scale, is mostly noise. So the slope has a limit.
+func (p *Profile) carry(from, to, slope float64) (ratio, shift float64) {
+	part := p.maturity()
+	slope = min(slope, prepare.MostSteepening)
 	return 1 + part*(slope-1), part * (to - slope*from)
 }
 
+// fading returns the part of the weights of input j to keep as its anchor moves, and the value at
+// which the answers should stay as they are. That part is less than all if the column is moving onto
+// new ground: its range has grown that way, and its sample has kept up. A clock does so for ever, and
+// is so like a constant over a short time that the steps hardly correct its weights. If those stayed
+// as they are, they would push their units out of use.
+func (t *Table) fading(j int, from, to Bulk) (kept, front float64) {
+	c, seen := &t.Columns[j], t.Ranges[j]
+	tenth := len(c.Values) / 10
+	front = c.Values[len(c.Values)-1-tenth]
+	move, growth, lag := to.Centre-from.Centre, seen.Max-c.Reviewed.Max, seen.Max-front
+	if move < 0 {
+		front = c.Values[tenth]
+		move, growth, lag = -move, c.Reviewed.Min-seen.Min, front-seen.Min
+	}
+	if ground := min(move, growth) / to.Spread * (1 - min(lag/to.Spread, 1)); ground > 0 {
+		return math.Exp(-fadeRate * ground), front
+	}
+	return 1, front
+}
+
 // maturity rises from 0 to 1 as the network learns something worth keeping. Weights that are still
-// near their random start suit standardised values, whatever the scale. If they made up for every
-// move of a young column of timestamps, their units would be pushed out of use.
+// near their random start suit standardised values, whatever the scale.
 func (p *Profile) maturity() float64 {
 	if p.FittedRows > 0 {
 		return 1

@@ -47,8 +47,9 @@ type Table struct {
 type Column struct {
 	Gaps int64
 
-	Values []float64 // a sample of the numbers, in ascending order
-	Anchor Bulk      // where they lay when their scale was last set
+	Values   []float64 // a sample of the numbers, in ascending order
+	Anchor   Bulk      // where they lay when their scale was last set
+	Reviewed Range     // their range when it was last reviewed
 
 	Counts []float64 // nil for numbers; else the rows of each listed category, then of each slot for others
 	Grows  bool      // Train chose the number of slots for others, and may raise it

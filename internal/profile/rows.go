@@ -39,6 +39,7 @@ func (p *Profile) AddRows(ctx context.Context, e *prepare.Encoder, r Rows) error
 	}
 	p.Rows += int64(len(r.Inputs.Rows))
 	p.FittedRows = p.Rows
+	p.scheduleSample()
 	return nil
 }
 

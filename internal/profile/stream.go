@@ -55,9 +55,7 @@ func (p *Profile) AddRow(net Network, frame prepare.Frame, input, target []float
 	v.isSampled = p.Rows >= p.nextSample
 	v.isReviewed = v.isSampled && p.Rows >= p.nextReview
 	if v.isSampled {
-		// The gaps vary, so that no period in the rows lines up with them.
-		meanGap := max(min(p.Rows, memory)/int64(p.Inputs.size), 1)
-		p.nextSample = p.Rows + 1 + int64(v.chance%uint64(2*meanGap-1))
+		p.scheduleSample()
 	}
 	if v.isReviewed {
 		p.nextReview = p.Rows + min((reviewGrowth-1)*min(p.Rows, reviewGap), reviewGap)
@@ -75,9 +73,16 @@ func (p *Profile) AddRow(net Network, frame prepare.Frame, input, target []float
 	for j, y := range target[:len(p.Targets.Columns)] {
 		isBeyond := p.Targets.add(&v, j, y)
 		if p.Targets.Follows && (v.isReviewed || isBeyond && p.Targets.Columns[j].Anchor.Spread == 0) {
-			p.followTarget(net, &frame.Targets.Scale, j, y)
+			p.followTarget(net, &frame.Targets.Scale, j)
 		}
 	}
+}
+
+// scheduleSample chooses the next row to sample. The gaps vary, so that no period in the rows lines
+// up with them.
+func (p *Profile) scheduleSample() {
+	meanGap := max(min(p.Rows, memory)/int64(p.Inputs.size), 1)
+	p.nextSample = p.Rows + 1 + int64(random.Mix(uint64(p.Rows))%uint64(2*meanGap-1))
 }
 
 func (p *Profile) addInput(v *visit, j int, x float64) {
@@ -97,7 +102,7 @@ func (p *Profile) addInput(v *visit, j int, x float64) {
 	}
 	// A new extreme that the scale bends, or ignores, does not wait for the next review.
 	if p.scaled().Follows && (v.isReviewed || isBeyond && !e.Scale.Column(j).IsLinearAt(x)) {
-		p.followInput(v.net, &e.Scale, j, x)
+		p.followInput(v.net, &e.Scale, j)
 	}
 }
 
