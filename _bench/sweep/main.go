@@ -1,6 +1,6 @@
 // Sweep times backprop alone, to find cliffs. It needs no peer. It prints Markdown
-// tables of odd shapes, every activation, batch sizes, workers, long fits and latency
-// under load.
+// tables of odd shapes, every activation, batch sizes, workers, long fits, latency
+// under load, and Train on streams with faults.
 package main
 
 import (
@@ -26,7 +26,7 @@ func main() {
 		print func()
 	}{
 		{"shapes", shapes}, {"activations", activations}, {"batches", batches}, {"scaling", scaling},
-		{"workers", workers}, {"growth", growth}, {"pauses", pauses}, {"load", load},
+		{"workers", workers}, {"growth", growth}, {"pauses", pauses}, {"load", load}, {"streams", streams},
 	} {
 		if selected.MatchString(table.name) {
 			fmt.Printf("\n## %s\n\n", table.name)

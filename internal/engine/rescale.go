@@ -26,6 +26,9 @@ func (e *Engine[T]) RescaleTarget(j int, c prepare.ColumnScale) {
 
 // MapInput implements [Network].
 func (e *Engine[T]) MapInput(j int, ratio, shift float64) {
+	if ratio == 1 && shift == 0 { // as for every column, early in a stream
+		return
+	}
 	l, f := &e.layers[0], &e.sides[kernel.InputPort].Fields[j]
 	for panel := range l.panels {
 		row := func(i int) []T { return e.params[l.at(panel, i):][:l.width] }

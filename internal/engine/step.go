@@ -49,6 +49,9 @@ type stepState[T kernel.Float] struct {
 	scalars []T // of the bound; nil before the first step
 	vectors kernel.Vectors[T]
 
+	// wasEncoded says that the last row needed more than the Load kernel. Then the next may well too.
+	wasEncoded bool
+
 	// A step is deltas, then bound to see whether it needs shortening, then update.
 	deltas, bound, update kernel.Program[T]
 
@@ -83,7 +86,7 @@ func (r *rowRunner[T]) writeStep() {
 }
 
 func (r *rowRunner[T]) expectRows(s *Scratch, inputs, targets []kernel.Range) {
-	if r.direct == (kernel.Direct{}) {
+	if r.direct == (kernel.Direct{}) || r.wasEncoded {
 		return
 	}
 	r.narrowed[kernel.InputPort].Narrow(r.sides[kernel.InputPort].table, inputs)
@@ -112,7 +115,8 @@ func (r *rowRunner[T]) step(input, target []float64, rule *Rule) bool {
 // findDeltas takes a row forward and its errors back. It leaves the deltas times minus the rate.
 func (r *rowRunner[T]) findDeltas(input, target []float64) bool {
 	inputs, targets := &r.loaders[kernel.InputPort], &r.loaders[kernel.OutputPort]
-	if inputs.IsPlain() && r.deltas.Run(input, target) {
+	r.wasEncoded = !inputs.IsPlain() || !r.deltas.Run(input, target)
+	if !r.wasEncoded {
 		return true
 	}
 	if !inputs.encodeRow(0, input) {

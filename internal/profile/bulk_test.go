@@ -83,3 +83,15 @@ func TestSearchesAgreeWithPlainOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestATargetsBulkHoldsMoreOfALongTail(t *testing.T) {
+	values := make([]float64, 128)
+	for i := range values {
+		values[i] = math.Exp(1.5 * math.Sqrt2 * math.Erfinv(float64(2*i+1)/128-1))
+	}
+	_, whole := sample{values: values}.winsorized(0, math.Inf(1))
+	input, target := findBulk(values, inputPasses).Spread, findBulk(values, targetPasses).Spread
+	if input > 0.7*whole || target < 0.9*whole {
+		t.Errorf("of a deviation of %v, an input has %v and a target %v", whole, input, target)
+	}
+}

@@ -190,6 +190,6 @@ func (p *Profile) maturity() float64 {
 	if p.FittedRows > 0 {
 		return 1
 	}
-	share := min(float64(p.Rows)/memory, 1)
+	share := min(max(float64(p.Rows-settledRows)/(memory-settledRows), 0), 1)
 	return share * share
 }

@@ -58,3 +58,16 @@ func TestEachKindOfColumnGetsItsScale(t *testing.T) {
 		}
 	}
 }
+
+// One such column would take every query of a wide network off the quick way.
+func TestFewValuesDoNotPassForLogNormalByChance(t *testing.T) {
+	r := rand.New(rand.NewPCG(10, 5))
+	for range 2000 {
+		values := sortedDraws(30, r.Float64)
+		quantiles := make([]float64, leastSample)
+		sample{values: values}.fillQuantiles(quantiles)
+		if _, ok := logarithmic(sample{values: quantiles}); ok {
+			t.Fatalf("%v pass for log-normal", quantiles)
+		}
+	}
+}

@@ -18,7 +18,7 @@ type sample struct {
 func newSample(values, weights []float64) sample {
 	if weights == nil {
 		sorted := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-		slices.Sort(sorted)
+		sortNumbers(sorted)
 		return sample{values: sorted}
 	}
 	type pair struct{ value, weight float64 }

@@ -49,7 +49,8 @@ func logarithmic(s sample) (prepare.ColumnScale, bool) {
 		return math.Log((s.quantile(1-p)-median)/(median-s.quantile(p))) / deviations
 	}
 	sigma := min(skew(0.1, decile), skew(0.25, quartile))
-	if !(sigma > 1 && sigma < 10) {
+	const chance = 7 // over the root of the values: a σ that so few may show by chance
+	if !(sigma > max(1, chance/math.Sqrt(float64(len(s.values)))) && sigma < 10) {
 		return prepare.ColumnScale{}, false
 	}
 	aboveBase := (median - s.quantile(0.1)) / -math.Expm1(-decile*sigma) // of the median
