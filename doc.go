@@ -18,7 +18,8 @@
 //
 // # Training
 //
-// [Network.Train] takes one step on one row, for data that arrives over time.
+// [Network.Train] takes one step on one row, for data that arrives over time. Its examples
+// include backpropagation written out in full.
 // [Network.Fit] trains on a [Dataset], which you can fill from a [Matrix], with [ReadCSV] or
 // with [FromRecords]. With zero options it chooses its own optimiser and penalty, and a
 // second Fit adds to the first. Or name one of [SGD], [Adam] and [LBFGS].

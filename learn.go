@@ -59,6 +59,7 @@ func (job *fitJob) leaveOpen(cfg Config) error {
 			return err
 		}
 	}
+	cfg.forgetScales(cfg.unitScales())
 	cfg.Output = cmp.Or(cfg.Output, cfg.outputFor(job.data))
 	job.open = &cfg
 	const plainWidth = 100

@@ -2,10 +2,8 @@ package backprop
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/profile"
 )
 
@@ -46,8 +44,7 @@ func newModel(given Config) (*model, error) {
 	}
 	m := &model{cfg: cfg, engine: engine.New(cfg.spec())}
 	m.ownRate = given.LearningRate != 0
-	// A scale that Train kept for another network stands for one that its caller left nil.
-	m.learned = learnedScales{cfg.InputScale.orZero().KeepsUnits, cfg.TargetScale.orZero().KeepsUnits}
+	m.learned = cfg.unitScales()
 	return m, nil
 }
 
@@ -79,88 +76,6 @@ func restoreModel(cfg Config, weights []float64) (*model, error) {
 	m.touched = cfg.InputScale != nil && cfg.TargetScale != nil
 	m.ownRate = m.cfg.LearningRate != m.cfg.defaultRate() && m.cfg.LearningRate != m.cfg.learnedRate()
 	return m, nil
-}
-
-func (c *Config) checkWeights(weights []float64, limit float64) error {
-	if want := c.weightCount(); len(weights) != want {
-		return errorf(ErrShape, "got %d weights, but the network has %d", len(weights), want)
-	}
-	for i, w := range weights {
-		if !(math.Abs(w) <= limit) {
-			return errorf(ErrValue, "weight %d is %v; it must be finite in the network's precision", i, w)
-		}
-	}
-	return nil
-}
-
-// withoutUnitScales returns c less the scales that keep raw units, on the given sides.
-func (c Config) withoutUnitScales(inputs, targets bool) Config {
-	if scale := c.InputScale.orZero(); inputs && scale.KeepsUnits {
-		c.InputScale = &Normalizer{prepare.Scale{Shares: scale.Shares}}
-	}
-	if targets && c.TargetScale.orZero().KeepsUnits {
-		c.TargetScale = &Normalizer{}
-	}
-	return c
-}
-
-func (c *Config) keepsUnits() bool {
-	return c.InputScale.orZero().KeepsUnits || c.TargetScale.orZero().KeepsUnits
-}
-
-// outerFrame returns what the weights that callers see are relative to.
-func (c *Config) outerFrame() prepare.Frame {
-	outer := c.withoutUnitScales(true, true)
-	return prepare.Frame{Inputs: outer.encoder(), Targets: prepare.NewEncoder(outer.TargetScale.orZero(), nil, c.outputs())}
-}
-
-// weights returns the engine's weights, with any scale that keeps raw units folded in.
-func (m *model) weights() []float64 {
-	c := &m.cfg
-	if !c.keepsUnits() {
-		return m.engine.Weights()
-	}
-	return prepare.Carry(m.engine.Weights(), c.Layers, c.NoBias, m.engine.Frame(), c.outerFrame(), true)
-}
-
-// withWeights returns m, or a copy, with weights as callers give them. From then on a scale that
-// was left open means none, so one that Train has kept for this network is dropped.
-func (m *model) withWeights(weights []float64) (*model, error) {
-	if m.profile != nil && m.cfg.keepsUnits() {
-		m = m.withoutTrainsScales()
-	}
-	c := &m.cfg
-	if c.keepsUnits() {
-		if err := c.checkWeights(weights, math.MaxFloat64); err != nil {
-			return nil, err
-		}
-		weights = prepare.Carry(weights, c.Layers, c.NoBias, c.outerFrame(), m.engine.Frame(), true)
-	}
-	if err := c.checkWeights(weights, c.largestValue()); err != nil {
-		return nil, err
-	}
-	m.engine.SetWeights(weights)
-	// The recipe may start anew, and then learn a scale that the caller never gave.
-	m.learned = m.learned.orOpen(c)
-	m.cfg = c.settled()
-	m.touched = true
-	m.experience = experience{}
-	return m, nil
-}
-
-// withoutTrainsScales returns a copy of m, of zero weights, less the scales that keep raw units
-// and follow its rows.
-func (m *model) withoutTrainsScales() *model {
-	inputs, targets := m.profile.Following()
-	inputs = inputs && m.cfg.InputScale.steps.KeepsUnits
-	targets = targets && m.cfg.TargetScale.steps.KeepsUnits
-	if !inputs && !targets {
-		return m
-	}
-	next := &model{cfg: m.cfg.withoutUnitScales(inputs, targets).clone(), history: m.history, profile: m.profile.CloneInto(nil)}
-	next.profile.Unfollow(inputs, targets)
-	next.engine = engine.New(next.cfg.spec())
-	return next
 }
 
 // orOpen adds the scales that c leaves nil.

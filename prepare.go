@@ -193,8 +193,7 @@ func (c *Config) describe(ctx context.Context, rows *engine.Samples) (r profile.
 func (m *model) learnScales(ctx context.Context, encoder *prepare.Encoder, samples *engine.Samples) error {
 	c, p := &m.cfg, m.profile
 	if p.Rows <= int64(len(samples.Rows)) {
-		inputs, targets := p.Following()
-		c.forgetScales(learnedScales{inputs && c.InputScale.steps.KeepsUnits, targets && c.TargetScale.steps.KeepsUnits})
+		c.forgetScales(m.trainsScales())
 	}
 	rows, err := c.describe(ctx, samples)
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/backprop/backprop/internal/profile"
 )
 
-// This file readies a model for a step of Train: it gives it scales for its first row, and rows
-// of weights for new categories. Either changes the model's shape, so it is done on a copy, which
-// the network takes only if the step succeeds.
+// This file readies a model and a row for a step of Train. A model may need scales for its first
+// row, or rows of weights for new categories. Either changes its shape, so it is done on a copy,
+// which the network takes only if the step succeeds.
 
 // hasRoomFor reports whether m, which has a profile, can step on input as it is.
 func (m *model) hasRoomFor(input []float64) bool { return m.wantedRoom(input) == nil }

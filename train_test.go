@@ -143,6 +143,55 @@ func TestAClockThatTellsNothingDoesNoHarm(t *testing.T) {
 	wantR2(t, "the next rows", net, timed(300), 0.98)
 }
 
+// A sample of a long tail varies much, but that is no drift.
+func TestASteadyLongTailKeepsItsLogarithm(t *testing.T) {
+	r := seeded(54)
+	amounts := func(rows int) Dataset {
+		return normalRows(r, rows, 2, 1, func(x, y []float64) { x[0], y[0] = math.Exp(2*x[0]), x[0]+x[1] })
+	}
+	net := fitQuickly(t, amounts(1000))
+	before := net.Config().InputScale.steps.Column(0)
+	trainOn(t, net, amounts(100000))
+	if after := net.Config().InputScale.steps.Column(0); after != before {
+		t.Errorf("the scale goes from %v to %v", before, after)
+	}
+
+	// Cents in place of dollars are drift.
+	inCents := func(d Dataset) Dataset {
+		for i := range d.Inputs.rows {
+			d.Inputs.Row(i)[0] *= 1e4
+		}
+		return d
+	}
+	trainOn(t, net, inCents(amounts(40000)))
+	wantR2(t, "a new unit", net, inCents(amounts(300)), 0.95)
+}
+
+func TestKnotsMoveWithTheirScale(t *testing.T) {
+	r := seeded(53)
+	waves := func(rows int, from, width float64) Dataset {
+		return normalRows(r, rows, 1, 1, func(x, y []float64) {
+			x[0] = from + width*r.Float64()
+			y[0] = math.Floor(x[0]) + math.Sin(3*x[0])
+		})
+	}
+	net, _, err := Learn(t.Context(), Config{LearningRate: 1e-12}, waves(1000, 0, 6), FitOptions{Epochs: 30})
+	noError(t, err)
+	before, test := net.Config().InputScale.steps, waves(300, 4.5, 1.5)
+	test.Targets = must(net.QueryBatch(test.Inputs))
+	stream := waves(20000, 4.5, 1.5)
+	for i := range stream.Inputs.rows {
+		pinned := must(net.pin()) // so that every step is on a copy
+		noError(t, net.Train(stream.Inputs.Row(i), stream.Targets.Row(i)))
+		pinned.unpin()
+	}
+	if before.Knots == nil || net.Config().InputScale.steps.Offsets[0] < before.Offsets[0]+0.5 {
+		t.Fatal("the scale has no knots or has not moved")
+	}
+	wantR2(t, "the earlier answers", net, test, 0.9999)
+	wantR2(t, "those of a copy", reloaded(t, net), test, 0.9999)
+}
+
 func TestANarrowStreamLeavesTheRestOfAFit(t *testing.T) {
 	r := seeded(74)
 	net, narrow := fitQuickly(t, slopeRows(r, 1000)), slopeRows(r, 20000)
@@ -497,6 +546,30 @@ func TestAGivenScaleGivesTheTextbookStepOnOrdinaryRows(t *testing.T) {
 		noError(t, net.Train(c.row[:2], c.row[2:]))
 		if isTextbook := net.Weights()[0] == net.Config().LearningRate*c.row[2]; isTextbook != c.isTextbook {
 			t.Errorf("%+v: the bias is %v", c, net.Weights()[0])
+		}
+	}
+}
+
+// Whatever finite rows come, a network stays finite, and one that is saved loads.
+func TestAnyStreamLeavesASoundNetwork(t *testing.T) {
+	r := seeded(52)
+	sizes := []float64{0, 1, 1, 1, 1e-310, 1e-30, 1e9, 1e37, 1e150, math.MaxFloat64}
+	for range 200 {
+		cfg := randomConfig(r, 4)
+		cfg.InputScale, cfg.TargetScale, cfg.LearningRate = nil, nil, 0
+		net := must(New(cfg))
+		if r.IntN(2) == 0 {
+			must(net.Fit(t.Context(), randomData(r, 1+r.IntN(20), cfg.inputs(), cfg.outputs()), FitOptions{Optimizer: Adam{}, Epochs: 1}))
+		}
+		for range 4 {
+			in, out, lo := sizes[r.IntN(len(sizes))], sizes[r.IntN(len(sizes))], -float64(r.IntN(2))
+			for range r.IntN(300) {
+				input := NewMatrix(1, cfg.inputs(), uniform(r, cfg.inputs(), lo, 1)).Scale(in)
+				target := NewMatrix(1, cfg.outputs(), uniform(r, cfg.outputs(), lo, 1)).Scale(out)
+				_ = net.Train(input.data, target.data) // it may be refused
+			}
+			noError(t, checkFinite("weight", net.model.engine.Weights()))
+			wantTwinNetworks(t, reloaded(t, net), net)
 		}
 	}
 }

@@ -44,6 +44,7 @@ func (e *Engine[T]) MapInput(j int, ratio, shift float64) {
 			mapWeight(&weights[i], ratio, 0)
 		}
 	}
+	f.MoveKnots(ratio, shift)
 }
 
 // MapOutput implements [Network].
@@ -83,5 +84,9 @@ func (e *Engine[T]) copyScales(src *Engine[T]) {
 				rescale(j, c)
 			}
 		}
+	}
+	have, want := &e.sides[kernel.InputPort], &src.sides[kernel.InputPort]
+	for j := range want.Scale.Knots {
+		have.Fields[j].SetKnots(want.Fields[j].Knots)
 	}
 }

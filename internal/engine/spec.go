@@ -26,8 +26,8 @@ const (
 	SplitError
 )
 
-// A Spec describes a network. Nothing changes its slices, except that RescaleInput and
-// RescaleTarget write to those of its scales.
+// A Spec describes a network. Nothing changes its slices, except that RescaleInput,
+// RescaleTarget and MapInput write to those of its scales.
 type Spec struct {
 	Layers          []int             // raw inputs, then units
 	Functions       []kernel.Function // of each layer that has weights
@@ -78,7 +78,7 @@ type Network interface {
 	RescaleInput(j int, c prepare.ColumnScale)
 	RescaleTarget(j int, c prepare.ColumnScale)
 
-	// MapInput changes the weights to those that take ratio·z + shift in place of z, the scaled
+	// MapInput changes the weights and knots to those that take ratio·z + shift in place of z, the scaled
 	// value of input j. MapOutput does that to the sum of output j. The shift needs biases. A weight
 	// that would overflow stays as it is.
 	MapInput(j int, ratio, shift float64)

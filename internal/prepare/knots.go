@@ -1,6 +1,11 @@
 package prepare
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/backprop/backprop/internal/kernel"
+)
 
 // A pieceIndex finds which piece between some knots holds a value. A binary search would take
 // several times as long, each step waiting on the last. Instead, an even grid gives a piece at
@@ -14,7 +19,15 @@ type pieceIndex struct {
 
 func newPieceIndex(knots []float64) pieceIndex {
 	const cellsPerKnot = 16
-	x := pieceIndex{knots: knots, first: knots[0], last: knots[len(knots)-1], pieces: make([]uint8, cellsPerKnot*len(knots))}
+	x := pieceIndex{knots: knots, pieces: make([]uint8, cellsPerKnot*len(knots))}
+	x.fill()
+	return x
+}
+
+// fill brings x up to date with its knots.
+func (x *pieceIndex) fill() {
+	knots := x.knots
+	x.first, x.last = knots[0], knots[len(knots)-1]
 	x.perUnit = min(float64(len(x.pieces))/(x.last-x.first), math.MaxFloat64)
 	piece := 0
 	for cell := range x.pieces {
@@ -23,7 +36,6 @@ func newPieceIndex(knots []float64) pieceIndex {
 		}
 		x.pieces[cell] = uint8(piece)
 	}
-	return x
 }
 
 // cell never falls as v rises from the first knot to the last.
@@ -41,4 +53,38 @@ func (x *pieceIndex) find(v float64) (k int, share float64) {
 	for k = int(x.pieces[x.cell(v)]); v > x.knots[k+1]; k++ {
 	}
 	return k, (v - x.knots[k]) / (x.knots[k+1] - x.knots[k])
+}
+
+// areSound reports whether there are no knots, or a number that a column may have in ascending order.
+func areSound(knots []float64) bool {
+	for k := 1; k < len(knots); k++ {
+		if step := knots[k] - knots[k-1]; !(step > 0 && kernel.IsFinite(step+1/step)) {
+			return false
+		}
+	}
+	return len(knots) != 1 && len(knots) <= MostKnots
+}
+
+// MoveKnots puts each knot at the z for which ratio·z + shift is where it was, unless that would
+// leave them unsound.
+func (f *Field) MoveKnots(ratio, shift float64) {
+	if f.Knots == nil {
+		return
+	}
+	var room [MostKnots]float64
+	moved := room[:len(f.Knots)]
+	for k, knot := range f.Knots {
+		moved[k] = (knot - shift) / ratio
+	}
+	if areSound(moved) {
+		f.SetKnots(moved)
+	}
+}
+
+// SetKnots changes the column's knots to as many others, also in the Scale that they came from.
+func (f *Field) SetKnots(knots []float64) {
+	if !slices.Equal(f.Knots, knots) {
+		copy(f.Knots, knots)
+		f.pieces.fill()
+	}
 }

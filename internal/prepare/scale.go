@@ -18,7 +18,7 @@ import (
 
 // A Scale maps a row in up to four steps: shares of its total, then (x − offset)/scale,
 // then each column's tails, then clipping. The zero value has no steps. Only
-// SetColumn changes its slices.
+// SetColumn and Field.SetKnots change its slices.
 type Scale struct {
 	Shares          bool
 	Offsets, Scales []float64 // both nil: no second step
@@ -77,12 +77,16 @@ func (s *Scale) SetColumn(j int, c ColumnScale) {
 	}
 }
 
-// Clone returns a copy of s that SetColumn on s does not change.
+// Clone returns a copy of s that shares nothing with it.
 func (s Scale) Clone() Scale {
 	s.Offsets = slices.Clone(s.Offsets)
 	s.Scales = slices.Clone(s.Scales)
 	s.Tails = slices.Clone(s.Tails)
 	s.factors = slices.Clone(s.factors)
+	s.Knots = slices.Clone(s.Knots)
+	for j, knots := range s.Knots {
+		s.Knots[j] = slices.Clone(knots)
+	}
 	return s
 }
 
@@ -127,12 +131,7 @@ func (s *Scale) Check() error {
 		}
 	}
 	for j, knots := range s.Knots {
-		sound := len(knots) != 1 && len(knots) <= MostKnots
-		for k := 1; k < len(knots); k++ {
-			step := knots[k] - knots[k-1]
-			sound = sound && step > 0 && kernel.IsFinite(step+1/step)
-		}
-		if !sound {
+		if !areSound(knots) {
 			return fmt.Errorf("column %d needs from 2 to %d finite knots in ascending order, or none", j, MostKnots)
 		}
 	}

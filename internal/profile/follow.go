@@ -110,28 +110,50 @@ func moved(c prepare.ColumnScale, from, to Bulk) (offset, scale float64) {
 // followInput reviews the scale of input j.
 func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 	t, old := p.scaled(), s.Column(j)
+	if isLogarithmic(old) {
+		p.followLogarithm(net, old, j)
+		return
+	}
 	from, to := t.drag(j, p.Rows)
-	next := old
-	switch {
-	case to.Spread == 0:
-		next = ignored(to.Centre)
-	case !isLogarithmic(old):
+	next := ignored(to.Centre)
+	if to.Spread > 0 {
 		offset, scale := moved(old, from, to)
 		next = linear(offset, scale, t.Ranges[j])
-	case from != to: // a logarithm cannot be shifted, so it is found anew
-		next = t.columnScale(j)
-		t.Columns[j].Anchor, _ = t.bulk(j)
 	}
 	if next != old {
 		net.RescaleInput(j, next)
 	}
-	if from != to && from.Spread > 0 && !isLogarithmic(old) {
+	if from != to && from.Spread > 0 {
 		median := t.Columns[j].median()
 		ratio, shift := p.carry(next.Clipped(median), old.Clipped(median), next.Scale/old.Scale)
 		kept, front := t.fading(j, from, to)
 		net.MapInput(j, ratio*kept, shift+ratio*(1-kept)*next.Clipped(front))
 	}
 	t.Columns[j].Reviewed = t.Ranges[j]
+}
+
+// followLogarithm is followInput for a column whose scale takes its logarithm. The bulk of so long a
+// tail varies much from sample to sample, so this looks at the quartiles of the scaled values. And a
+// logarithm cannot be shifted, so the scale is found anew.
+func (p *Profile) followLogarithm(net Network, old prepare.ColumnScale, j int) {
+	t := p.scaled()
+	c := &t.Columns[j]
+	s := sample{values: c.Values}
+	spread := func(c prepare.ColumnScale) float64 {
+		return (c.Clipped(s.quantile(0.75)) - c.Clipped(s.quantile(0.25))) / (2 * quartile)
+	}
+	median, growth := c.median(), math.Log(spread(old))
+	if math.Abs(old.Clipped(median)) <= shiftSlack && growth >= -narrowSlack && growth <= widenSlack {
+		return
+	}
+	next := t.columnScale(j)
+	c.Anchor, _ = t.bulk(j)
+	c.Reviewed = t.Ranges[j]
+	net.RescaleInput(j, next)
+	if slope := spread(old) / spread(next); slope > 0 {
+		ratio, shift := p.carry(next.Clipped(median), old.Clipped(median), slope)
+		net.MapInput(j, ratio, shift)
+	}
 }
 
 // followTarget reviews the scale of target j.
@@ -160,7 +182,7 @@ func (c *Column) median() float64 { return c.Values[(len(c.Values)-1)/2] }
 // stretch, or under far too wide a scale, is mostly noise. So the slope has a limit.
 func (p *Profile) carry(from, to, slope float64) (ratio, shift float64) {
 	part := p.maturity()
-	slope = min(slope, prepare.MostSteepening)
+	slope = min(max(slope, 0), prepare.MostSteepening)
 	return 1 + part*(slope-1), part * (to - slope*from)
 }
 

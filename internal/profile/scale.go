@@ -17,6 +17,9 @@ const (
 	kneeMargin, tailWidth   = 0.5, 0.25
 )
 
+// How many deviations from the middle of a normal column its outer deciles and quartiles lie.
+const decile, quartile = 1.2816, 0.6745
+
 // columnScale returns the scale for column j.
 func (t *Table) columnScale(j int) prepare.ColumnScale {
 	b, _ := t.bulk(j)
@@ -43,7 +46,7 @@ func linear(offset, scale float64, seen Range) prepare.ColumnScale {
 // a log-normal one of σ above 1 is. The tail does that, from a knee two deviations below the
 // median. The quartiles must agree with the deciles, or else a far group would pass for skew.
 func logarithmic(s sample) (prepare.ColumnScale, bool) {
-	const decile, quartile, knee = 1.2816, 0.6745, -2 // in normal deviations
+	const knee = -2 // in deviations
 	median := s.quantile(0.5)
 	skew := func(p, deviations float64) float64 {
 		return math.Log((s.quantile(1-p)-median)/(median-s.quantile(p))) / deviations
