@@ -1,8 +1,6 @@
 package prepare
 
 import (
-	"slices"
-
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
 )
@@ -37,7 +35,13 @@ func (d Data) Gather(rows, columns []int, shares bool) [][]float64 {
 			columns = append(columns, j)
 		}
 	}
-	values := slices.Collect(slices.Chunk(make([]float64, len(columns)*len(rows)), len(rows)))
+	// An odd number of cache lines apart, the columns do not compete for the same ones.
+	const line = 8
+	stride := (span.CeilDiv(len(rows), line) | 1) * line
+	values, room := make([][]float64, len(columns)), make([]float64, len(columns)*stride)
+	for k := range values {
+		values[k] = room[k*stride:][:len(rows)]
+	}
 	buffer, first := make([]float64, d.Columns), Scale{Shares: shares}
 	for i, at := range rows {
 		row := d.Row(at, buffer)

@@ -17,7 +17,12 @@ type sample struct {
 // newSample sorts the values that are not NaN. It keeps and changes neither slice.
 func newSample(values, weights []float64) sample {
 	if weights == nil {
-		sorted := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+		sorted := make([]float64, 0, len(values))
+		for _, v := range values {
+			if !math.IsNaN(v) {
+				sorted = append(sorted, v)
+			}
+		}
 		sortNumbers(sorted)
 		return sample{values: sorted}
 	}
@@ -120,9 +125,13 @@ func (s sample) fillQuantiles(dst []float64) {
 	part := s.total() / float64(len(dst))
 	at, reached := 0, s.weight(0)
 	for i := range dst {
-		for reached < (float64(i)+0.5)*part && at+1 < len(s.values) {
+		middle := (float64(i) + 0.5) * part
+		if s.weights == nil {
+			at = int(math.Ceil(middle)) - 1
+		}
+		for s.weights != nil && reached < middle && at+1 < len(s.values) {
 			at++
-			reached += s.weight(at)
+			reached += s.weights[at]
 		}
 		dst[i] = s.values[at]
 	}
