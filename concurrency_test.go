@@ -1,6 +1,7 @@
 package backprop
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -217,4 +218,39 @@ func TestACallbackOfASearchFailsOnTheCallersGoroutine(t *testing.T) {
 			t.Error("it ended in", got)
 		}
 	}
+}
+
+// Train changes scales in place and the model's shape on a copy, while all kinds of reader go on.
+func TestConcurrentReadsWhileAStreamDrifts(t *testing.T) {
+	r, net := seeded(120), shopNetwork(Column{Categories: []string{"s0"}})
+	test, stream := salesRows(r, 8, 300), salesRows(r, 3000, 300)
+	var readers sync.WaitGroup
+	var isDone atomic.Bool
+	for _, read := range []func() error{
+		func() error { return errorOf(net.Query(test.Inputs.Row(0))) },
+		func() error { return errorOf(net.Evaluate(test)) },
+		func() error { return errorOf(net.Config().InputScale.Transform([]float64{0, 1})) },
+		func() error { return errorOf(Load(bytes.NewReader(must(net.Clone().MarshalBinary())))) },
+	} {
+		readers.Add(1)
+		go func() {
+			defer readers.Done()
+			for !isDone.Load() {
+				if err := read(); err != nil {
+					t.Error(err)
+					return
+				}
+				runtime.Gosched()
+			}
+		}()
+	}
+	alone := net.Clone()
+	for i := range stream.Inputs.rows {
+		stream.Inputs.Row(i)[1] += float64(i)
+	}
+	trainOn(t, net, stream)
+	isDone.Store(true)
+	readers.Wait()
+	trainOn(t, alone, stream)
+	wantTwinNetworks(t, net, alone)
 }

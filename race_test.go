@@ -30,7 +30,7 @@ var deliberateRaces = map[string]func(net *Network, d Dataset) (a, b func()){
 	"the weights": func(net *Network, d Dataset) (a, b func()) {
 		var reading, writing engine.Scratch
 		return func() { net.model.queryInto(&reading, d.Targets.Row(1), d.Inputs.Row(1)) },
-			func() { net.model.step(&writing, d.Inputs.Row(0), d.Targets.Row(0)) }
+			func() { writing.Step(net.model.engine, d.Inputs.Row(0), d.Targets.Row(0), &engine.Rule{Rate: 0.1}) }
 	},
 }
 
