@@ -138,7 +138,9 @@ func (s *v2State) restore(m *model) {
 	followsInputs := m.learned.inputs && frame.Inputs.Scale.IsLearned()
 	followsTargets := m.learned.targets && frame.Targets.Scale.Scales != nil && c.scalesTargets()
 	m.profile = profile.Assume(frame, c.profiledTargets(), rows, sketches, followsInputs, followsTargets)
-	m.profile.Anchor(frame, !s.Inputs.Present || s.Inputs.Centred, s.Targets.Centred || !s.Targets.Present && c.Output == Linear)
+	centresInputs := s.Inputs.Centred || !s.Inputs.Present
+	centresTargets := s.Targets.Centred || !s.Targets.Present && c.Output == Linear
+	m.profile.Anchor(frame, centresInputs, centresTargets)
 
 	// A target that had been constant was answered with its offset, whatever the weights.
 	for j, target := range s.targets {

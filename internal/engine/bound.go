@@ -178,7 +178,8 @@ func (r *rowRunner[T]) ordinariness() float64 {
 	ratio := func(squares float64, count int) float64 {
 		return math.Sqrt(squares) / (math.Sqrt(float64(count)) + ordinaryMargin)
 	}
-	farthest := max(ratio(r.vectors.Dot(inputs, inputs), r.layers[0].inputs), ratio(float64(kernel.Dot(targets, targets)), len(targets)))
+	farthest := ratio(r.vectors.Dot(inputs, inputs), r.layers[0].inputs)
+	farthest = max(farthest, ratio(float64(kernel.Dot(targets, targets)), len(targets)))
 	return min(max((wildRatio-farthest)/(wildRatio-1), 0), 1)
 }
 

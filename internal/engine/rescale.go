@@ -77,7 +77,8 @@ func (e *Engine[T]) fillUnscale(j int) {
 
 // copyScales gives e the scales of src, from which it was cloned.
 func (e *Engine[T]) copyScales(src *Engine[T]) {
-	for port, rescale := range [...]func(int, prepare.ColumnScale){kernel.InputPort: e.RescaleInput, kernel.OutputPort: e.RescaleTarget} {
+	byPort := [...]func(int, prepare.ColumnScale){kernel.InputPort: e.RescaleInput, kernel.OutputPort: e.RescaleTarget}
+	for port, rescale := range byPort {
 		have, want := &e.sides[port].Scale, &src.sides[port].Scale
 		for j := range want.Scales {
 			if c := want.Column(j); c != have.Column(j) {
