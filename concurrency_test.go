@@ -15,6 +15,32 @@ import (
 
 var stressTime = flag.Duration("stress", 300*time.Millisecond, "how long each test under stress runs")
 
+// A crowd is some goroutines, each of which repeats a step until it fails or they are stopped.
+type crowd struct {
+	t         *testing.T
+	running   sync.WaitGroup
+	isStopped atomic.Bool
+}
+
+func (c *crowd) repeat(step func() error) {
+	c.running.Add(1)
+	go func() {
+		defer c.running.Done()
+		for !c.isStopped.Load() {
+			if err := step(); err != nil {
+				c.t.Error(err)
+				return
+			}
+			runtime.Gosched()
+		}
+	}()
+}
+
+func (c *crowd) stop() {
+	c.isStopped.Store(true)
+	c.running.Wait()
+}
+
 // The network under stress is a counter. All its weights are equal, so all its outputs
 // are, and every update adds exactly 1 to every weight. A mix of two states shows as
 // unequal values, and a lost update as a wrong total.
@@ -84,27 +110,13 @@ func TestNetworkUnderStress(t *testing.T) {
 		},
 	}
 
-	var stop atomic.Bool
-	var all sync.WaitGroup
-	repeat := func(step func() error) {
-		all.Add(1)
-		go func() {
-			defer all.Done()
-			for !stop.Load() {
-				if err := step(); err != nil {
-					t.Error(err)
-					return
-				}
-				runtime.Gosched()
-			}
-		}()
-	}
+	all := crowd{t: t}
 	var answers, refusals atomic.Int64
 	var updates [3]atomic.Int64
 	total := func() float64 { return first + float64(updates[0].Load()+updates[1].Load()+updates[2].Load()) }
 	for reader := range readers {
 		turn := reader
-		repeat(func() error {
+		all.repeat(func() error {
 			turn++
 			done, values := total(), reads[turn%len(reads)]()
 			if answers.Add(1); len(values) > 0 && (slices.Min(values) != slices.Max(values) || values[0] < done-0.5) {
@@ -114,7 +126,7 @@ func TestNetworkUnderStress(t *testing.T) {
 		})
 	}
 	for _, kind := range []int{0, 0, 1, 1, 2} {
-		repeat(func() error {
+		all.repeat(func() error {
 			err := writes[kind]()
 			if errors.Is(err, ErrBusy) {
 				refusals.Add(1)
@@ -136,8 +148,7 @@ func TestNetworkUnderStress(t *testing.T) {
 	for !t.Failed() && min(updates[0].Load(), updates[1].Load(), updates[2].Load()) == 0 {
 		time.Sleep(time.Millisecond)
 	}
-	stop.Store(true)
-	all.Wait()
+	all.stop()
 	t.Logf("%d reads; %d Train, %d Fit, %d SetWeights, %d busy; heap %d kB, then %d kB",
 		answers.Load(), updates[0].Load(), updates[1].Load(), updates[2].Load(), refusals.Load(), early>>10, late>>10)
 	wantClose(t, "the count", net.Weights(), slices.Repeat([]float64{total()}, weights), 0)
@@ -224,33 +235,21 @@ func TestACallbackOfASearchFailsOnTheCallersGoroutine(t *testing.T) {
 func TestConcurrentReadsWhileAStreamDrifts(t *testing.T) {
 	r, net := seeded(120), shopNetwork(Column{Categories: []string{"s0"}})
 	test, stream := salesRows(r, 8, 300), salesRows(r, 3000, 300)
-	var readers sync.WaitGroup
-	var isDone atomic.Bool
+	readers := crowd{t: t}
 	for _, read := range []func() error{
 		func() error { return errorOf(net.Query(test.Inputs.Row(0))) },
 		func() error { return errorOf(net.Evaluate(test)) },
 		func() error { return errorOf(net.Config().InputScale.Transform([]float64{0, 1})) },
 		func() error { return errorOf(Load(bytes.NewReader(must(net.Clone().MarshalBinary())))) },
 	} {
-		readers.Add(1)
-		go func() {
-			defer readers.Done()
-			for !isDone.Load() {
-				if err := read(); err != nil {
-					t.Error(err)
-					return
-				}
-				runtime.Gosched()
-			}
-		}()
+		readers.repeat(read)
 	}
 	alone := net.Clone()
 	for i := range stream.Inputs.rows {
 		stream.Inputs.Row(i)[1] += float64(i)
 	}
 	trainOn(t, net, stream)
-	isDone.Store(true)
-	readers.Wait()
+	readers.stop()
 	trainOn(t, alone, stream)
 	wantTwinNetworks(t, net, alone)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/category"
+	"github.com/backprop/backprop/internal/modelfile"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
@@ -62,8 +63,8 @@ type Config struct {
 	// drift. SetWeights makes a nil scale mean none.
 	InputScale, TargetScale *Normalizer
 
-	// Shares makes the InputScale that Fit learns start with [NewShares]. Until
-	// then the network takes plain shares.
+	// Shares makes the InputScale that Fit or Train learns start with [NewShares].
+	// Until then the network takes plain shares.
 	Shares bool
 
 	// Features and Classes name the inputs and the outputs, numeric outputs
@@ -164,12 +165,12 @@ func defaultHidden(widths []int) Activation {
 // The limits on a network, far above real use. They let a mistake or a hostile
 // file be refused before it costs memory. The README states them.
 const (
-	maxLayers    = 1 << 10 // entries in Config.Layers
-	maxWidth     = 1 << 20 // units in one layer
-	maxUnits     = 1 << 22 // units in all layers
-	maxWeights   = 1 << 26 // weights and biases
-	maxCodeCells = 1 << 22 // values in Config.Codes
-	maxNameBytes = 1 << 12 // one feature or class name
+	maxLayers    = 1 << 10                // entries in Config.Layers
+	maxWidth     = 1 << 20                // units in one layer
+	maxUnits     = 1 << 22                // units in all layers
+	maxWeights   = 1 << 26                // weights and biases
+	maxCodeCells = 1 << 22                // values in Config.Codes
+	maxNameBytes = modelfile.MaxNameBytes // one feature or class name
 )
 
 // checkLayers refuses a shape that is senseless or beyond the limits.

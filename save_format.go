@@ -1,7 +1,6 @@
 package backprop
 
 import (
-	"encoding/binary"
 	"io"
 	"slices"
 
@@ -16,7 +15,7 @@ import (
 const fileVersion = 3
 
 // maxSavedNameBytes limits all feature, class and category names of a file together.
-const maxSavedNameBytes = 1 << 26
+const maxSavedNameBytes = modelfile.MaxAllNameBytes
 
 // A fileHeader is the part of fixed size. Its fields are written in order, unpadded.
 type fileHeader struct {
@@ -86,7 +85,7 @@ type savedModel struct {
 	cfg      Config
 	history  history
 	weights  []float64
-	sections []section
+	sections []modelfile.Section
 }
 
 func (m *model) saved() savedModel {
@@ -97,25 +96,12 @@ func (s *savedModel) encode(w *modelfile.Writer) {
 	encodeConfig(w, s.cfg)
 	s.encodeEncoding(w)
 	w.Floats(s.weights, s.cfg.Float32)
-	encodeSections(w, s.sections)
-}
-
-func putFixed(w *modelfile.Writer, value any) {
-	data, _ := binary.Append(nil, modelfile.Order, value) // fails only for types of no fixed size
-	w.Put(data)
-}
-
-func putNames(w *modelfile.Writer, names []string) {
-	var data []byte
-	for _, name := range names {
-		data = append(modelfile.Order.AppendUint16(data[:0], uint16(len(name))), name...)
-		w.Put(data)
-	}
+	w.Sections(s.sections)
 }
 
 // encodeConfig writes the part that every version has.
 func encodeConfig(w *modelfile.Writer, c Config) {
-	putFixed(w, fileHeaderOf(c))
+	w.Fixed(fileHeaderOf(c))
 	var data []byte
 	for _, units := range c.Layers {
 		data = modelfile.Order.AppendUint32(data, uint32(units))
@@ -124,7 +110,7 @@ func encodeConfig(w *modelfile.Writer, c Config) {
 		data = append(data, fileActivations[a])
 	}
 	w.Put(data)
-	putNames(w, slices.Concat(c.Features, c.Classes))
+	w.Names(slices.Concat(c.Features, c.Classes))
 	for _, scale := range []prepare.Scale{c.InputScale.orZero(), c.TargetScale.orZero()} {
 		w.Floats(scale.Offsets, false)
 		w.Floats(scale.Scales, false)
@@ -198,8 +184,8 @@ func decodeConfig(r fileReader, room *int) Config {
 		c.PerLayer = append(c.PerLayer, fromFileNumber[Activation](r, fileActivations, number))
 	}
 	r.refuseIf(checkLayers(c.Layers, c.NoBias))
-	c.Features = r.names(int(h.Features), room)
-	c.Classes = r.names(int(h.Classes), room)
+	c.Features = r.Names(int(h.Features), room)
+	c.Classes = r.Names(int(h.Classes), room)
 	c.InputScale = r.normalizer(h.InputScale)
 	c.TargetScale = r.normalizer(h.TargetScale)
 	if h.HasCodes && r.Err() == nil {
@@ -213,20 +199,6 @@ func (r fileReader) refuseIf(err error) {
 	if err != nil {
 		r.Refuse("it describes no valid network: %s", causeOf(err))
 	}
-}
-
-// names reads count names, and takes their lengths from room.
-func (r fileReader) names(count int, room *int) (names []string) {
-	var buffer [maxNameBytes]byte
-	for len(names) < count && r.Fill(buffer[:2]) {
-		length := int(modelfile.Order.Uint16(buffer[:]))
-		if *room -= length; length > maxNameBytes || *room < 0 {
-			r.Refuse("its names pass the limit of %d bytes each or %d in all", maxNameBytes, maxSavedNameBytes)
-		} else if r.Fill(buffer[:length]) {
-			names = append(names, string(buffer[:length]))
-		}
-	}
-	return names
 }
 
 func (r fileReader) normalizer(h scaleHeader) *Normalizer {
@@ -280,7 +252,7 @@ const inconsistentState = "its state of training is none that a network can be i
 
 func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
 	scale := s.cfg.InputScale.orZero()
-	putFixed(w, encodingHeader{
+	w.Fixed(encodingHeader{
 		HasColumns:       len(s.cfg.Columns) > 0,
 		HasTails:         scale.Tails != nil,
 		HasKnots:         scale.Knots != nil,
@@ -292,12 +264,10 @@ func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
 		OwnRate:          s.history.ownRate,
 	})
 	for _, column := range s.cfg.Columns {
-		putFixed(w, columnHeader{Optional: column.Optional, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
-		putNames(w, column.Categories)
+		w.Fixed(columnHeader{Optional: column.Optional, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
+		w.Names(column.Categories)
 	}
-	for _, tail := range scale.Tails {
-		w.Floats([]float64{tail.Lo, tail.Hi, tail.Width}, false)
-	}
+	w.Fixed(scale.Tails)
 	for _, knots := range scale.Knots {
 		w.Put([]byte{uint8(len(knots))})
 		w.Floats(knots, false)
@@ -357,7 +327,7 @@ func (r fileReader) columns(count int, room *int, header func() columnHeader) (c
 		if width > maxUnits {
 			r.Refuse("it claims more categories than a network can have")
 		}
-		columns = append(columns, Column{Categories: r.names(int(h.Categories), room), Optional: h.Optional, Hashed: int(h.Hashed)})
+		columns = append(columns, Column{Categories: r.Names(int(h.Categories), room), Optional: h.Optional, Hashed: int(h.Hashed)})
 	}
 	return columns
 }

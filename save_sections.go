@@ -17,56 +17,21 @@ const (
 	profileSection    = "profile"
 )
 
-const maxSections, maxSectionBytes = 255, 1 << 30
-
-type section struct {
-	name string
-	data []byte
-}
-
-func (m *model) sections() []section {
+func (m *model) sections() []modelfile.Section {
 	data, _ := binary.Append(nil, modelfile.Order, m.experience) // it is of fixed size
-	sections := []section{{experienceSection, data}}
+	sections := []modelfile.Section{{Name: experienceSection, Data: data}}
 	if m.profile != nil {
-		sections = append(sections, section{profileSection, m.profile.AppendTo(nil)})
+		sections = append(sections, modelfile.Section{Name: profileSection, Data: m.profile.AppendTo(nil)})
 	}
 	return sections
 }
 
-func encodeSections(w *modelfile.Writer, sections []section) {
-	putFixed(w, uint8(len(sections)))
-	for _, s := range sections {
-		putNames(w, []string{s.name})
-		putFixed(w, uint32(len(s.data)))
-		w.Put(s.data)
-	}
-}
-
 // decodeSections gives m what the sections hold.
 func (r fileReader) decodeSections(m *model) {
-	var count uint8
-	r.Fixed(&count)
-	nameRoom, room := maxSections*maxNameBytes, uint32(maxSectionBytes)
-	for range count {
-		names := r.names(1, &nameRoom)
-		var length uint32
-		r.Fixed(&length)
-		if length > room {
-			r.Refuse("its sections pass the limit of %d bytes in all", maxSectionBytes)
-		}
-		if r.Err() != nil {
-			return
-		}
-		room -= length
-		switch names[0] {
-		case experienceSection:
-			r.decodeExperience(m, r.Bytes(int(length)))
-		case profileSection:
-			r.decodeProfile(m, r.Bytes(int(length)))
-		default:
-			r.Skip(int(length))
-		}
-	}
+	r.Sections(map[string]func([]byte){
+		experienceSection: func(data []byte) { r.decodeExperience(m, data) },
+		profileSection:    func(data []byte) { r.decodeProfile(m, data) },
+	})
 }
 
 func (r fileReader) decodeExperience(m *model, data []byte) {

@@ -1,8 +1,6 @@
 package kernel
 
-import (
-	"math"
-)
+import "math"
 
 // The portable twins of the vector kernels. See opKind for their equations.
 

@@ -6,6 +6,12 @@ import (
 	"slices"
 )
 
+// Fixed writes a value of fixed size.
+func (b *Writer) Fixed(value any) {
+	data, _ := binary.Append(nil, Order, value) // fails only for types of no fixed size
+	b.Put(data)
+}
+
 // Fixed reads a value of fixed size.
 func (b *Reader) Fixed(into any) {
 	if data := make([]byte, binary.Size(into)); b.Fill(data) {

@@ -12,29 +12,17 @@ type Data struct {
 	RowWeights []float64 // for every row of the table; empty means 1
 }
 
-// Pick returns all rows, or if they are more one from each of so many runs, and their
-// weights. The place within a run varies, so that no period in the rows lines up with it.
+// Pick returns at most count rows, as [random.Spread] chooses them, and their weights.
 func (d Data) Pick(count int) (rows []int, weights []float64) {
-	if rows = d.Rows; len(rows) > count {
-		rows = make([]int, count)
-		for i := range rows {
-			run := span.First(len(d.Rows)).Part(i, count)
-			rows[i] = d.Rows[run.From+int(random.Mix(uint64(i))%uint64(run.Len()))]
-		}
-	}
+	rows = random.Spread(d.Rows, count)
 	for i := 0; len(d.RowWeights) > 0 && i < len(rows); i++ {
 		weights = append(weights, d.RowWeights[rows[i]])
 	}
 	return rows, weights
 }
 
-// Gather returns the values in some rows of some columns, or of all if columns is nil.
+// Gather returns the values in some rows of some columns.
 func (d Data) Gather(rows, columns []int, shares bool) [][]float64 {
-	if columns == nil {
-		for j := range d.Columns {
-			columns = append(columns, j)
-		}
-	}
 	// An odd number of cache lines apart, the columns do not compete for the same ones.
 	const line = 8
 	stride := (span.CeilDiv(len(rows), line) | 1) * line

@@ -32,7 +32,7 @@ const (
 
 // findBulk describes some values in ascending order, of which up to a quarter may be wild.
 func findBulk(sorted []float64, passes int) Bulk {
-	median := sorted[(len(sorted)-1)/2]
+	median := sample{values: sorted}.median()
 	typical := typicalDistance(sorted, median)
 	few := fewValues / float64(len(sorted))
 	b, reach := Bulk{Centre: median}, bulkReach*typical*(1+few*few*few)

@@ -21,7 +21,7 @@ func TestTheBulkIsTheMeanAndDeviationLessAnyWildValues(t *testing.T) {
 	for _, unit := range []float64{1e-200, 1, 1e200} {
 		for wild := range 30 {
 			values := sortedDraws(100, func() float64 { return unit * (100 + 2*r.NormFloat64()) })
-			mean, deviation := sample{values: values}.winsorized(values[0], values[99])
+			mean, deviation := sample{values: values}.moments()
 			values = append(slices.Repeat([]float64{-9999 * unit}, wild), values...)
 			b := findBulk(values, targetPasses)
 			if math.Abs(b.Centre/mean-1) > 1e-12 || math.Abs(b.Spread/deviation-1) > 1e-9 {
@@ -89,7 +89,7 @@ func TestATargetsBulkHoldsMoreOfALongTail(t *testing.T) {
 	for i := range values {
 		values[i] = math.Exp(1.5 * math.Sqrt2 * math.Erfinv(float64(2*i+1)/128-1))
 	}
-	_, whole := sample{values: values}.winsorized(0, math.Inf(1))
+	_, whole := sample{values: values}.moments()
 	input, target := findBulk(values, inputPasses).Spread, findBulk(values, targetPasses).Spread
 	if input > 0.7*whole || target < 0.9*whole {
 		t.Errorf("of a deviation of %v, an input has %v and a target %v", whole, input, target)

@@ -8,7 +8,7 @@ import "math"
 // from the bulk, with a wide gap before them. A long tail has no such gap.
 func (s sample) fences(most int) (lo, hi float64) {
 	const gap, far, leastKept = 4, 8, 4
-	median := s.quantile(0.5)
+	median := s.median()
 	distances := s.distances(median)
 	d := distances.values
 	for i := max(len(d)-most, leastKept); i < len(d); i++ {

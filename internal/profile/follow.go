@@ -50,9 +50,13 @@ func (p *Profile) Following() (inputs, targets bool) { return p.scaled().Follows
 func (t *Table) anchor(isCentred bool) {
 	t.IsCentred = isCentred
 	for j := range t.Columns {
-		t.Columns[j].Anchor, _ = t.bulk(j)
-		t.Columns[j].Reviewed = t.Ranges[j]
+		t.anchorColumn(j)
 	}
+}
+
+func (t *Table) anchorColumn(j int) {
+	t.Columns[j].Anchor, _ = t.bulk(j)
+	t.Columns[j].Reviewed = t.Ranges[j]
 }
 
 // Unfollow fixes the scales from now on, for the inputs or the targets or both.
@@ -124,7 +128,7 @@ func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 		net.RescaleInput(j, next)
 	}
 	if from != to && from.Spread > 0 {
-		median := t.Columns[j].median()
+		median := t.Columns[j].sample().median()
 		ratio, shift := p.carry(next.Clipped(median), old.Clipped(median), next.Scale/old.Scale)
 		kept, front := t.fading(j, from, to)
 		net.MapInput(j, ratio*kept, shift+ratio*(1-kept)*next.Clipped(front))
@@ -137,18 +141,16 @@ func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 // logarithm cannot be shifted, so the scale is found anew.
 func (p *Profile) followLogarithm(net Network, old prepare.ColumnScale, j int) {
 	t := p.scaled()
-	c := &t.Columns[j]
-	s := sample{values: c.Values}
+	s := t.Columns[j].sample()
 	spread := func(c prepare.ColumnScale) float64 {
 		return (c.Clipped(s.quantile(0.75)) - c.Clipped(s.quantile(0.25))) / (2 * quartile)
 	}
-	median, growth := c.median(), math.Log(spread(old))
+	median, growth := s.median(), math.Log(spread(old))
 	if math.Abs(old.Clipped(median)) <= shiftSlack && growth >= -narrowSlack && growth <= widenSlack {
 		return
 	}
+	t.anchorColumn(j)
 	next := t.columnScale(j)
-	c.Anchor, _ = t.bulk(j)
-	c.Reviewed = t.Ranges[j]
 	net.RescaleInput(j, next)
 	if slope := spread(old) / spread(next); slope > 0 {
 		ratio, shift := p.carry(next.Clipped(median), old.Clipped(median), slope)
@@ -167,13 +169,11 @@ func (p *Profile) followTarget(net Network, s *prepare.Scale, j int) {
 	next.Offset, next.Scale = moved(old, from, to)
 	net.RescaleTarget(j, next)
 	if from.Spread > 0 {
-		median := p.Targets.Columns[j].median()
+		median := p.Targets.Columns[j].sample().median()
 		ratio, shift := p.carry((median-old.Offset)/old.Scale, (median-next.Offset)/next.Scale, old.Scale/next.Scale)
 		net.MapOutput(j, ratio, shift)
 	}
 }
-
-func (c *Column) median() float64 { return c.Values[(len(c.Values)-1)/2] }
 
 // carry returns the line by which weights make up for a change of scale. It takes a column's median
 // from one scaled value to the other, with the given slope, as far as the network is mature.

@@ -56,6 +56,8 @@ type Column struct {
 	inUse  int       // the slots for others that have a row
 }
 
+func (c *Column) sample() sample { return sample{values: c.Values} }
+
 // A Range is the least and the greatest number seen.
 type Range = kernel.Range
 

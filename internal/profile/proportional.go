@@ -60,7 +60,7 @@ func straightened(c prepare.ColumnScale, seen Range, values, weights []float64, 
 	if len(sound.values)+mostWild(len(all.values)) < len(all.values) {
 		return c
 	}
-	mean, deviation := sound.winsorized(sound.least(), sound.most())
+	mean, deviation := sound.moments()
 	reach := max(sound.most()-mean, mean-sound.least())
 	if whole := max(seen.Max-mean, mean-seen.Min); whole <= tailReach*reach {
 		reach = whole
@@ -99,7 +99,7 @@ func hideWild(values []float64) {
 		return
 	}
 	lo, hi := Fences(s.values)
-	mean, deviation := s.within(lo, hi).winsorized(lo, hi)
+	mean, deviation := s.within(lo, hi).moments()
 	for i, v := range values {
 		if values[i] = (v - mean) / deviation; v < lo || v > hi {
 			values[i] = math.NaN()

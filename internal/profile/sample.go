@@ -56,7 +56,7 @@ func (s sample) quantile(p float64) float64 {
 	if s.weights == nil {
 		return s.values[max(int(math.Ceil(p*float64(len(s.values))))-1, 0)]
 	}
-	rest := p * kernel.Sum(s.weights)
+	rest := p * s.total()
 	for i, w := range s.weights {
 		if rest -= w; rest <= 0 {
 			return s.values[i]
@@ -64,6 +64,8 @@ func (s sample) quantile(p float64) float64 {
 	}
 	return s.most()
 }
+
+func (s sample) median() float64 { return s.quantile(0.5) }
 
 // distances returns how far from centre the values lie, without those that are at it or
 // differ from it only by rounding. It merges the two sides, so it needs no sort.
@@ -96,15 +98,15 @@ func (s sample) within(lo, hi float64) sample {
 	return sample{s.values[from:to], s.weights}
 }
 
-// winsorized returns the mean and the deviation once values are clipped to [lo, hi].
-func (s sample) winsorized(lo, hi float64) (mean, deviation float64) {
-	lo, hi = max(lo, s.least()), min(hi, s.most())
+// moments returns the mean and the deviation.
+func (s sample) moments() (mean, deviation float64) {
+	lo, hi := s.least(), s.most()
 	if !(lo < hi) {
 		return lo, 0
 	}
 	var total, sum, squares float64 // in units of the range, so that no square overflows
 	for i, v := range s.values {
-		u, w := (min(max(v, lo), hi)-lo)/(hi-lo), s.weight(i)
+		u, w := (v-lo)/(hi-lo), s.weight(i)
 		total, sum, squares = total+w, sum+w*u, squares+w*u*u
 	}
 	sum /= total

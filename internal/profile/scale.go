@@ -20,13 +20,13 @@ const (
 // How many deviations from the middle of a normal column its outer deciles and quartiles lie.
 const decile, quartile = 1.2816, 0.6745
 
-// columnScale returns the scale for column j.
+// columnScale returns the scale for column j, which has just been anchored.
 func (t *Table) columnScale(j int) prepare.ColumnScale {
-	b, _ := t.bulk(j)
+	b := t.Columns[j].Anchor
 	if b.Spread == 0 {
 		return ignored(b.Centre)
 	}
-	if c, ok := logarithmic(sample{values: t.Columns[j].Values}); ok {
+	if c, ok := logarithmic(t.Columns[j].sample()); ok {
 		return c
 	}
 	return linear(b.Centre, b.Spread, t.Ranges[j])
@@ -47,7 +47,7 @@ func linear(offset, scale float64, seen Range) prepare.ColumnScale {
 // median. The quartiles must agree with the deciles, or else a far group would pass for skew.
 func logarithmic(s sample) (prepare.ColumnScale, bool) {
 	const knee = -2 // in deviations
-	median := s.quantile(0.5)
+	median := s.median()
 	skew := func(p, deviations float64) float64 {
 		return math.Log((s.quantile(1-p)-median)/(median-s.quantile(p))) / deviations
 	}

@@ -34,7 +34,7 @@ func standardTargets(d prepare.Data, stats []prepare.Stats, centred bool) prepar
 		if !c.IsConstant() && (max(c.Max-c.Mean, c.Mean-c.Min) > far*c.Deviation || len(d.Rows) < 64) {
 			all := newSample(d.Gather(rows, []int{j}, false)[0], weights)
 			sound := all.within(Fences(all.values))
-			mean, deviation := sound.winsorized(sound.least(), sound.most())
+			mean, deviation := sound.moments()
 			if deviation > 0 && c.Deviation > inflated*deviation {
 				c = prepare.Stats{Min: sound.least(), Max: sound.most(), Mean: mean, Deviation: deviation}
 			}
