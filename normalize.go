@@ -19,7 +19,7 @@ import (
 //
 // The ones that [Network.Train] keeps on its own leave values in their raw units, and only
 // tame the wild ones. The network computes on standardised values all the same, so these
-// hold offsets and scales too, which only MarshalJSON shows.
+// hold offsets and scales too, which Summary and MarshalJSON show.
 //
 // Put it in [Config] and the network applies it in every method and saves it
 // with its weights. Only unmarshalling into a Normalizer changes it, and a network

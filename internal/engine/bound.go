@@ -6,8 +6,8 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 )
 
-// This file bounds a single step. The bound depends on the row, the weights and the rate
-// alone, and is continuous in them all.
+// This file bounds a single step. The bound depends on the row, the weights and the Rule
+// alone, and is continuous in all their numbers.
 //
 // A layer with inputs x and deltas δ changes by rate·δxᵀ. To first order that moves the row's
 // own output sums by rate·K times their deltas, where the sensitivity K is Σ |x|²·|δ|² over the
