@@ -19,7 +19,7 @@ func TestCrossValidateMatchesSeparateFits(t *testing.T) {
 		cfg, opts := Config{Layers: []int{2, 4, 2}, Hidden: Tanh, Output: output, Seed: 9}, FitOptions{Optimizer: LBFGS{L2: 0.1}, Epochs: 6}
 		for _, folds := range []int{2, 5, 23} {
 			var loss, squares, hits float64
-			for _, held := range data.folds(folds, cfg.Seed) {
+			for _, held := range must(data.folds(t.Context(), folds, cfg.Seed)) {
 				rest := slices.DeleteFunc(data.rowsInUse(), func(row int) bool { return slices.Contains(held, row) })
 				net, test := must(New(cfg)), data.subset(held)
 				must(net.Fit(t.Context(), data.subset(rest), opts))

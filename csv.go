@@ -23,6 +23,10 @@ type CSVOptions struct {
 	Label   string
 	Targets []string
 
+	// Group is the column that gives Dataset.Groups, such as a customer or a month. Rows
+	// with the same text in it are one group. It is no input.
+	Group string
+
 	// Ignore lists columns to leave out. All other columns are inputs.
 	Ignore []string
 
@@ -159,7 +163,7 @@ func (o CSVOptions) read(r io.Reader, model *csvtable.Model) (csvtable.Table, er
 		return csvtable.Table{}, err
 	}
 	table, err := csvtable.Read(r, csvtable.Options{
-		Label: o.Label, Targets: o.Targets, Ignore: o.Ignore, Categorical: o.Categorical, Classes: o.Classes,
+		Label: o.Label, Group: o.Group, Targets: o.Targets, Ignore: o.Ignore, Categorical: o.Categorical, Classes: o.Classes,
 		Separator: byte(o.Separator), Decimal: byte(o.Decimal),
 		HasHeader: o.Header == HasHeader, NoHeader: o.Header == NoHeader,
 		SkipLines: o.SkipLines, DropLines: o.DropLines, DropMissing: o.DropMissing,

@@ -2,6 +2,7 @@ package backprop
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -9,7 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/strata"
+	"github.com/backprop/backprop/internal/tidy"
 )
 
 // A Dataset holds samples in raw units. Nothing in this package changes one, so
@@ -24,6 +27,11 @@ type Dataset struct {
 	// Nil counts every row once. A row of weight 0 is left out, but must be finite.
 	RowWeights []float64
 
+	// Groups is nil, or has a number for each row. Rows with one number, such as those of a
+	// customer or a month, stay together in every split, fold and hold-out. So scores are those
+	// for a new group, and a fit gains nothing by learning a group by heart.
+	Groups []int `json:",omitempty"`
+
 	// Features and Classes name the columns of Inputs and of Targets, numeric
 	// targets included. Where the network has names too, columns are matched by
 	// name; otherwise by position.
@@ -36,7 +44,7 @@ type Dataset struct {
 
 // newDataset adopts a table that was read from text or records.
 func newDataset(t celltext.Table) Dataset {
-	d := Dataset{Inputs: NewMatrix(t.Rows, len(t.Columns), t.Inputs), Features: t.Features, Classes: t.Classes}
+	d := Dataset{Inputs: NewMatrix(t.Rows, len(t.Columns), t.Inputs), Features: t.Features, Classes: t.Classes, Groups: t.Groups}
 	if len(t.Targets) > 0 {
 		d.Targets = NewMatrix(t.Rows, len(t.Targets)/t.Rows, t.Targets)
 	}
@@ -60,6 +68,8 @@ func (d Dataset) check() error {
 		return errorf(ErrShape, "Dataset.Inputs has %d rows, but Targets has %d", rows, d.Targets.rows)
 	case len(d.RowWeights) != 0 && len(d.RowWeights) != rows:
 		return errorf(ErrShape, "Dataset.Inputs has %d rows, but there are %d RowWeights", rows, len(d.RowWeights))
+	case len(d.Groups) != 0 && len(d.Groups) != rows:
+		return errorf(ErrShape, "Dataset.Inputs has %d rows, but there are %d Groups", rows, len(d.Groups))
 	case len(d.Features) != 0 && len(d.Features) != d.Inputs.cols:
 		return errorf(ErrShape, "Dataset.Inputs has %d columns, but there are %d Features", d.Inputs.cols, len(d.Features))
 	case len(d.Classes) != 0 && len(d.Classes) != d.Targets.cols && !d.sharesOneColumn():
@@ -85,6 +95,14 @@ func (d *Dataset) weight(row int) float64 {
 		return 1
 	}
 	return d.RowWeights[row]
+}
+
+// groups returns nil for any empty Groups.
+func (d Dataset) groups() []int {
+	if len(d.Groups) == 0 {
+		return nil
+	}
+	return d.Groups
 }
 
 // rowsInUse returns the rows whose weight is above zero.
@@ -150,6 +168,9 @@ func largest(values []float64) int {
 // and numeric targets are spread evenly over their range. The same seed gives the
 // same split. Both parts are copies, with the rows in their old order.
 //
+// The rows of a group stay together, and so do copies of a row. The shares are then as near
+// as whole groups allow.
+//
 // Neither part is empty, and every class keeps a row in train. Data too small for
 // that gives [ErrShape].
 func (d Dataset) Split(share float64, seed uint64) (train, test Dataset, err error) {
@@ -159,9 +180,17 @@ func (d Dataset) Split(share float64, seed uint64) (train, test Dataset, err err
 	if !(share > 0 && share < 1) {
 		return train, test, errorf(ErrValue, "the test share is %v; it must be above 0 and below 1", share)
 	}
-	inTest := d.strata().Split(share, seed)
+	joined, _ := d.strataWithCopies(context.Background()) // only the context can fail
+	inTest := joined.Split(share, seed)
 	if inTest == nil {
-		return train, test, errorf(ErrShape, "none of the %d rows can be spared for testing; a split needs two rows, of one class if there are classes", len(d.rowsInUse()))
+		inTest = d.strata().Split(share, seed)
+	}
+	if inTest == nil {
+		unit := "rows"
+		if d.groups() != nil {
+			unit = "groups"
+		}
+		return train, test, errorf(ErrShape, "none of the %d rows can be spared for testing; a split needs two %s, of one class if there are classes", len(d.rowsInUse()), unit)
 	}
 	return d.subset(rowsWhere(inTest, false)), d.subset(rowsWhere(inTest, true)), nil
 }
@@ -293,14 +322,35 @@ func rowsWhere(flags []bool, value bool) []int {
 
 // strata returns the targets of d, which has passed check, for stratifying.
 func (d Dataset) strata() strata.Targets {
-	return strata.Targets{Values: d.Targets.data, Cols: d.Targets.cols, Binary: d.sharesOneColumn(), Weights: d.RowWeights}
+	return strata.Targets{Values: d.Targets.data, Cols: d.Targets.cols, Binary: d.sharesOneColumn(), Weights: d.RowWeights, Groups: d.groups()}
 }
 
-// folds deals the rows of d, which has passed check, into k stratified folds.
-func (d Dataset) folds(k int, seed uint64) [][]int { return d.strata().Folds(k, seed) }
+// strataWithCopies is strata, with the copies of a row in that row's group. Its error is that of ctx.
+func (d Dataset) strataWithCopies(ctx context.Context) (strata.Targets, error) {
+	s, rows := d.strata(), d.rowsInUse()
+	originals, err := tidy.Originals(ctx, &engine.Samples{Inputs: d.Inputs.table(), Targets: d.Targets.table(), Rows: rows})
+	if originals != nil {
+		s.Groups = strata.Join(s.Groups, d.Inputs.rows, rows, originals)
+	}
+	return s, err
+}
 
-// Subset returns a copy of the given rows in the given order, with their weights, the
-// names and the Columns. A row may be given more than once. No rows, or one that is
+// folds deals the rows of d, which has passed check, into at most k stratified folds. Copies of a row
+// share one, if enough rows differ. Its error is that of ctx.
+func (d Dataset) folds(ctx context.Context, k int, seed uint64) ([][]int, error) {
+	joined, err := d.strataWithCopies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	folds, err := joined.Folds(ctx, k, seed)
+	if err == nil && len(folds) < k {
+		return d.strata().Folds(ctx, k, seed)
+	}
+	return folds, err
+}
+
+// Subset returns a copy of the given rows in the given order, with their weights and groups,
+// the names and the Columns. A row may be given more than once. No rows, or one that is
 // out of range, give [ErrShape].
 func (d Dataset) Subset(rows []int) (Dataset, error) {
 	if err := d.check(); err != nil {
@@ -334,6 +384,9 @@ func (d Dataset) subset(rows []int) Dataset {
 		copy(part.Targets.Row(to), d.Targets.Row(from))
 		if part.RowWeights != nil {
 			part.RowWeights[to] = d.RowWeights[from]
+		}
+		if d.groups() != nil {
+			part.Groups = append(part.Groups, d.Groups[from])
 		}
 	}
 	return part

@@ -43,7 +43,7 @@ func TestFoldsShareOutWeightedRows(t *testing.T) {
 	d.RowWeights = make([]float64, 30)
 	d.RowWeights[3], d.RowWeights[4], d.RowWeights[20] = 1, 2, 3
 	for seed := range uint64(20) {
-		for _, fold := range d.folds(3, seed) {
+		for _, fold := range must(d.folds(t.Context(), 3, seed)) {
 			if err := d.subset(fold).check(); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}

@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/learn"
+	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/parallel"
-	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/train"
 )
 
@@ -28,7 +27,8 @@ type FitOptions struct {
 	// TargetLoss ends the fit once the mean training loss is this low. Zero is off.
 	TargetLoss float64
 
-	// Validation holds rows that are scored after every epoch but never trained on.
+	// Validation holds rows that are scored after every epoch but never trained on. With no
+	// Optimizer, the fit chooses and calibrates by them, and not by rows that it holds out.
 	Validation Dataset
 
 	// Patience ends the fit once the loss on Validation has not fallen for so many
@@ -58,10 +58,12 @@ type FitOptions struct {
 // Fit trains the network on a data set. The first Fit also learns its scaling; see
 // Config.InputScale.
 //
-// A named optimiser starts from the present weights. Without one, Fit adds to what the
-// network knows: rows like the earlier ones, or a few of any kind, refine it, so that data
-// can come in chunks; plenty of different rows retrain it. It also sets aside the rows that
-// have a wild target, and counts copies of a row as that row's weight.
+// A named optimiser starts from the present weights, and learns the given rows alone. Without
+// one, Fit adds to what the network knows: it learns them beside rows that stand in for the
+// earlier ones. So data can come in chunks, or the same table every week. Plenty of rows that
+// contradict the network retrain it. A network from [Learn] is fitted as Learn does it, and so
+// may get other hidden layers. Fit then also sets aside the rows whose target cannot be real,
+// and counts copies of a row as that row's weight.
 //
 // Fit works on a private copy, so queries flow while it runs and see the new weights
 // once it succeeds. Meanwhile [Network.Train], [Network.SetWeights] and another Fit
@@ -78,130 +80,116 @@ func (n *Network) Fit(ctx context.Context, data Dataset, opts FitOptions) (Repor
 	}
 	var fitted *model
 	defer func() { n.endFit(fitted) }() // also if a callback panics
-	fitted, report, err := m.fit(ctx, data, opts)
+	fitted, report, err := opts.begin().fit(ctx, m, data)
 	return report, err
 }
 
-// A fitJob is a checked call of Fit.
-type fitJob struct {
+// A fitCall is the options of a call that is under way.
+type fitCall struct {
 	FitOptions
-	data              Dataset
-	deadline          time.Time       // zero: none
-	open              *Config         // as Learn was given it, with an Output; nil for a Fit
-	from              *model          // the network as it was
-	start             *model          // the copy to train, with the scaling and names that the data gives it
-	train, validation *engine.Samples // validation may be nil
-	recipe            *recipe.Recipe  // nil with a named optimiser, or until it is chosen
-	setAside          []int
+	deadline time.Time // zero: none
+}
+
+// A fitter returns a fitted copy of a model.
+type fitter func(c fitCall, ctx context.Context, from *model, data Dataset) (*model, Report, error)
+
+func (o FitOptions) begin() fitCall {
+	if o.TimeBudget <= 0 {
+		return fitCall{FitOptions: o}
+	}
+	return fitCall{o, time.Now().Add(o.TimeBudget)}
+}
+
+// within returns a copy of c that has a share of the time that is left.
+func (c fitCall) within(share float64) fitCall {
+	c.deadline = train.ShareOf(c.deadline, share)
+	return c
+}
+
+// fit is the fitter behind Fit and Learn.
+func (c fitCall) fit(ctx context.Context, from *model, data Dataset) (*model, Report, error) {
+	if err := cmp.Or(ctx.Err(), c.check(&from.cfg)); err != nil {
+		return nil, Report{}, err
+	}
+	pool := parallel.New(c.Workers)
+	defer pool.Stop()
+	l, err := inTime(ctx, c, func(ctx context.Context) (*lesson, error) {
+		if c.Optimizer != nil {
+			return c.newLesson(ctx, from, data, outset{keepsWeights: from.touched})
+		}
+		return c.defaultLesson(ctx, pool, from, data)
+	})
+	if wild, ok := err.(allWild); ok {
+		return from.clone(), Report{Recipe: "none, as no row is left", Stop: EpochsDone, SetAside: wild}, nil
+	}
+	var report Report
+	switch {
+	case err != nil:
+	case c.Optimizer != nil:
+		report, err = c.fitByOptimizer(ctx, pool, l)
+	case l.origin.Learns && !l.keepsWeights:
+		report, err = c.fitByLearn(ctx, pool, l)
+	default:
+		report, err = c.fitByRecipe(ctx, pool, l)
+	}
+	if err != nil {
+		return nil, Report{}, err
+	}
+	l.origin.IsNoBetter = report.NoBetterThanConstant
+	return l.model, report, nil
+}
+
+// inTime runs a step that has no result to keep if the deadline comes first.
+func inTime[T any](ctx context.Context, c fitCall, step func(context.Context) (T, error)) (T, error) {
+	timed, cancel := train.WithDeadline(ctx, c.deadline)
+	defer cancel()
+	result, err := step(timed)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = cmp.Or(ctx.Err(), c.errLate())
+	}
+	return result, err
 }
 
 const defaultEpochs = 200
 
-// fit returns a fitted copy of m.
-func (m *model) fit(ctx context.Context, data Dataset, opts FitOptions) (*model, Report, error) {
-	job := &fitJob{FitOptions: opts, data: data, deadline: opts.deadline(), from: m}
-	report, err := job.run(ctx)
+func (c fitCall) fitByOptimizer(ctx context.Context, pool *parallel.Pool, l *lesson) (Report, error) {
+	plan := c.plan(l)
+	plan.Settings, plan.Epochs = c.Optimizer.settings(&l.cfg), cmp.Or(c.Epochs, defaultEpochs)
+	result, err := train.Fit(ctx, pool, l.engine, plan)
 	if err != nil {
-		return nil, Report{}, err
+		return Report{}, c.explain(l, plan, err)
 	}
-	return job.start, report, nil
+	return l.report(result, formatSettings(plan.Settings), holdout.Verdict{}), nil
 }
 
-// run leaves the fitted model in job.start.
-func (job *fitJob) run(ctx context.Context) (Report, error) {
-	pool := parallel.New(max(job.Workers, 0))
-	defer pool.Stop()
-	if job.blends() {
-		if report, err := job.learn(ctx, pool); err != learn.ErrTooFewRows {
-			return report, err
-		}
+// plan describes a lesson to package train, but for the optimiser.
+func (c fitCall) plan(l *lesson) train.Plan {
+	plan := train.Plan{Limits: c.limits(), Train: l.own, Validation: l.validation, Restarts: c.Restarts, Seed: l.cfg.Seed}
+	if l.all != l.own {
+		plan.Learned = l.all
 	}
-	if err := job.setUp(ctx, pool); err != nil {
-		return Report{}, err
-	}
-	plan := job.plan()
-	result, err := train.Fit(ctx, pool, job.start.engine, plan)
-	if err != nil {
-		return Report{}, job.explain(plan, err)
-	}
-	report := job.report(result, plan.Settings)
-	job.conclude(report)
-	return report, nil
-}
-
-// setUp checks the job, and makes the model to start from and any recipe.
-func (job *fitJob) setUp(ctx context.Context, pool *parallel.Pool) error {
-	if err := cmp.Or(ctx.Err(), job.check(&job.from.cfg)); err != nil {
-		return err
-	}
-	return job.inTime(ctx, func(ctx context.Context) error {
-		if err := job.startFrom(ctx, false); err != nil || job.Optimizer != nil {
-			return err
-		}
-		return job.followRecipe(ctx, pool)
-	})
-}
-
-// inTime runs a step that has no result to keep if the deadline comes first.
-func (job *fitJob) inTime(ctx context.Context, step func(context.Context) error) error {
-	timed, cancel := train.WithDeadline(ctx, job.deadline)
-	defer cancel()
-	err := step(timed)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return cmp.Or(ctx.Err(), job.errLate())
-	}
-	return err
-}
-
-// startFrom makes the model to train: a copy of the network, or one that starts anew.
-func (job *fitJob) startFrom(ctx context.Context, anew bool) error {
-	start, rows, err := job.from.startFit(ctx, job.data, anew)
-	if err != nil {
-		return err
-	}
-	if job.start, job.train = start, rows; job.hasValidation() {
-		if job.validation, err = start.cfg.samples(job.Validation); err != nil {
-			return inValidation(err)
-		}
-	}
-	return ctx.Err()
-}
-
-// plan describes a job that is set up to package train.
-func (job *fitJob) plan() train.Plan {
-	plan := train.Plan{Train: job.train, Validation: job.validation, Patience: job.Patience, Restarts: job.Restarts,
-		TargetLoss: job.TargetLoss, Deadline: job.deadline, Seed: job.start.cfg.Seed}
-	if r := job.recipe; r != nil {
-		plan.Settings, plan.Epochs, plan.Lesson, plan.Paced = r.Settings, r.Epochs, r.Lesson, true
-		plan.Finish = func() { r.Calibrate(job.start.engine, job.start.cfg.spec()) }
-		if plan.Restarts = cmp.Or(job.Restarts, r.Restarts); r.Lesson != nil {
-			plan.Restarts = 0 // random weights know nothing of the earlier rows
-		}
-	} else {
-		plan.Settings, plan.Epochs = job.Optimizer.settings(&job.start.cfg), cmp.Or(job.Epochs, defaultEpochs)
-	}
-	plan.Progress = job.progress()
 	return plan
 }
 
-func (o FitOptions) progress() func(train.Epoch) bool {
-	if o.Progress == nil {
-		return nil
+func (c fitCall) limits() train.Limits {
+	limits := train.Limits{Patience: c.Patience, TargetLoss: c.TargetLoss, Deadline: c.deadline}
+	if c.Progress != nil {
+		limits.Progress = func(e train.Epoch) bool { return c.Progress(Epoch(e)) }
 	}
-	return func(e train.Epoch) bool { return o.Progress(Epoch(e)) }
+	return limits
 }
 
 // explain turns an error from running a plan into one that says what to do.
-func (job *fitJob) explain(plan train.Plan, err error) error {
+func (c fitCall) explain(l *lesson, plan train.Plan, err error) error {
 	if err == train.ErrLate {
-		return job.errLate()
+		return c.errLate()
 	}
 	switch err := err.(type) {
 	case engine.RowError:
-		if err.Samples == job.validation {
-			return inValidation(job.start.cfg.explainSamples(err.Samples))
+		if err.Samples == l.validation {
+			return inValidation(l.cfg.explainSamples(err.Samples))
 		}
-		return job.start.cfg.explainSamples(err.Samples)
+		return l.cfg.explainSamples(l.own)
 	case train.ScheduleError:
 		return checkNonNegative("the Schedule's factor", err)
 	case train.Divergence:
@@ -215,14 +203,6 @@ func (job *fitJob) explain(plan train.Plan, err error) error {
 
 func (o FitOptions) errLate() error {
 	return errorf(ErrValue, "FitOptions.TimeBudget of %v ran out before anything was learned; allow more time, or use fewer rows", o.TimeBudget)
-}
-
-// deadline returns when a call that begins now must end, or zero.
-func (o FitOptions) deadline() time.Time {
-	if o.TimeBudget <= 0 {
-		return time.Time{}
-	}
-	return time.Now().Add(o.TimeBudget)
 }
 
 func (o FitOptions) hasValidation() bool {

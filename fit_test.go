@@ -47,7 +47,7 @@ func wantNoNewGoroutines(t *testing.T) func() {
 }
 
 func copyOfData(d Dataset) Dataset {
-	return Dataset{d.Inputs.Clone(), d.Targets.Clone(), slices.Clone(d.RowWeights), slices.Clone(d.Features), slices.Clone(d.Classes), cloneColumns(d.Columns)}
+	return d.subset(rowsWhere(make([]bool, d.Inputs.rows), false))
 }
 
 func TestDefaultsLearnXOR(t *testing.T) {

@@ -15,8 +15,9 @@ var layers = [][]string{
 	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
 	{"matmul", "prepare", "optimize", "csvtable", "record"},
 	{"engine", "onnx", "gocode", "profile"},
-	{"train"},
-	{"recipe", "learn"},
+	{"testrows"},
+	{"train", "holdout", "tidy"},
+	{"recipe", "learn", "rehearse"},
 }
 
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {

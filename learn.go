@@ -14,7 +14,6 @@ import (
 	"github.com/backprop/backprop/internal/learn"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/prepare"
-	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/train"
 )
 
@@ -30,49 +29,64 @@ import (
 //
 // Learn trains many networks, so it counts 100 rounds in place of epochs: for Progress, for
 // Patience and in the Report. Epochs bounds the passes of each network. Patience and
-// TargetLoss apply to the last 40 rounds, which train the result. Validation rows are only
-// watched. A call that is stopped early returns the best that it has by then.
+// TargetLoss apply to the last 40 rounds, which train the result. Each of Restarts repeats
+// all the rounds, and the lowest held-out loss is kept. A call that is stopped early returns
+// the best that it has by then. With too few rows to hold any out, Learn fits one network
+// closely, as [Network.Fit] does, and the Report says so.
 //
-// With a named Optimizer, Restarts or NoBias, an output and loss other than the three usual
-// pairs, or too few rows to hold any out, Learn completes cfg and calls [Network.Fit].
+// A named Optimizer, NoBias, and a loss other than cross-entropy or the squared error of a
+// Linear output give [ErrValue]. For those, use [New] and [Network.Fit].
 func Learn(ctx context.Context, cfg Config, data Dataset, opts FitOptions) (*Network, Report, error) {
-	job := &fitJob{FitOptions: opts, data: data, deadline: opts.deadline()}
-	if err := job.leaveOpen(cfg); err != nil {
+	call := opts.begin()
+	from, err := newLearner(cfg, data, opts)
+	if err != nil {
 		return nil, Report{}, err
 	}
-	report, err := job.run(ctx)
+	fitted, report, err := call.fit(ctx, from, data)
 	if err != nil {
 		return nil, Report{}, err
 	}
 	net := new(Network)
-	net.endFit(job.start)
+	net.endFit(fitted)
 	return net, report, nil
 }
 
-// leaveOpen makes the job one of Learn's. Its first model is the one that Fit would get.
-func (job *fitJob) leaveOpen(cfg Config) error {
-	if err := job.data.check(); err != nil {
-		return err
+// newLearner returns the model that Learn starts from. Its layers are plain ones, unless cfg has its own.
+func newLearner(cfg Config, data Dataset, opts FitOptions) (*model, error) {
+	if err := data.check(); err != nil {
+		return nil, err
 	}
-	if len(cfg.Layers) > 0 {
+	if opts.Optimizer != nil {
+		return nil, errorf(ErrValue, "Learn chooses its own optimisers; leave FitOptions.Optimizer nil, or use New and Fit")
+	}
+	isOpen := len(cfg.Layers) == 0
+	if !isOpen {
 		if err := checkLayers(cfg.Layers, cfg.NoBias); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	cfg.forgetScales(cfg.unitScales())
-	cfg.Output = cmp.Or(cfg.Output, cfg.outputFor(job.data))
-	job.open = &cfg
-	const plainWidth = 100
-	return job.startWith(cfg.withHidden(job.data, slices.Repeat([]int{plainWidth}, max(1, len(cfg.PerLayer)))))
+	cfg.Output = cmp.Or(cfg.Output, cfg.outputFor(data))
+	if isOpen {
+		cfg.Layers = cfg.plainLayers(data.Inputs.cols, cfg.outputsFor(data))
+	}
+	m, err := newModel(cfg)
+	if err != nil {
+		return nil, err
+	}
+	m.origin = origin{Learns: true, HasOpenLayers: isOpen}
+	return m, m.cfg.checkLearnable()
 }
 
-// startWith gives the job a new network to fit.
-func (job *fitJob) startWith(cfg Config) error {
-	net, err := New(cfg)
-	if err == nil {
-		job.from = net.model
+// checkLearnable refuses a resolved configuration whose networks cannot be blended into one.
+func (c *Config) checkLearnable() error {
+	switch {
+	case c.NoBias:
+		return errorf(ErrValue, "Learn needs biases; leave Config.NoBias unset, or use New and Fit")
+	case c.Loss != CrossEntropy && (c.Loss != SquaredError || c.Output != Linear):
+		return errorf(ErrValue, "Learn cannot blend %v outputs under %v; leave Config.Output and Loss unset, or use New and Fit", c.Output, c.Loss)
 	}
-	return err
+	return nil
 }
 
 // outputFor returns the activation that suits the targets.
@@ -112,11 +126,14 @@ func (c *Config) outputFor(d Dataset) Activation {
 	return Linear
 }
 
-// withHidden returns c with Layers for the data, unless it has its own.
-func (c Config) withHidden(d Dataset, hidden []int) Config {
-	if len(c.Layers) > 0 {
-		return c
-	}
+// plainLayers returns layers that suit most tables.
+func (c *Config) plainLayers(inputs, outputs int) []int {
+	const width = 100
+	return slices.Concat([]int{inputs}, slices.Repeat([]int{width}, max(1, len(c.PerLayer))), []int{outputs})
+}
+
+// outputsFor returns how many outputs the data needs.
+func (c *Config) outputsFor(d Dataset) int {
 	outputs := cmp.Or(len(c.Classes), len(d.Classes), d.Targets.cols)
 	if outputs == 2 && d.Targets.cols == 1 && c.Output == Sigmoid {
 		outputs = 1
@@ -127,92 +144,65 @@ func (c Config) withHidden(d Dataset, hidden []int) Config {
 			outputs = max(outputs, len(code))
 		}
 	}
-	c.Layers = slices.Concat([]int{d.Inputs.cols}, hidden, []int{outputs})
-	return c
+	return outputs
 }
 
-// blends reports whether the job is Learn's, and of a kind that package learn does.
-func (job *fitJob) blends() bool {
-	cfg := &job.from.cfg
-	return job.open != nil && job.Optimizer == nil && job.Restarts == 0 && !cfg.NoBias &&
-		(cfg.Loss == CrossEntropy || cfg.Loss == SquaredError && cfg.Output == Linear)
-}
-
-// learn is run for a job that blends. Its error may be learn.ErrTooFewRows.
-func (job *fitJob) learn(ctx context.Context, pool *parallel.Pool) (Report, error) {
-	if err := cmp.Or(ctx.Err(), job.check(&job.from.cfg)); err != nil {
-		return Report{}, err
-	}
-	var problem learn.Problem
-	if err := job.inTime(ctx, func(ctx context.Context) (err error) {
-		problem, err = job.problem(ctx)
-		return err
-	}); err != nil {
+// fitByLearn trains the model of a lesson as Learn does, and gives it the merged network.
+func (c fitCall) fitByLearn(ctx context.Context, pool *parallel.Pool, l *lesson) (Report, error) {
+	problem, err := inTime(ctx, c, func(ctx context.Context) (learn.Problem, error) { return c.problem(ctx, l) })
+	if err != nil {
 		return Report{}, err
 	}
 	result, err := learn.Run(ctx, pool, problem)
 	switch {
+	case errors.Is(err, learn.ErrTooFewRows):
+		return c.fitByRecipe(ctx, pool, l)
 	case errors.Is(err, train.ErrLate):
-		return Report{}, job.errLate()
+		return Report{}, c.errLate()
 	case errors.As(err, new(train.Divergence)):
 		return Report{}, errorf(ErrDiverged, "the loss overflowed; look for huge values, or let Learn choose the scaling")
 	case err != nil:
 		return Report{}, err
 	}
-	if err := job.adopt(result.Model); err != nil {
+	if err := l.adopt(result.Model); err != nil {
 		return Report{}, err
 	}
-	plan := train.Plan{Train: job.train, Validation: job.validation, Deadline: job.deadline}
-	if result.Result, err = train.Measure(ctx, pool, job.start.engine, plan, result.Result); err != nil {
-		return Report{}, job.explain(plan, err)
+	plan := c.plan(l)
+	result.Result, err = train.Measure(ctx, pool, l.engine, plan, result.Result)
+	if err != nil {
+		return Report{}, c.explain(l, plan, err)
 	}
-	const usualPenalty = 1 // for a later Fit to start from
-	job.recipe = &recipe.Recipe{Experience: recipe.Experience{Rows: float64(len(job.train.Rows)), Penalty: usualPenalty}}
-	if result.HeldOut != nil {
-		job.recipe.Verdict = recipe.Compare(result.HeldOut, result.Constant)
+	report := l.report(result.Result, describeBlend(result.Recipes), result.Verdict)
+	if report.Stop == TimeUp && result.Verdict.Loss == 0 && !train.BeatsConstant(report.Loss, report.ConstantLoss) {
+		return Report{}, c.errLate()
 	}
-	report := job.report(result.Result, train.Settings{})
-	if report.Stop == TimeUp && result.HeldOut == nil && report.NoBetterThanConstant {
-		return Report{}, job.errLate()
-	}
-	report.Recipe = describeBlend(result.Recipes)
-	job.conclude(report)
 	return report, nil
 }
 
-// problem learns the scaling, sets wild rows aside and describes the rest to package learn.
-func (job *fitJob) problem(ctx context.Context) (p learn.Problem, err error) {
-	if err := job.startFrom(ctx, false); err != nil {
-		return p, err
-	}
-	if err := job.clean(ctx); err != nil {
-		return p, err
-	}
-	cfg, task := &job.start.cfg, job.task()
-	p = learn.Problem{Functions: task.Spec.Functions, Leak: cfg.Slope, Seed: cfg.Seed, Epochs: job.Epochs, Patience: job.Patience,
-		TargetLoss: job.TargetLoss, Deadline: train.ShareOf(job.deadline, fittingShare), Progress: job.progress()}
-	if len(job.open.Layers) > 0 {
+// problem describes a lesson to package learn.
+func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err error) {
+	cfg := &l.cfg
+	p = learn.Problem{Task: l.task(), Limits: c.within(fittingShare).limits(), Epochs: c.Epochs, Restarts: c.Restarts}
+	p.Spec.TargetScale = prepare.Scale{}
+	if !l.origin.HasOpenLayers {
 		p.Hidden = cfg.Layers[1:cfg.depth()]
 	} else if len(cfg.PerLayer) == 0 {
-		p.Functions = slices.Concat(p.Functions[:1], p.Functions) // two hidden layers
-	}
-	p.Folds = func(rows []int, k int) (held [][]int) {
-		for _, fold := range task.Folds(rows, k) {
-			held = append(held, fold.Test)
-		}
-		return held
+		p.Spec.Functions = slices.Concat(p.Spec.Functions[:1], p.Spec.Functions) // two hidden layers
 	}
 	encoder := cfg.encoder()
 	for _, f := range encoder.Fields {
 		p.Categories = append(p.Categories, f.Levels())
-		if job.open.InputScale != nil {
+		if !l.learned.inputs {
 			p.Knots = append(p.Knots, f.Knots)
 		}
 	}
-	if p.Train, err = cfg.scaledSamples(ctx, encoder, job.train); err == nil && job.validation != nil {
-		if p.Validation, err = cfg.scaledSamples(ctx, encoder, job.validation); err != nil && ctx.Err() == nil {
-			err = inValidation(err)
-		}
+	p.Rows, err = cfg.scaledSamples(ctx, encoder, p.Rows)
+	if err != nil || p.Validation == nil {
+		return p, err
+	}
+	p.Validation, err = cfg.scaledSamples(ctx, encoder, p.Validation)
+	if err != nil && ctx.Err() == nil {
+		err = inValidation(err)
 	}
 	return p, err
 }
@@ -255,16 +245,17 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 // weights. These are large where the fit is close, and it would undo that.
 func (c *Config) learnedRate() float64 { return c.defaultRate() / 10 }
 
-// adopt makes job.start the merged network.
-func (job *fitJob) adopt(merged learn.Model) error {
-	start := job.start
-	cfg := start.cfg.clone()
-	if len(job.open.Layers) == 0 {
+// adopt gives m the layers, knots and weights of a merged network.
+func (m *model) adopt(merged learn.Model) error {
+	cfg := &m.cfg
+	if m.origin.HasOpenLayers {
 		cfg.Layers = slices.Concat(cfg.Layers[:1], merged.Units)
-		cfg.Float32 = cfg.Float32 || job.open.InputScale == nil // a caller's scale may leave digits to cancel
+		cfg.Float32 = cfg.Float32 || m.learned.inputs // a caller's scale may leave digits to cancel
 	}
-	cfg.LearningRate = cmp.Or(job.open.LearningRate, cfg.learnedRate())
-	if job.open.InputScale == nil && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
+	if !m.ownRate {
+		cfg.LearningRate = cfg.learnedRate()
+	}
+	if m.learned.inputs && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
 		for _, effect := range merged.Effects {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, effect.Knots)
 		}
@@ -272,12 +263,12 @@ func (job *fitJob) adopt(merged learn.Model) error {
 	if err := cfg.checkEncoding(); err != nil {
 		return err
 	}
-	job.start = &model{cfg: cfg, history: start.history, profile: start.profile, engine: engine.New(cfg.spec())}
 	weights := merged.Weights(cfg.encoder())
 	if !(kernel.LargestMagnitude(weights) <= cfg.largestValue()) {
 		return errorf(ErrDiverged, "the weights overflowed; let Learn choose the scaling")
 	}
-	job.start.engine.SetWeights(weights)
+	m.engine = engine.New(cfg.spec())
+	m.engine.SetWeights(weights)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -127,11 +128,9 @@ func TestLearnKeepsWhatConfigFixes(t *testing.T) {
 		{Config{Hidden: SiLU, LearningRate: 0.003, Seed: 7}, data, briefly},
 		{Config{PerLayer: []Activation{Tanh, LeakyReLU, ELU}, Slope: 0.2}, data, briefly},
 		{Config{InputScale: learned.Config().InputScale, TargetScale: &Normalizer{}}, data, briefly},
-		{Config{NoBias: true}, data, briefly},
-		{Config{}, data, FitOptions{Optimizer: Adam{Rate: 0.01, BatchSize: 8}, Epochs: 6}},
+		{Config{}, data, FitOptions{Epochs: 6, Restarts: 1}},
 		{Config{Output: LogSoftmax, Classes: []string{"high", "none", "middle", "low"}}, classes, briefly},
 		{Config{Output: Sigmoid}, classes, briefly},
-		{Config{Loss: SquaredError}, classes, FitOptions{Epochs: 30}},
 		{Config{Codes: map[string][]float64{"low": {0, 0}, "middle": {0, 1}, "high": {1, 1}}}, classes, briefly},
 	} {
 		net, report := mustLearn(t, c.cfg, c.data, c.opts)
@@ -141,7 +140,7 @@ func TestLearnKeepsWhatConfigFixes(t *testing.T) {
 				t.Errorf("case %d: %s is %v, want %v", i, want.Type().Field(f).Name, got.Field(f), want.Field(f))
 			}
 		}
-		if !(report.Loss < 0.9*report.ConstantLoss) {
+		if !(report.Loss < 0.9*report.ConstantLoss) || !strings.HasPrefix(report.Recipe, "Learn") {
 			t.Errorf("case %d learned little:\n%v", i, report)
 		}
 	}
@@ -362,6 +361,9 @@ func TestLearnRefusesBadInput(t *testing.T) {
 	refused(Config{}, Dataset{}, briefly, ErrShape, "Dataset.Inputs")
 	refused(Config{Layers: []int{4}}, good, briefly, ErrShape, "Config.Layers")
 	refused(Config{Layers: []int{3, 1}}, good, briefly, ErrShape)
+	refused(Config{NoBias: true}, good, briefly, ErrValue, "NoBias", "New and Fit")
+	refused(Config{Loss: SquaredError}, good, briefly, ErrValue, "Sigmoid", "SquaredError", "New and Fit")
+	refused(Config{}, good, FitOptions{Optimizer: Adam{}}, ErrValue, "Optimizer", "New and Fit")
 	refused(Config{}, good, FitOptions{Patience: 2}, ErrValue, "Patience")
 	refused(Config{}, spoiled(inputs, 0, math.NaN()), briefly, ErrValue, "price", "row 17")
 	refused(Config{}, spoiled(inputs, 2, 3), briefly, ErrValue, "town", "row 17")

@@ -21,19 +21,26 @@ type model struct {
 
 // A history says where a model's settings and weights came from.
 type history struct {
-	touched    bool // the weights are not those of the seed
-	ownRate    bool // the caller chose the learning rate
-	learned    learnedScales
-	experience experience
+	touched bool // the weights are not those of the seed
+	ownRate bool // the caller chose the learning rate
+	learned learnedScales
+	origin  origin
 }
 
 // learnedScales says which scales are training's to choose, and not the caller's.
 type learnedScales struct{ inputs, targets bool }
 
-// experience is what a later Fit weighs its own rows against.
-type experience struct {
-	Rows    float64 // that the weights stood for after the last fit; 0 if that is not known
-	Penalty float64 // of the last fit by the recipe
+// An origin is what a later default fit needs to know of the earlier ones.
+type origin struct {
+	Learns        bool // the network is from Learn
+	HasOpenLayers bool // Learn chooses its hidden layers
+	IsGiven       bool // the profile does not describe all that the weights have learned
+	IsNoBetter    bool // than a constant, by the last fit's report
+}
+
+// hasGivenWeights reports whether m, which is touched, has learned from rows that it knows nothing of.
+func (m *model) hasGivenWeights() bool {
+	return m.origin.IsGiven || m.profile == nil || m.profile.IsPartial
 }
 
 // newModel returns a model whose weights are all zero.

@@ -116,7 +116,7 @@ func formatSettings(s train.Settings) string {
 	add(isCosine, "Schedule", "Cosine")
 	add(s.Schedule != nil && !isCosine, "Schedule", "…")
 	text := fmt.Sprintf("%s{%s}", s.Method, fields[min(2, len(fields)):])
-	if s.SelectsInputs {
+	if s.Penalty == train.SelectingInputs {
 		text += ", with more of the penalty on the weaker inputs"
 	}
 	return text

@@ -15,62 +15,20 @@ import (
 
 // This file decides what a fit learns about the raw columns. Package profile does the learning.
 
-// startFit returns the copy of m that a fit to data trains, and the rows for it. The copy has
-// the names, encoding and scales that the data gives it, and answers as m does as far as
-// those allow. If anew, it has random weights and forgets whatever m learned.
-func (m *model) startFit(ctx context.Context, data Dataset, anew bool) (*model, *engine.Samples, error) {
-	start := &model{cfg: m.cfg.clone(), history: m.history}
-	cfg, isNew := &start.cfg, anew || !m.touched
-	if isNew {
-		start.experience = experience{}
-		cfg.forgetScales(m.learned)
-		cfg.forgetRoom(m.profile)
-	} else if p := m.profile; p != nil && !p.IsPartial { // otherwise the steps are not all that it knows
-		start.experience.Rows += float64(p.Rows - p.FittedRows)
-	}
-	start.touched = true
-	start.learned = m.learned.orOpen(cfg)
-
-	cfg.adoptNames(data)
-	known := cfg.Columns
-	if err := cfg.adoptColumns(data, !m.touched); err != nil {
-		return nil, nil, err
-	}
-	rows, err := cfg.lineUp(data)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := cfg.dropRareCategories(ctx, rows, known); err != nil {
-		return nil, nil, err
-	}
-	if err := cfg.checkEncoding(); err != nil {
-		return nil, nil, err
-	}
-	encoder := cfg.encoder()
-	start.profile = profile.New(encoder, cfg.profiledTargets())
-	if !isNew && m.profile != nil {
-		m.profile.CloneInto(start.profile).Recode(m.engine.Frame().Inputs, encoder)
-	}
-	if err := start.learnScales(ctx, encoder, rows); err != nil {
-		return nil, nil, cfg.explainLearning(ctx, rows, err)
-	}
-	*cfg = cfg.settled()
-
-	start.engine = engine.New(cfg.spec())
-	if isNew {
-		start.engine.Randomize(cfg.Seed)
-	} else {
-		start.engine.SetWeights(prepare.Carry(m.engine.Weights(), cfg.Layers, cfg.NoBias, m.engine.Frame(), start.engine.Frame(), false))
-	}
-	return start, rows.Use(cfg.spec(), rows.Rows), nil
-}
-
-// forgetRoom takes away the rows of weights that Train made for new categories.
+// forgetRoom takes away the rows of weights that training made for unlisted categories.
 func (c *Config) forgetRoom(p *profile.Profile) {
 	for j := 0; p != nil && j < len(c.Columns); j++ {
 		if p.Inputs.Columns[j].Grows {
 			c.Columns[j].Hashed = 0
+			c.Columns[j].stayCategorical()
 		}
+	}
+}
+
+// stayCategorical keeps a column that has lost all its categories from standing for numbers.
+func (c *Column) stayCategorical() {
+	if !c.isCategorical() {
+		c.Categories = []string{""}
 	}
 }
 
@@ -114,34 +72,38 @@ func (c *Config) adoptColumns(d Dataset, isUntouched bool) error {
 	return c.checkShares()
 }
 
-// dropRareCategories leaves in c's Columns the categories that deserve weights. Those known
-// before stay too.
-func (c *Config) dropRareCategories(ctx context.Context, rows *engine.Samples, known []Column) error {
+// chooseCategories leaves in the Columns the names that enough different rows have, and those known
+// before. It gives hashed slots to others that need weights.
+func (l *lesson) chooseCategories(ctx context.Context, known []Column) error {
+	c := &l.cfg
 	if len(c.Columns) == 0 {
 		return nil
 	}
-	chosen, err := prepare.ChooseCategories(ctx, inputData(rows), c.encodedColumns())
-	for j := 0; err == nil && j < len(c.Columns); j++ {
+	counts := make([]int, len(c.Columns))
+	for j, column := range known {
+		counts[j] = len(column.Categories)
+	}
+	choices, err := prepare.ChooseCategories(ctx, l.own.InputData(), l.own.Targets, c.encodedColumns(), counts)
+	if err != nil {
+		return err
+	}
+	l.grown = make([]bool, len(choices))
+	for j, choice := range choices {
 		column, kept := &c.Columns[j], columnAt(known, j).Categories
 		if !column.isCategorical() {
 			continue
 		}
 		names := slices.Clone(kept)
-		for _, place := range chosen[j] {
-			if place >= len(kept) {
-				names = append(names, column.Categories[place])
-			}
+		for _, place := range choice.Listed {
+			names = append(names, column.Categories[place])
 		}
 		column.Categories = names
-		if !column.isCategorical() {
-			column.Categories = []string{""} // an empty list would mean numbers
+		if column.Hashed == 0 && choice.Hashed > 0 {
+			column.Hashed, l.grown[j] = choice.Hashed, true
 		}
+		column.stayCategorical()
 	}
-	return err
-}
-
-func inputData(s *engine.Samples) prepare.Data {
-	return prepare.Data{Table: s.Inputs, Rows: s.Rows, RowWeights: s.RowWeights}
+	return c.checkEncoding()
 }
 
 // scalesTargets reports whether a nil TargetScale is learned: a factor passes through the
@@ -161,8 +123,7 @@ func (c *Config) profiledTargets() int {
 // describe returns the rows of a fit as a profile takes them. A scale that the caller gave can take
 // what is too wide to describe, so then those statistics may be missing.
 func (c *Config) describe(ctx context.Context, rows *engine.Samples) (r profile.Rows, err error) {
-	r.Inputs = inputData(rows)
-	r.Targets = prepare.Data{Table: rows.Targets, Rows: rows.Rows, RowWeights: rows.RowWeights}
+	r.Inputs, r.Targets = rows.InputData(), rows.TargetData()
 	isUsable := func(scale *Normalizer) bool { return scale != nil && c.explainSamples(rows) == errScaledOverflow }
 	columns := c.encodedColumns()
 	r.InputStats, err = prepare.DescribeWithGaps(ctx, r.Inputs, columns, false)
@@ -187,15 +148,15 @@ func (c *Config) describe(ctx context.Context, rows *engine.Samples) (r profile.
 	return r, ctx.Err()
 }
 
-// learnScales adds the rows of a fit to m's profile, and fills in the scales that are nil. One that
+// learnScales adds the caller's rows to the profile, and fills in the scales that are nil. One that
 // was learned before stays, but for its columns that were constant. One that Train alone has kept
 // gives way if the fit has more rows.
-func (m *model) learnScales(ctx context.Context, encoder *prepare.Encoder, samples *engine.Samples) error {
-	c, p := &m.cfg, m.profile
-	if p.Rows <= int64(len(samples.Rows)) {
-		c.forgetScales(m.trainsScales())
+func (l *lesson) learnScales(ctx context.Context, encoder *prepare.Encoder) error {
+	c, p := &l.cfg, l.profile
+	if p.Rows <= int64(len(l.own.Rows)) {
+		c.forgetScales(l.trainsScales())
 	}
-	rows, err := c.describe(ctx, samples)
+	rows, err := c.describe(ctx, l.own)
 	if err != nil {
 		return err
 	}
@@ -203,6 +164,12 @@ func (m *model) learnScales(ctx context.Context, encoder *prepare.Encoder, sampl
 		return err
 	}
 	p.IsPartial = rows.InputStats == nil
+	if l.rehearsal != nil { // the scales must suit these rows too
+		rows, err = c.describe(ctx, l.all)
+		if err != nil {
+			return err
+		}
+	}
 
 	switch {
 	case c.InputScale == nil:
@@ -211,13 +178,14 @@ func (m *model) learnScales(ctx context.Context, encoder *prepare.Encoder, sampl
 			err = p.Straighten(ctx, &scale, rows)
 		}
 		c.InputScale = &Normalizer{scale}
-	case m.learned.inputs && c.InputScale.steps.IsLearned():
+	case l.learned.inputs && c.InputScale.steps.IsLearned():
 		c.InputScale = &Normalizer{p.LearnInputs(&c.InputScale.steps)}
 	}
 
 	// An output that bends at zero keeps its zero.
-	if isOpen := c.TargetScale == nil || m.learned.targets && !c.TargetScale.isIdentity(); isOpen && rows.TargetStats != nil {
-		c.TargetScale = &Normalizer{p.LearnTargets(c.TargetScale.orZero(), rows, c.Output == Linear)}
+	isOpen := c.TargetScale == nil || l.learned.targets && !c.TargetScale.isIdentity()
+	if isOpen && rows.TargetStats != nil {
+		c.TargetScale = &Normalizer{p.LearnTargets(c.TargetScale.orZero(), rows.TargetStats, c.Output == Linear)}
 	}
 	in, target := c.InputScale.orZero(), c.TargetScale.orZero()
 	return cmp.Or(err, checkScales(in.Offsets, in.Scales), checkScales(target.Offsets, target.Scales))

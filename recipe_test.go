@@ -97,6 +97,49 @@ func TestWildTargetsAreSetAside(t *testing.T) {
 	wantFitRefused(t, net, data, FitOptions{}, ErrValue, "row 7")
 }
 
+func TestFarTargetsThatAreRealAreLearned(t *testing.T) {
+	row := 0
+	data := normalRows(seeded(91), 1200, 3, 1, func(x, y []float64) {
+		row++
+		x[2], y[0] = 0, 4+x[0]
+		switch {
+		case row%11 == 0:
+			x[2], y[0] = 1, 999 // the price of a plan
+		case row%100 == 0:
+			y[0] = 500 // an order that nothing foretells
+		case row%30 == 0:
+			y[0] = -9999
+		}
+	})
+	net := smallNetwork(Linear, 3, 32, 1)
+	report := defaultFit(t, net, data)
+	if len(report.SetAside) != 33 || data.Targets.At(report.SetAside[0], 0) != -9999 {
+		t.Errorf("the rows %v were set aside", report.SetAside)
+	}
+	wantClose(t, "the price", must(net.Query([]float64{0, 0, 1})), []float64{999}, 0.03)
+	usual := normalRows(seeded(92), 1000, 3, 1, func(x, _ []float64) { x[2] = 0 })
+	wantClose(t, "the mean order", []float64{kernel.Sum(must(net.QueryBatch(usual.Inputs)).data) / 1000}, []float64{9.1}, 0.15)
+}
+
+func TestHeldOutLossForetellsTheLossOnNewRows(t *testing.T) {
+	r, net := seeded(93), smallNetwork(Linear, 3, 32, 1)
+	for range 2 { // the second has rehearsal rows, which are free of noise
+		report := defaultFit(t, net, bendRows(r, 400, 1))
+		ratio := report.HeldOutLoss / must(net.Evaluate(bendRows(r, 3000, 1))).Loss
+		if ratio < 0.85 || ratio > 1.25 || !strings.Contains(report.String(), "Held out") {
+			t.Errorf("it is %.2f of that loss in\n%v", ratio, report)
+		}
+	}
+	for _, report := range []Report{
+		defaultFit(t, smallNetwork(Sigmoid, 2, 4, 1), xorData),
+		must(net.Fit(t.Context(), bendRows(r, 100, 1), FitOptions{Optimizer: Adam{}, Epochs: 1})),
+	} {
+		if report.HeldOutLoss != 0 {
+			t.Errorf("no rows were held out in\n%v", report)
+		}
+	}
+}
+
 func TestASkewedTargetKeepsItsMean(t *testing.T) {
 	r := seeded(102)
 	data, net := normalRows(r, 1500, 2, 1, func(x, y []float64) { y[0] = math.Exp(x[0]/2 + 1.2*r.NormFloat64()) }), smallNetwork(Linear, 2, 32, 1)

@@ -20,6 +20,7 @@ import (
 //	Note string `backprop:"-"`               // no input
 //	Zip  int    `backprop:"zip,categorical"` // categories, or classes in a target
 //	ID   int    `backprop:"id"`              // an input after all
+//	Shop string `backprop:",group"`          // no input; it gives Dataset.Groups
 //
 // A value that cannot be used gives [ErrValue] with its field and record. No records,
 // no inputs and an unknown target give [ErrShape].

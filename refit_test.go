@@ -1,7 +1,11 @@
 package backprop
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -40,8 +44,13 @@ func TestATypoAmongFewRowsRuinsNothing(t *testing.T) {
 	defaultFit(t, net, bendRows(r, 300, 0.05))
 	few := bendRows(r, 2, 0.05)
 	few.Targets.Set(1, 0, 1e6)
-	defaultFit(t, net, few)
-	wantR2(t, "a typo", net, bendRows(r, 300, 0), 0.98)
+	for _, rows := range [][]int{{0, 1}, {1}} {
+		report := defaultFit(t, net, few.subset(rows))
+		if !slices.Equal(report.SetAside, []int{len(rows) - 1}) {
+			t.Errorf("of %d rows, %v were set aside", len(rows), report.SetAside)
+		}
+		wantR2(t, "a typo", net, bendRows(r, 300, 0), 0.98)
+	}
 }
 
 func TestPlentyOfRowsRetrainANetwork(t *testing.T) {
@@ -95,4 +104,163 @@ func TestChunksAddUp(t *testing.T) {
 		}
 	}
 	wantR2(t, "eight chunks", chunked, test, max(first+0.01, must(whole.Evaluate(test)).R2-0.02))
+}
+
+func TestPlentyOfRowsOverruleFarMore(t *testing.T) {
+	skipLongFits(t)
+	r, net := seeded(126), smallNetwork(Linear, 3, 32, 1)
+	steeper := func(rows int) Dataset {
+		d := bendRows(r, rows, 0.1)
+		for i := range rows {
+			d.Targets.Set(i, 0, d.Targets.At(i, 0)+d.Inputs.At(i, 0))
+		}
+		return d
+	}
+	defaultFit(t, net, bendRows(r, 4000, 0.1))
+	defaultFit(t, net, steeper(400))
+	wantR2(t, "after a change", net, steeper(500), 0.98)
+}
+
+func TestRowsThatComeAgainCountOnce(t *testing.T) {
+	skipLongFits(t)
+	data := bendRows(seeded(127), 400, 1)
+	first := func(rows int) Dataset { return data.subset(data.rowsInUse()[:rows]) }
+	fitted, fresh := smallNetwork(Linear, 3, 32, 1), smallNetwork(Linear, 3, 32, 1)
+	learned, _ := mustLearn(t, Config{}, first(200), briefly)
+	defaultFit(t, fitted, first(200))
+	learned = reloaded(t, learned)
+	for _, rows := range []int{200, 300, 400} {
+		defaultFit(t, fitted, first(rows))
+		must(learned.Fit(t.Context(), first(rows), briefly))
+	}
+	defaultFit(t, fresh, data)
+	wantTwinNetworks(t, fitted, fresh)
+	fresh, _ = mustLearn(t, Config{}, data, briefly)
+	wantTwinNetworks(t, learned, fresh)
+}
+
+func TestChunksThatAreSortedAddUp(t *testing.T) {
+	skipLongFits(t)
+	r := seeded(128)
+	inChunks := func(net *Network, d Dataset, chunks int, key func(row int) float64) *Network {
+		order := d.rowsInUse()
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
+		for rows := range slices.Chunk(order, len(order)/chunks) {
+			defaultFit(t, net, d.subset(rows))
+		}
+		return net
+	}
+	bends, sectors := bendRows(r, 600, 0.1), sectorRows(r, 600)
+	byInput := inChunks(smallNetwork(Linear, 3, 32, 1), bends, 12, func(row int) float64 { return bends.Inputs.At(row, 1) })
+	wantR2(t, "sorted by an input", byInput, bendRows(r, 500, 0), 0.95)
+	byClass := inChunks(smallNetwork(Softmax, 3, 32, 3), sectors, 4, func(row int) float64 { return float64(largest(sectors.Targets.Row(row))) })
+	if m := must(byClass.Evaluate(sectorRows(r, 500))); m.Accuracy < 0.75 {
+		t.Errorf("sorted by class:\n%v", m)
+	}
+}
+
+type storeSale struct {
+	Store string
+	X, Y  float64
+}
+
+func storeRows(r *rand.Rand, rows, first, stores int) Dataset {
+	sales := make([]storeSale, rows)
+	for i := range sales {
+		k, x := first+r.IntN(stores), r.NormFloat64()
+		sales[i] = storeSale{fmt.Sprint("s", k), x, 3*math.Sin(2.3*float64(k)) + x + 0.1*r.NormFloat64()}
+	}
+	return must(FromRecords(sales, "Y"))
+}
+
+func TestANewStoreCostsTheOthersNothing(t *testing.T) {
+	skipLongFits(t)
+	r := seeded(129)
+	data := storeRows(r, 800, 0, 5)
+	fitted, streamed := smallNetwork(Linear, 2, 32, 1), must(New(Config{Layers: []int{2, 32, 1}, Output: Linear, Columns: []Column{{Hashed: 50}, {}}}))
+	learned, _ := mustLearn(t, Config{}, data, FitOptions{Epochs: 20})
+	defaultFit(t, fitted, data)
+	trainOn(t, streamed, storeRows(r, 3000, 0, 5))
+	for origin, net := range map[string]*Network{"Fit": fitted, "Learn": learned, "Train": streamed} {
+		for _, rows := range []int{30, 400} {
+			net := net.Clone()
+			must(net.Fit(t.Context(), storeRows(r, rows, 5, 1), FitOptions{Epochs: 20}))
+			wantR2(t, fmt.Sprint("the old stores, after ", origin, " and ", rows), net, storeRows(r, 300, 0, 5), 0.95)
+			wantR2(t, fmt.Sprint("the new store, after ", origin, " and ", rows), net, storeRows(r, 300, 5, 1), 0.8)
+		}
+	}
+}
+
+func TestASecondFitSaysWhenItIsNoBetterThanAConstant(t *testing.T) {
+	r := seeded(130)
+	noise := func(rows int) Dataset {
+		return normalRows(r, rows, 3, 1, func(_, y []float64) { y[0] = r.NormFloat64() })
+	}
+	signal := func(rows int) Dataset { return bendRows(r, rows, 1) }
+	for want, draw := range map[bool]func(int) Dataset{true: noise, false: signal} {
+		net := smallNetwork(Linear, 3, 32, 1)
+		for _, rows := range []int{300, 3, 30, 200} {
+			net = reloaded(t, net)
+			if report := defaultFit(t, net, draw(rows)); report.NoBetterThanConstant != want {
+				t.Errorf("after %d more rows, the report is\n%v", rows, report)
+			}
+		}
+	}
+}
+
+func TestNoFitSavesANameThatFewRowsHad(t *testing.T) {
+	r := seeded(131)
+	people := func(count, copies int) Dataset {
+		var sales []storeSale
+		for range count {
+			x := r.NormFloat64()
+			sales = append(sales, slices.Repeat([]storeSale{{fmt.Sprint(r.Int(), "@example.com"), x, x}}, copies)...)
+		}
+		return must(FromRecords(sales, "Y"))
+	}
+	for _, opts := range []FitOptions{{Epochs: 3}, {Optimizer: Adam{}, Epochs: 3}} {
+		net := smallNetwork(Linear, 2, 8, 1)
+		for _, data := range []Dataset{people(5, 1), people(40, 5), people(10, 2)} {
+			must(net.Fit(t.Context(), data, opts))
+			if bytes.Contains(must(net.MarshalBinary()), []byte("@example")) {
+				t.Errorf("after %d rows, the columns are %v", data.Inputs.rows, net.Config().Columns)
+			}
+		}
+	}
+}
+
+func TestNamesThatAreNotSavedAreStillLearned(t *testing.T) {
+	type switches struct {
+		A, B string
+		Lit  bool
+	}
+	rows := []switches{{"up", "up", false}, {"up", "down", true}, {"down", "up", true}, {"down", "down", false}}
+	data := must(FromRecords(rows, "Lit"))
+	for _, optimizer := range []Optimizer{nil, LBFGS{}} {
+		net := must(New(Config{Layers: []int{2, 8, 1}}))
+		must(net.Fit(t.Context(), data, FitOptions{Optimizer: optimizer}))
+		net = reloaded(t, net)
+		for _, row := range rows {
+			if got := must(net.Query(must(net.Row(row))))[0]; got > 0.9 != row.Lit || got < 0.1 == row.Lit {
+				t.Errorf("%v answers %v with %v", optimizer, row, got)
+			}
+		}
+	}
+}
+
+func TestAChangeAlongAClockIsLearned(t *testing.T) {
+	skipLongFits(t)
+	r, net := seeded(132), smallNetwork(Linear, 3, 32, 1)
+	during := func(rows int, from, to, sign float64) Dataset {
+		return normalRows(r, rows, 3, 1, func(x, y []float64) {
+			x[2] = 1.7e9 + 1e6*(from+(to-from)*r.Float64())
+			y[0] = sign * (x[0] + math.Abs(x[1]) - 1)
+		})
+	}
+	defaultFit(t, net, during(3600, 0, 9, 1))
+	if report := defaultFit(t, net, during(400, 9, 10, -1)); strings.Contains(report.Recipe, "refining") {
+		t.Errorf("the report is\n%v", report)
+	}
+	wantR2(t, "before", net, during(300, 0, 8, 1), 0.9)
+	wantR2(t, "after", net, during(300, 9.5, 10, -1), 0.9)
 }

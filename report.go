@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/render"
 	"github.com/backprop/backprop/internal/train"
 )
@@ -25,11 +26,17 @@ type Report struct {
 	Stop           StopReason // why it ended
 	History        []Epoch    // every epoch; of a very long fit, some thousands evenly spaced
 
+	// HeldOutLoss estimates the loss on new rows. It is the ValidationLoss if there is one. Otherwise
+	// it is that of the trials on rows which they held out; these are shorter and see fewer rows than
+	// the last fit, so it errs high. It is 0 if no rows were held out, as under a named optimiser.
+	HeldOutLoss float64
+
 	// ConstantLoss is the loss on the training rows of the best answer that ignores the inputs.
 	ConstantLoss float64
 
 	// NoBetterThanConstant says that the fit did no better than such an answer: on the
 	// Validation rows, or else on rows that the recipe held out, or else on the training rows.
+	// After a second fit to a few rows, the earlier verdict stands unless they clearly go against it.
 	NoBetterThanConstant bool
 
 	// SetAside lists the rows that the recipe left out for a wild target. No loss counts them.
@@ -71,18 +78,29 @@ func (r StopReason) MarshalText() ([]byte, error) { return stopReasons.marshal(r
 // UnmarshalText accepts the name of a reason, in any case.
 func (r *StopReason) UnmarshalText(text []byte) error { return stopReasons.unmarshal(r, text) }
 
-func (job *fitJob) report(result train.Result, settings train.Settings) Report {
-	r := Report{Epochs: result.Epochs, Loss: result.Loss, ValidationLoss: result.ValidationLoss, Recipe: formatSettings(settings),
-		Stop: StopReason(result.Stop), ConstantLoss: min(result.ConstantLoss, math.MaxFloat64), SetAside: job.setAside}
-	better := train.BeatsConstant(result.Loss, result.ConstantLoss)
-	if job.recipe != nil {
-		r.Recipe += ": " + job.recipe.Reason
-		better = job.recipe.Judge(better)
+// report describes the result of l, on which held-out rows may have given a verdict.
+func (l *lesson) report(result train.Result, recipe string, verdict holdout.Verdict) Report {
+	r := Report{
+		Epochs:         result.Epochs,
+		Loss:           result.Loss,
+		ValidationLoss: result.ValidationLoss,
+		HeldOutLoss:    min(verdict.Loss, math.MaxFloat64),
+		Recipe:         recipe,
+		Stop:           StopReason(result.Stop),
+		ConstantLoss:   min(result.ConstantLoss, math.MaxFloat64),
+		SetAside:       l.setAside,
 	}
-	if job.validation != nil && result.ValidationConstantLoss > 0 {
-		better = train.BeatsConstant(result.ValidationLoss, result.ValidationConstantLoss)
+	// A network that also serves earlier rows need not beat the constant that suits only these.
+	r.NoBetterThanConstant = verdict.IsNoBetter || l.rehearsal == nil && !train.BeatsConstant(result.Loss, result.ConstantLoss)
+	if l.validation != nil {
+		r.HeldOutLoss = result.ValidationLoss
 	}
-	r.NoBetterThanConstant = !better
+	if result.ValidationConstantLoss > 0 {
+		r.NoBetterThanConstant = !train.BeatsConstant(result.ValidationLoss, result.ValidationConstantLoss)
+	}
+	if l.rehearsal != nil {
+		r.Recipe += fmt.Sprintf(", with rehearsal for %.0f earlier rows", math.Ceil(float64(l.rehearsal.Worth)))
+	}
 	for _, e := range result.History {
 		r.History = append(r.History, Epoch(e))
 	}
@@ -102,6 +120,8 @@ func (r Report) String() string {
 	}
 	if r.ValidationLoss != 0 {
 		rows = append(rows, []string{"Validation", render.Figure(r.ValidationLoss)})
+	} else if r.HeldOutLoss != 0 {
+		rows = append(rows, []string{"Held out", render.Figure(r.HeldOutLoss)})
 	}
 	if r.ConstantLoss != 0 {
 		rows = append(rows, []string{"Constant", render.Figure(r.ConstantLoss)})

@@ -13,13 +13,13 @@ import (
 
 // The names of the sections.
 const (
-	experienceSection = "experience"
-	profileSection    = "profile"
+	originSection  = "origin"
+	profileSection = "profile"
 )
 
 func (m *model) sections() []modelfile.Section {
-	data, _ := binary.Append(nil, modelfile.Order, m.experience) // it is of fixed size
-	sections := []modelfile.Section{{Name: experienceSection, Data: data}}
+	data, _ := binary.Append(nil, modelfile.Order, m.origin) // it is of fixed size
+	sections := []modelfile.Section{{Name: originSection, Data: data}}
 	if m.profile != nil {
 		sections = append(sections, modelfile.Section{Name: profileSection, Data: m.profile.AppendTo(nil)})
 	}
@@ -29,20 +29,16 @@ func (m *model) sections() []modelfile.Section {
 // decodeSections gives m what the sections hold.
 func (r fileReader) decodeSections(m *model) {
 	r.Sections(map[string]func([]byte){
-		experienceSection: func(data []byte) { r.decodeExperience(m, data) },
-		profileSection:    func(data []byte) { r.decodeProfile(m, data) },
+		originSection:  func(data []byte) { r.decodeOrigin(m, data) },
+		profileSection: func(data []byte) { r.decodeProfile(m, data) },
 	})
 }
 
-func (r fileReader) decodeExperience(m *model, data []byte) {
-	n, err := binary.Decode(data, modelfile.Order, &m.experience)
-	if err != nil || n < len(data) || !m.experience.isSound() {
+func (r fileReader) decodeOrigin(m *model, data []byte) {
+	n, err := binary.Decode(data, modelfile.Order, &m.origin)
+	if err != nil || n < len(data) || m.origin.HasOpenLayers && !m.origin.Learns || m.origin.Learns && m.cfg.checkLearnable() != nil {
 		r.Refuse(inconsistentState)
 	}
-}
-
-func (e experience) isSound() bool {
-	return checkNonNegative("", e.Rows) == nil && checkNonNegative("", e.Penalty) == nil
 }
 
 func (r fileReader) decodeProfile(m *model, data []byte) {

@@ -15,7 +15,7 @@ type v2Header struct {
 	HasColumns, HasTails, HasKnots, HasRanges bool
 	Touched, LearnedInputs, LearnedTargets    bool
 	Inputs, Targets                           v2RunningHeader
-	Experience                                experience
+	Rows, Penalty                             float64 // of the last fit
 	Steps                                     int64
 	_                                         [4]int64
 }
@@ -90,7 +90,7 @@ func (s *v2State) isConsistent(c *Config) bool {
 	}
 	return (!s.Inputs.Present || hasRun && c.InputScale == nil) &&
 		(!s.Targets.Present || hasRun && c.TargetScale == nil && c.scalesTargets()) &&
-		s.Steps >= 0 && s.Steps < mostRows && s.Experience.isSound() && s.Experience.Rows < mostRows
+		s.Steps >= 0 && s.Steps < mostRows && s.Rows >= 0 && s.Rows < mostRows && s.Penalty >= 0
 }
 
 // v2Scale returns the scale that does what a running one did. Its knees lie beyond any value,
@@ -120,11 +120,10 @@ func (s *v2State) restore(m *model) {
 	c, frame := &m.cfg, m.engine.Frame()
 	m.touched = s.Touched
 	m.learned = learnedScales{s.LearnedInputs || s.Inputs.Present, s.LearnedTargets || s.Targets.Present}
-	m.experience = s.Experience
+	m.origin.IsGiven = s.Touched // its profile is a guess
 	if !s.Touched || !s.HasRanges {
 		return
 	}
-	m.experience.Rows += float64(s.Steps)
 
 	sketches := make([]profile.Sketch, len(s.ranges))
 	for j, r := range s.ranges {
@@ -133,8 +132,7 @@ func (s *v2State) restore(m *model) {
 			sketches[j].Typical = r.Min/2 + r.Max/2
 		}
 	}
-	const assumedRows = 1000 // where a fit left no count
-	rows := cmp.Or(int64(m.experience.Rows), assumedRows)
+	rows := cmp.Or(int64(s.Rows)+s.Steps, givenRows) // a fit may have left no count
 	followsInputs := m.learned.inputs && frame.Inputs.Scale.IsLearned()
 	followsTargets := m.learned.targets && frame.Targets.Scale.Scales != nil && c.scalesTargets()
 	m.profile = profile.Assume(frame, c.profiledTargets(), rows, sketches, followsInputs, followsTargets)

@@ -10,56 +10,54 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/parallel"
-	"github.com/backprop/backprop/internal/recipe"
 	"github.com/backprop/backprop/internal/render"
 	"github.com/backprop/backprop/internal/span"
-	"github.com/backprop/backprop/internal/train"
 )
 
 // CrossValidate estimates how a network will score on new rows. It deals the rows into
-// so many folds, stratified as by [Dataset.Split] and seeded by cfg.Seed; copies of a row
-// share a fold. For each fold it makes a network from cfg, fits it to the other folds and
-// scores it on this one. The result pools all rows. Any scaling that cfg leaves open is
-// learned inside each fold. The folds share opts.TimeBudget. A cfg with no Layers scores [Learn].
+// so many folds, stratified as by [Dataset.Split] and seeded by cfg.Seed; the rows of a group
+// share a fold, and so do copies of a row. For each fold it makes a network from cfg, fits it to
+// the other folds and scores it on this one. The result pools all rows. Any scaling that cfg
+// leaves open is learned inside each fold. The folds share opts.TimeBudget. A cfg with no Layers
+// scores [Learn].
 func (d Dataset) CrossValidate(ctx context.Context, cfg Config, opts FitOptions, folds int) (Metrics, error) {
-	job := fitJob{FitOptions: opts, data: d, deadline: opts.deadline()}
-	var err error
-	if len(cfg.Layers) == 0 {
-		err = job.leaveOpen(cfg)
-	} else {
-		err = job.startWith(cfg)
-	}
+	call := opts.begin()
+	from, err := modelToScore(cfg, d, opts)
 	if err != nil {
 		return Metrics{}, err
 	}
-	if err := cmp.Or(d.check(), opts.check(&job.from.cfg)); err != nil {
+	if err := cmp.Or(d.check(), opts.check(&from.cfg)); err != nil {
 		return Metrics{}, err
 	}
 	if rows := len(d.rowsInUse()); folds < 2 || folds > rows {
 		return Metrics{}, errorf(ErrValue, "cannot make %d folds of %d rows; there must be at least 2, and a row for each", folds, rows)
 	}
-	var dealt [][]int
-	if err := job.inTime(ctx, func(ctx context.Context) (err error) {
-		dealt, err = d.foldsOfOriginals(ctx, folds, cfg.Seed)
-		return err
-	}); err != nil {
+	dealt, err := inTime(ctx, call, func(ctx context.Context) ([][]int, error) { return d.folds(ctx, folds, cfg.Seed) })
+	if err != nil {
 		return Metrics{}, err
 	}
-	return job.crossValidate(ctx, dealt)
+	if len(dealt) < folds {
+		return Metrics{}, errorf(ErrValue, "cannot make %d folds of %d groups; there must be a group for each", folds, len(dealt))
+	}
+	return call.crossValidate(ctx, fitCall.fit, from, d, dealt)
 }
 
-// crossValidate runs a job that is not yet set up without each fold in turn.
-func (job fitJob) crossValidate(ctx context.Context, folds [][]int) (Metrics, error) {
+func modelToScore(cfg Config, data Dataset, opts FitOptions) (*model, error) {
+	if len(cfg.Layers) == 0 {
+		return newLearner(cfg, data, opts)
+	}
+	return newModel(cfg)
+}
+
+// crossValidate fits a model without each fold in turn.
+func (c fitCall) crossValidate(ctx context.Context, fit fitter, from *model, data Dataset, folds [][]int) (Metrics, error) {
 	var score scorecard
 	for i, fold := range folds {
-		part := job.within(fittingShare / float64(len(folds)-i))
-		var held Dataset
-		part.data, held = job.data.holdOut(fold)
-		_, err := part.run(ctx)
+		rest, held := data.holdOut(fold)
+		fitted, _, err := fit(c.within(fittingShare/float64(len(folds)-i)), ctx, from, rest)
 		if err == nil {
-			err = job.score(ctx, &score, part.start, held)
+			err = c.score(ctx, &score, fitted, held)
 		}
 		if err != nil {
 			return Metrics{}, fmt.Errorf("%w (in fold %d)", err, i)
@@ -71,62 +69,14 @@ func (job fitJob) crossValidate(ctx context.Context, folds [][]int) (Metrics, er
 // fittingShare is how much of its time a fit gets if the result is still to be scored.
 const fittingShare = 0.85
 
-// within returns a copy of the job that has a share of the time that is left.
-func (job fitJob) within(share float64) *fitJob {
-	job.deadline = train.ShareOf(job.deadline, share)
-	return &job
-}
-
 // score adds the score of m on data. Rather than lose all for being a little late, it may
 // overrun the deadline by a tenth of the budget.
-func (job fitJob) score(ctx context.Context, score *scorecard, m *model, data Dataset) error {
-	if !job.deadline.IsZero() {
-		job.deadline = job.deadline.Add(job.TimeBudget / 10)
+func (c fitCall) score(ctx context.Context, score *scorecard, m *model, data Dataset) error {
+	if !c.deadline.IsZero() {
+		c.deadline = c.deadline.Add(c.TimeBudget / 10)
 	}
-	return job.inTime(ctx, func(ctx context.Context) error { return score.add(ctx, job.Workers, m, data) })
-}
-
-// foldsOfOriginals is folds, but with copies of a row in that row's fold if enough rows differ.
-// Many rows are dealt a block at a time, which is faster and lets ctx end it.
-func (d Dataset) foldsOfOriginals(ctx context.Context, k int, seed uint64) ([][]int, error) {
-	rows := d.rowsInUse()
-	originals, err := recipe.Originals(ctx, &engine.Samples{Inputs: d.Inputs.table(), Targets: d.Targets.table(), Rows: rows})
-	if err != nil {
-		return nil, err
-	}
-	var copies []int
-	for i, original := range originals {
-		if original != rows[i] {
-			copies = append(copies, rows[i])
-		}
-	}
-	if len(rows)-len(copies) < k || copies == nil {
-		originals = rows
-	} else {
-		d, _ = d.holdOut(copies)
-	}
-
-	const rowsPerBlock = 1 << 15
-	foldOf, columns := make([]int, d.Inputs.rows), d.Targets.cols
-	for block := range span.First(d.Inputs.rows).Pieces(rowsPerBlock) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		part := Dataset{Targets: NewMatrix(block.Len(), columns, d.Targets.data[block.From*columns:block.To*columns]), Classes: d.Classes}
-		if len(d.RowWeights) > 0 {
-			part.RowWeights = d.RowWeights[block.From:block.To]
-		}
-		for i, fold := range part.folds(k, seed+uint64(block.From)) {
-			for _, row := range fold {
-				foldOf[block.From+row] = i
-			}
-		}
-	}
-	folds := make([][]int, k)
-	for i, row := range rows {
-		folds[foldOf[originals[i]]] = append(folds[foldOf[originals[i]]], row)
-	}
-	return slices.DeleteFunc(folds, func(fold []int) bool { return fold == nil }), nil
+	_, err := inTime(ctx, c, func(ctx context.Context) (*scorecard, error) { return score, score.add(ctx, c.Workers, m, data) })
+	return err
 }
 
 // holdOut returns d without and with only the given rows. It hides rows by giving them
@@ -185,29 +135,23 @@ type Trial struct {
 // cfg.Layers gives the inputs and the outputs, and may hold a hidden size between them,
 // which is ignored. A zero cfg.Hidden means the default for the smallest size.
 func SearchHidden(ctx context.Context, cfg Config, data Dataset, opts SearchOptions) (Search, error) {
-	const folds, choosingShare = 5, 0.5
-	job := fitJob{FitOptions: opts.Fit, data: data, deadline: opts.Fit.deadline()}
+	const choosingShare = 0.5
+	call := opts.Fit.begin()
 	starts, err := opts.candidates(cfg)
 	if err != nil {
 		return Search{}, err
 	}
-	pool := parallel.New(max(job.Workers, 0))
-	defer pool.Stop()
-	largest := job.within(choosingShare)
-	largest.from = starts[len(starts)-1].model
-	if err := largest.setUp(ctx, pool); err != nil {
+	largest := starts[len(starts)-1].model
+	if err := cmp.Or(ctx.Err(), call.check(&largest.cfg)); err != nil {
 		return Search{}, err
 	}
-	var dealt [][]int
-	if task := largest.task(); !job.hasValidation() && task.HoldOut() != nil {
-		if err := job.inTime(ctx, func(ctx context.Context) (err error) {
-			dealt, err = data.foldsOfOriginals(ctx, folds, cfg.Seed)
-			return err
-		}); err != nil {
-			return Search{}, err
-		}
+	pool := parallel.New(call.Workers)
+	defer pool.Stop()
+	plan, err := call.within(choosingShare).planSearch(ctx, pool, largest, data)
+	if err != nil {
+		return Search{}, err
 	}
-	job.recipe, job.Workers = largest.recipe, 1
+	call.Workers = 1
 
 	trials, errs := make([]Trial, len(starts)), make([]error, len(starts))
 	var begun atomic.Int32
@@ -218,8 +162,9 @@ func SearchHidden(ctx context.Context, cfg Config, data Dataset, opts SearchOpti
 			return
 		}
 		i := int(begun.Add(1)) - 1
-		size := job.within(1 / float64(span.CeilDiv(len(starts)-i, pool.Size())))
-		if trials[i], errs[i] = size.try(ctx, starts[i], dealt); errs[i] != nil {
+		size := call.within(1 / float64(span.CeilDiv(len(starts)-i, pool.Size())))
+		trials[i], errs[i] = size.try(ctx, plan, starts[i], data)
+		if errs[i] != nil {
 			errs[i] = fmt.Errorf("%w (with %d hidden units)", errs[i], starts[i].model.cfg.Layers[1])
 			failed.Store(true)
 		}
@@ -229,7 +174,50 @@ func SearchHidden(ctx context.Context, cfg Config, data Dataset, opts SearchOpti
 	}
 	best := slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.Validation.Loss, b.Validation.Loss) })
 	choice := slices.IndexFunc(trials, func(t Trial) bool { return t.Validation.Loss <= 1.02*best.Validation.Loss+0.002 })
-	return Search{trials, trials[choice].Units, starts[choice], formatSettings(largest.plan().Settings)}, nil
+	return Search{trials, trials[choice].Units, starts[choice], plan.recipe}, nil
+}
+
+// A searchPlan is what all the sizes of a search share.
+type searchPlan struct {
+	fit    fitter
+	recipe string
+	folds  [][]int // nil if the sizes are not cross-validated
+}
+
+// planSearch chooses any recipe for the largest model, and deals the folds.
+func (c fitCall) planSearch(ctx context.Context, pool *parallel.Pool, largest *model, data Dataset) (plan searchPlan, err error) {
+	const folds = 5
+	l, err := inTime(ctx, c, func(ctx context.Context) (*lesson, error) { return c.newLesson(ctx, largest, data, outset{}) })
+	if err != nil {
+		return plan, err
+	}
+	plan.folds, err = inTime(ctx, c, func(ctx context.Context) ([][]int, error) {
+		task := l.task()
+		if canHoldOut, err := task.CanHoldOut(ctx); c.hasValidation() || !canHoldOut {
+			return nil, err
+		}
+		return data.folds(ctx, folds, l.cfg.Seed)
+	})
+	switch {
+	case err != nil:
+		return plan, err
+	case len(plan.folds) == 1:
+		return plan, errorf(ErrValue, "all rows are of one group, so no size can be scored; give more groups, or Validation rows")
+	case c.Optimizer != nil:
+		plan.fit, plan.recipe = fitCall.fit, formatSettings(c.Optimizer.settings(&l.cfg))
+		return plan, nil
+	}
+	r, err := c.chooseRecipe(ctx, pool, l)
+	plan.recipe = formatSettings(r.Settings)
+	plan.fit = func(c fitCall, ctx context.Context, from *model, data Dataset) (*model, Report, error) {
+		l, err := inTime(ctx, c, func(ctx context.Context) (*lesson, error) { return c.newLesson(ctx, from, data, outset{}) })
+		if err != nil {
+			return nil, Report{}, err
+		}
+		report, err := c.followRecipe(ctx, parallel.New(1), l, r)
+		return l.model, report, err
+	}
+	return plan, err
 }
 
 // candidates returns a new network for each size, ascending.
@@ -259,23 +247,29 @@ func (o SearchOptions) candidates(cfg Config) ([]*Network, error) {
 
 // try fits a new network that nobody else can see, and scores its size: by cross-validation if
 // there are folds.
-func (job fitJob) try(ctx context.Context, net *Network, folds [][]int) (Trial, error) {
-	job.from = net.model
-	whole, began := job.within(fittingShare/float64(1+len(folds))), time.Now()
-	report, err := whole.run(ctx)
+func (c fitCall) try(ctx context.Context, plan searchPlan, net *Network, data Dataset) (Trial, error) {
+	from, began := net.model, time.Now()
+	fitted, report, err := plan.fit(c.within(fittingShare/float64(1+len(plan.folds))), ctx, from, data)
 	if err != nil {
 		return Trial{}, err
 	}
-	trial := Trial{Units: job.from.cfg.Layers[1], Loss: report.Loss, Epochs: report.Epochs, ReachedGoal: report.Stop == TargetReached, Time: time.Since(began)}
-	if net.endFit(whole.start); folds != nil {
-		trial.Validation, err = job.crossValidate(ctx, folds)
+	trial := Trial{
+		Units:       from.cfg.Layers[1],
+		Loss:        report.Loss,
+		Epochs:      report.Epochs,
+		ReachedGoal: report.Stop == TargetReached,
+		Time:        time.Since(began),
+	}
+	net.endFit(fitted)
+	if plan.folds != nil {
+		trial.Validation, err = c.crossValidate(ctx, plan.fit, from, data, plan.folds)
 		return trial, err
 	}
 	var score scorecard
-	if job.hasValidation() {
-		job.data = job.Validation
+	if c.hasValidation() {
+		data = c.Validation
 	}
-	if err := job.score(ctx, &score, whole.start, job.data); err != nil {
+	if err := c.score(ctx, &score, fitted, data); err != nil {
 		return Trial{}, err
 	}
 	trial.Validation, err = score.metrics()

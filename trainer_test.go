@@ -32,8 +32,12 @@ func TestReportTellsOfEveryEpoch(t *testing.T) {
 			}
 		}
 		held := oracleOf(net).objective(validation, 0)
-		wantClose(t, optimizer, []float64{report.Loss, report.ValidationLoss, seen[6].ValidationLoss},
+		wantClose(t, optimizer, []float64{report.Loss, report.ValidationLoss, report.HeldOutLoss},
 			[]float64{oracleOf(net).objective(train, 0), held, held}, 1e-12)
+		if optimizer == nil { // the recipe chooses by them, and calibrates after the last epoch
+			continue
+		}
+		wantClose(t, optimizer, []float64{seen[6].ValidationLoss}, []float64{held}, 1e-12)
 
 		// Validation rows are never trained on.
 		alone, _, _ := noisyHalves()

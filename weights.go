@@ -88,6 +88,6 @@ func (m *model) withWeights(weights []float64) (*model, error) {
 	m.learned = m.learned.orOpen(c)
 	m.cfg = c.settled()
 	m.touched = true
-	m.experience = experience{}
+	m.origin.IsGiven, m.origin.IsNoBetter = true, false
 	return m, nil
 }

@@ -17,3 +17,9 @@ func Number(name string) float64 {
 
 // IsCategory reports whether v could be a result of [Number].
 func IsCategory(v float64) bool { return v >= lowest && v < 2*lowest }
+
+// WithRemainder returns a number like those of [Number] that leaves a remainder when divided.
+func WithRemainder(remainder, divisor int) float64 {
+	multiple := (lowest/int64(divisor) + 1) * int64(divisor)
+	return float64(multiple + int64(remainder))
+}

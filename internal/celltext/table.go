@@ -8,6 +8,7 @@ type Table struct {
 	Inputs, Targets   []float64 // row after row; classes are one-hot
 	Features, Classes []string  // the names of their columns, where those have any
 	Columns           []Column  // for each input
+	Groups            []int     // by row, or nil
 }
 
 // A Column is backprop.Column.

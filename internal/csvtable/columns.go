@@ -16,6 +16,7 @@ const (
 	inputColumn columnRole = iota
 	targetColumn
 	labelColumn
+	groupColumn
 	ignoredColumn
 	spareColumn // one that a Model has no use for
 	emptyColumn // has no name, and must hold nothing
@@ -31,7 +32,7 @@ type columnPlan struct {
 
 	inputs, targets []int // in the order of the result; targets are numbers
 	categorical     []int // the inputs that the options say hold categories
-	label           int   // or -1
+	label, group    int   // or -1
 	guessed         bool  // the options did not say what kind the target is
 	forModel        bool
 
@@ -65,7 +66,7 @@ func assignColumns(s *sample, top tableTop, o Options) (*columnPlan, error) {
 func newColumnPlan(s *sample, top tableTop) *columnPlan {
 	count := max(len(s.filled), len(top.names))
 	c := &columnPlan{
-		roles: make([]columnRole, count), heads: make([]celltext.Tally, count), label: -1,
+		roles: make([]columnRole, count), heads: make([]celltext.Tally, count), label: -1, group: -1,
 		names: top.names, headerLine: top.header.line, byName: map[string][]int{}, byKey: map[string][]int{},
 	}
 	for j, name := range c.names {
@@ -162,6 +163,13 @@ func (c *columnPlan) applyOptions(o Options) error {
 			return err
 		}
 		c.label = found[0]
+	}
+	if o.Group != "" {
+		found, err := assign("Group", groupColumn, o.Group)
+		if err != nil {
+			return err
+		}
+		c.group = found[0]
 	}
 	var err error
 	if c.targets, err = assign("Targets", targetColumn, o.Targets...); err != nil {

@@ -18,7 +18,7 @@ const (
 
 // Options has the meanings of backprop.CSVOptions. The caller checks the values.
 type Options struct {
-	Label                                 string
+	Label, Group                          string
 	Targets, Ignore, Categorical, Classes []string
 	DropLines                             []int
 	Separator, Decimal                    byte

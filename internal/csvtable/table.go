@@ -25,8 +25,10 @@ type tableReader struct {
 	row                       []float64 // their cells in the last record
 	inputValues, targetValues chunkList[float64]
 	labels                    labelReader
-	lastLine                  int // of the last row kept
-	summaryLine               int // of the first row kept whose name is a word such as "total"
+	groupTexts                celltext.Tally
+	groups                    chunkList[int] // places in groupTexts
+	lastLine                  int            // of the last row kept
+	summaryLine               int            // of the first row kept whose name is a word such as "total"
 
 	// Errors that later rows may confirm or lift.
 	firstMissing error // returned if no row is left
@@ -282,8 +284,11 @@ func (t *tableReader) keep(r *recordReader) error {
 		}
 	}
 	t.inputValues.add(t.row[:len(t.inputs)]...)
+	if t.group >= 0 {
+		t.groups.add(t.groupTexts.Add(r.cells[t.group], celltext.Place{}))
+	}
 	t.lastLine, t.afterBlank = r.line, false
-	if t.summaryLine == 0 && !t.sample.numeric[0] && namesSummary(r.cells[0]) && t.label != 0 && !slices.Contains(t.categorical, 0) {
+	if t.summaryLine == 0 && !t.sample.numeric[0] && namesSummary(r.cells[0]) && t.label != 0 && t.group != 0 && !slices.Contains(t.categorical, 0) {
 		t.summaryLine = r.line
 	}
 	switch {

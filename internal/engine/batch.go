@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"sync/atomic"
+	"context"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
@@ -12,12 +12,21 @@ import (
 // A batchQuery answers the rows of a table, a block at a time.
 type batchQuery struct {
 	inputs prepare.Table
+	rows   []int // nil: all
+	count  int
 	dst    []float64
+}
+
+func (q *batchQuery) row(i int) int {
+	if q.rows == nil {
+		return i
+	}
+	return q.rows[i]
 }
 
 // QueryBatch implements [Network].
 func (e *Engine[T]) QueryBatch(inputs prepare.Table) (answers []float64, badRow int) {
-	q, ok := batchQuery{inputs: inputs}, true
+	q, ok := batchQuery{inputs: inputs, count: inputs.Rows}, true
 	if work := int64(inputs.Rows) * int64(e.RowWork()); work < 2*parallel.WorkPerHelper || inputs.Rows <= kernel.TileRows {
 		p := e.borrowPass(inputs.Rows)
 		defer e.passes.Put(p)
@@ -26,7 +35,11 @@ func (e *Engine[T]) QueryBatch(inputs prepare.Table) (answers []float64, badRow 
 			ok = ok && p.queryBlock(&q, block)
 		}
 	} else {
-		q.dst, ok = e.queryInParallel(q, work)
+		pool := parallel.New(0)
+		defer pool.Stop()
+		var err error
+		q.dst, err = e.queryBlocks(context.Background(), pool, q)
+		ok = err == nil
 	}
 	if !ok {
 		return nil, e.findBadRow(&q)
@@ -44,29 +57,31 @@ func (e *Engine[T]) queryRows() int {
 	return e.rowsThatFit(e.units() + e.spec.inputs()*kernel.Lanes[T]()/kernel.Lanes[float64]())
 }
 
-func (e *Engine[T]) queryInParallel(q batchQuery, work int64) (answers []float64, ok bool) {
-	pool := parallel.New(0)
-	defer pool.Stop()
-	workers := pool.WorkersFor(work, parallel.WorkPerHelper)
+// Answers implements [Network].
+func (e *Engine[T]) Answers(ctx context.Context, pool *parallel.Pool, s *Samples) ([]float64, error) {
+	answers, err := e.queryBlocks(ctx, pool, batchQuery{inputs: s.Inputs, rows: s.Rows, count: len(s.Rows)})
+	return answers, s.blame(err)
+}
+
+// queryBlocks returns the answers of q, also if its error is errBadRow.
+func (e *Engine[T]) queryBlocks(ctx context.Context, pool *parallel.Pool, q batchQuery) ([]float64, error) {
+	workers := pool.WorkersFor(int64(q.count)*int64(e.RowWork()), parallel.WorkPerHelper)
 	pool.Invite(workers)
-	q.dst = e.newAnswers(q.inputs.Rows) // clearing them takes about as long as helpers take to start
-	block := min(e.queryRows(), span.RoundUp(span.CeilDiv(q.inputs.Rows, workers), 4))
+	q.dst = e.newAnswers(q.count) // clearing them takes about as long as helpers take to start
+	size := min(e.queryRows(), span.RoundUp(span.CeilDiv(q.count, workers), 4))
 	passes := make([]*pass[T], workers)
-	var failed atomic.Bool
-	pool.Run(workers, span.CeilDiv(q.inputs.Rows, block), func(worker, i int) {
+	err := newBlocks(span.First(q.count), size, q.count).run(ctx, pool, workers, func(worker int, b block) bool {
 		if passes[worker] == nil {
-			passes[worker] = e.borrowPass(block)
+			passes[worker] = e.borrowPass(size)
 		}
-		if !passes[worker].queryBlock(&q, span.Of(i*block, min((i+1)*block, q.inputs.Rows))) {
-			failed.Store(true)
-		}
+		return passes[worker].queryBlock(&q, b.Range)
 	})
 	for _, p := range passes {
 		if p != nil {
 			e.passes.Put(p)
 		}
 	}
-	return q.dst, !failed.Load()
+	return q.dst, err
 }
 
 // borrowPass returns a pass for so many rows, or for a whole block. A small one does for
@@ -89,10 +104,10 @@ func (e *Engine[T]) borrowPass(rows int) *pass[T] {
 func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
 	order := p.queried[:block.Len()]
 	for i := range order {
-		order[i] = block.From + i
+		order[i] = q.row(block.From + i)
 	}
-	for i := range min(len(p.ahead), p.rows, q.inputs.Rows-block.To) {
-		p.expect(&q.inputs, i, block.To+i)
+	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
+		p.expect(&q.inputs, i, q.row(block.To+i))
 	}
 	plan, dst := p.planFor(block.Len(), (*pass[T]).writeQuery), q.dst[block.From*p.spec.outputs():]
 	return p.runQuery(&q.inputs, order, func(in []float64) bool { return plan.Run(in, dst) })

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"math/rand/v2"
 	"sync"
 
 	"github.com/backprop/backprop/internal/kernel"
@@ -104,7 +105,7 @@ func (e *Engine[T]) eachUnitWeights(yield func(params []T, step int) bool) {
 	}
 }
 
-// Spec returns the description of e.
+// Spec implements [Network].
 func (e *Engine[T]) Spec() Spec { return e.spec }
 
 // Params returns the weights as they are stored: whole vectors, for an optimiser to change.
@@ -176,15 +177,22 @@ func (e *Engine[T]) Randomize(seed uint64) {
 	weights := make([]float64, 0, e.weightCount())
 	for i := range e.layers {
 		l := &e.layers[i]
-		bound := math.Sqrt(6 / float64(e.spec.Layers[i]+l.units))
+		bound := e.glorotBound(i)
 		for range l.units * e.learnedRows(l).Len() {
-			// The conversion forbids a fused multiply-add, so every CPU draws the same weights.
-			weights = append(weights, bound*float64(2*r.Float64()-1))
+			weights = append(weights, uniform(r, bound))
 		}
 	}
 	e.SetWeights(weights)
 	e.startSlots()
 }
+
+func (e *Engine[T]) glorotBound(layer int) float64 {
+	return math.Sqrt(6 / float64(e.spec.Layers[layer]+e.spec.Layers[layer+1]))
+}
+
+// uniform draws a number within a bound. The conversion forbids a fused multiply-add, so every
+// CPU draws the same.
+func uniform(r *rand.Rand, bound float64) float64 { return bound * float64(2*r.Float64()-1) }
 
 // RowWork returns the cost of a query of one row, in multiply-adds of a vector.
 func (e *Engine[T]) RowWork() int {

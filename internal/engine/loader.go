@@ -152,7 +152,7 @@ func (p *pass[T]) runSamples(s *Samples, rows []int, run func(in, targets []floa
 	const skipsPerFailure = 8
 	if inputs.skips > 0 {
 		inputs.skips--
-	} else if inputs.IsPlain() && !s.cache.isFilled() {
+	} else if inputs.IsPlain() && !s.prefersCache() {
 		if run(inputs.point(&s.Inputs, rows), targets.point(&s.Targets, rows)) {
 			return true
 		}
@@ -164,23 +164,29 @@ func (p *pass[T]) runSamples(s *Samples, rows []int, run func(in, targets []floa
 // An encodingCache holds the encoded inputs of some samples, once the kernel has proved not
 // to be enough for them. Encoding can cost as much as a small network.
 type encodingCache struct {
-	once    sync.Once
-	filled  atomic.Bool
-	encoded any // a *loader of the engine's precision with a row for each of the table's; nil if a row is bad
+	once        sync.Once
+	isPreferred atomic.Bool // it is filled, or is to be
+	encoded     any         // a *loader of the engine's precision with a row for each of the table's; nil if a row is bad
 }
 
-func (c *encodingCache) isFilled() bool { return c != nil && c.filled.Load() }
+// prefersCache reports whether the cache is a quicker source of the inputs than their table is.
+func (s *Samples) prefersCache() bool {
+	return s.cache != nil && s.cache.isPreferred.Load()
+}
 
-// Cached returns s, which may be nil, for many passes of this engine. Unless they are large,
-// inputs that need encoding then get it only once.
-func (e *Engine[T]) Cached(s *Samples) *Samples {
-	const mostValues = 1 << 24
+// MostCached is how many encoded values one call of the library may keep.
+const MostCached = 1 << 24
+
+// Cached returns s, which may be nil, for many passes of this engine. Inputs that need encoding
+// then get it only once, unless that takes more than so many values. So does arranging, if that is costly.
+func (e *Engine[T]) Cached(s *Samples, mostValues int, isCostly bool) *Samples {
 	inputs := &e.sides[kernel.InputPort]
 	if s == nil || s.Inputs.Rows > mostValues/(inputs.Dense+2*inputs.Lookups) {
 		return s
 	}
 	cached := *s
 	cached.cache, cached.origin = new(encodingCache), s
+	cached.cache.isPreferred.Store(isCostly)
 	return &cached
 }
 
@@ -190,7 +196,7 @@ func (l *loader[T]) encodeSamples(s *Samples, rows []int) bool {
 		return l.encode(&s.Inputs, rows)
 	}
 	c.once.Do(func() {
-		defer c.filled.Store(true)
+		defer c.isPreferred.Store(true)
 		all := newLoader(l.side, make([]T, s.Inputs.Rows*l.Dense), l.Dense, s.Inputs.Rows)
 		all.order = make([]int, 1) // so that its buffer holds one row
 		if l.shared != nil {

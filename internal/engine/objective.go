@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
@@ -12,8 +11,7 @@ import (
 )
 
 // An Objective finds the loss, and perhaps its gradient, over any number of rows in a
-// fixed amount of memory. It cuts the rows into chunks that depend only on their
-// number, and sums the chunks in order. So the workers do not affect the bits.
+// fixed amount of memory.
 type Objective[T kernel.Float] struct {
 	*Engine[T]
 	ctx     context.Context
@@ -59,41 +57,33 @@ func (w *Objective[T]) MeanLoss(s *Samples, gradient []T) (float64, error) {
 // Objective learns, it sets gradient to their estimate of the mean loss's gradient.
 func (w *Objective[T]) Batch(s *Samples, rows []int, noise uint64, gradient []T) (float64, error) {
 	chunks := w.chunksFor(len(rows))
-	blocks := span.RoundUp(span.CeilDiv(len(rows), w.blockRows()), chunks)
-	size := min(w.blockRows(), span.RoundUp(span.CeilDiv(len(rows), blocks), 4))
-	blocks = span.CeilDiv(len(rows), size)
-
-	var failed atomic.Bool
-	w.pool.Run(len(w.workers), chunks, func(worker, i int) {
-		me, chunk := w.worker(worker), &w.chunks[i]
-		kernel.Clear(me.gradient)
-		loss, mine := 0.0, span.First(blocks).Part(i, chunks)
-		for b := mine.From; b < mine.To && !isDone(w.ctx); b++ {
-			end := min((b+1)*size, len(rows))
-			block := rows[b*size : end]
-			me.dropout.Key = uint32(random.Mix(noise + uint64(b)))
-			me.weigh(s, block, rows[end:], len(rows))
-			if !me.runSamples(s, block, me.planFor(len(block), me.write).Run) {
-				failed.Store(true)
-				return
-			}
-			loss += me.loss(s, block)
+	count := span.RoundUp(span.CeilDiv(len(rows), w.blockRows()), chunks)
+	size := min(w.blockRows(), span.RoundUp(span.CeilDiv(len(rows), count), 4))
+	all := newBlocks(span.First(len(rows)), size, chunks)
+	err := all.run(w.ctx, w.pool, len(w.workers), func(worker int, b block) bool {
+		me, chunk, some := w.worker(worker), &w.chunks[b.chunk], rows[b.From:b.To]
+		if b.isFirst {
+			kernel.Clear(me.gradient)
+			chunk.loss = 0
 		}
-		chunk.loss = loss
-		if i == 0 {
+		me.dropout.Key = uint32(random.Mix(noise + uint64(b.number)))
+		me.weigh(s, some, rows[b.To:], len(rows))
+		if !me.runSamples(s, some, me.planFor(len(some), me.write).Run) {
+			return false
+		}
+		chunk.loss += me.loss(s, some)
+		if b.isLast && b.chunk == 0 {
 			kernel.Copy(gradient, me.gradient)
-		} else {
+		} else if b.isLast {
 			chunk.gradient = kernel.Clone(chunk.gradient, me.gradient)
 		}
+		return true
 	})
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	if failed.Load() {
-		return 0, s.rowError()
+	if err != nil {
+		return 0, s.blame(err)
 	}
 	loss := w.chunks[0].loss
-	for _, chunk := range w.chunks[1:chunks] {
+	for _, chunk := range w.chunks[1:all.chunks] {
 		loss += chunk.loss
 		w.vectors.Combine(gradient, 1, gradient, 1, chunk.gradient)
 	}
@@ -149,14 +139,4 @@ func (p *pass[T]) weigh(s *Samples, rows, next []int, batch int) {
 // MeanLoss implements [Network].
 func (e *Engine[T]) MeanLoss(ctx context.Context, pool *parallel.Pool, s *Samples) (float64, error) {
 	return e.NewObjective(ctx, pool, false, 0).MeanLoss(s, nil)
-}
-
-// isDone is a cheaper test than ctx.Err, which takes a lock in Go 1.24.
-func isDone(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return true
-	default:
-		return false
-	}
 }

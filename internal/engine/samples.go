@@ -28,7 +28,13 @@ type RowError struct{ Samples *Samples }
 
 func (RowError) Error() string { return "a row is not finite or is out of range" }
 
-func (s *Samples) rowError() error { return RowError{cmp.Or(s.origin, s)} }
+// blame turns errBadRow into the RowError of s.
+func (s *Samples) blame(err error) error {
+	if err == errBadRow {
+		return RowError{cmp.Or(s.origin, s)}
+	}
+	return err
+}
 
 // RowWeight returns the weight of a row.
 func (s *Samples) RowWeight(row int) float64 {
@@ -36,6 +42,16 @@ func (s *Samples) RowWeight(row int) float64 {
 		return 1
 	}
 	return s.RowWeights[row]
+}
+
+// InputData returns the inputs of s as package prepare takes them.
+func (s *Samples) InputData() prepare.Data {
+	return prepare.Data{Table: s.Inputs, Rows: s.Rows, RowWeights: s.RowWeights}
+}
+
+// TargetData is InputData for the targets.
+func (s *Samples) TargetData() prepare.Data {
+	return prepare.Data{Table: s.Targets, Rows: s.Rows, RowWeights: s.RowWeights}
 }
 
 // Use returns s narrowed to the given rows, ready for a network of that spec.
@@ -54,39 +70,45 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 			_ = spec.TargetScale.Apply(buffer, targets) // a bad target is found when it is loaded
 			targets = buffer
 		}
-		part.entropy += s.RowWeight(row) / part.Weight * entropy(targets, spec.Output())
+		part.entropy += s.RowWeight(row) / part.Weight * Entropy(targets, spec.Output())
 	}
 	return part
 }
 
-// Entropy returns the mean entropy of the targets, which CrossEntropy leaves out; otherwise 0.
-func (s *Samples) Entropy() float64 { return s.entropy }
-
 // LessEntropy turns the sum of every row's share of the loss into the mean loss.
 func (s *Samples) LessEntropy(loss float64) float64 { return max(loss-s.entropy, 0) }
+
+// MeanTarget returns the best answer that ignores the inputs, after a scale, and the sum of the
+// targets' variances. That sum is +Inf if they are too large to tell.
+func (s *Samples) MeanTarget(scale prepare.Scale) (means []float64, variance float64) {
+	means = make([]float64, s.Targets.Columns)
+	target, weight := make([]float64, len(means)), 0.0
+	scale = scale.Fast()
+	for _, row := range s.Rows { // West's update, which does not cancel
+		if scale.Apply(target, s.Targets.Row(row, target)) != nil {
+			return means, math.Inf(1)
+		}
+		weight += s.RowWeight(row)
+		share := s.RowWeight(row) / weight
+		variance *= 1 - share
+		for j, t := range target {
+			step := t - means[j]
+			means[j] += share * step
+			variance += share * (1 - share) * step * step
+		}
+	}
+	return means, variance
+}
 
 // ConstantLoss returns the losses of two networks that ignore their inputs. The best answers
 // the mean target. The untrained one answers zero instead if its output has no bound: just to
 // reach the mean of such targets may take huge weights. Both are +Inf if the targets are too
 // large to tell.
 func (s *Samples) ConstantLoss(spec Spec) (best, untrained float64) {
-	means, target := make([]float64, spec.outputs()), make([]float64, spec.outputs())
-	scale, weight := spec.TargetScale.Fast(), 0.0
-	for _, row := range s.Rows { // West's update, which does not cancel
-		if scale.Apply(target, s.Targets.Row(row, target)) != nil {
-			return math.Inf(1), math.Inf(1)
-		}
-		weight += s.RowWeight(row)
-		share := s.RowWeight(row) / weight
-		best *= 1 - share
-		for j, t := range target {
-			step := t - means[j]
-			means[j] += share * step
-			best += share * (1 - share) * step * step / 2
-		}
-	}
-	if spec.Loss == CrossEntropy {
-		best = s.LessEntropy(entropy(means, spec.Output()))
+	means, variance := s.MeanTarget(spec.TargetScale)
+	best = variance / 2
+	if spec.Loss == CrossEntropy && !math.IsInf(variance, 0) {
+		best = s.LessEntropy(Entropy(means, spec.Output()))
 	}
 	if spec.TargetHi == LargestValue(spec.Float32) {
 		return best, best + kernel.Dot(means, means)/2
@@ -94,8 +116,8 @@ func (s *Samples) ConstantLoss(spec Spec) (best, untrained float64) {
 	return best, best
 }
 
-// entropy returns the least cross-entropy that any outputs have with the targets.
-func entropy(targets []float64, output kernel.Function) (h float64) {
+// Entropy returns the least cross-entropy that any outputs have with the targets.
+func Entropy(targets []float64, output kernel.Function) (h float64) {
 	term := func(p float64) float64 {
 		if p*(1-p) == 0 || p < 0 {
 			return 0

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
@@ -33,27 +32,18 @@ func (e *Engine[T]) Score(ctx context.Context, pool *parallel.Pool, s *Samples, 
 
 	total := 0.0
 	for round := range span.First(len(s.Rows)).Pieces(len(losses) * size) {
-		var failed atomic.Bool
-		blocks := span.CeilDiv(round.Len(), size)
-		pool.Run(len(scorers), blocks, func(worker, i int) {
-			if isDone(ctx) {
-				return
-			}
+		all := newBlocks(round, size, len(losses))
+		err := all.run(ctx, pool, len(scorers), func(worker int, b block) (ok bool) {
 			if scorers[worker] == nil {
 				scorers[worker] = e.borrowScorer()
 			}
-			from, ok := round.From+i*size, false
-			if losses[i], ok = scorers[worker].scoreBlock(s, span.Of(from, min(from+size, round.To)), answers[i*size*outputs:]); !ok {
-				failed.Store(true)
-			}
+			losses[b.number], ok = scorers[worker].scoreBlock(s, b.Range, answers[b.number*size*outputs:])
+			return ok
 		})
-		if err := ctx.Err(); err != nil {
-			return 0, err
+		if err != nil {
+			return 0, s.blame(err)
 		}
-		if failed.Load() {
-			return 0, RowError{s}
-		}
-		for _, loss := range losses[:blocks] {
+		for _, loss := range losses[:all.count()] {
 			total += loss
 		}
 		visit(s.Rows[round.From:round.To], answers[:round.Len()*outputs])

@@ -2,8 +2,11 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/random"
 )
 
 // eachUnit calls f with each first-layer unit's weights for the slots, which lie a width apart.
@@ -31,15 +34,13 @@ func (e *Engine[T]) startSlots() {
 	})
 }
 
-// FillUnusedSlots ends the first fit from random weights. In each column of categories, a
-// slot that none of the rows used gets the mean of those that they did. So a new category, or
-// a first gap, is answered as the average row's would be.
-func (e *Engine[T]) FillUnusedSlots(s *Samples) {
+// slotShares returns the share of the rows' weight that uses each slot of the columns of
+// categories. It returns nil if there are none, or if the weights are not random ones.
+func (e *Engine[T]) slotShares(s *Samples) []float64 {
 	inputs := &e.sides[kernel.InputPort]
 	if !e.slotsAreNew || inputs.Dense == len(inputs.Fields) {
-		return
+		return nil
 	}
-	e.slotsAreNew = false
 	shares, buffer := make([]float64, inputs.Slots), make([]float64, len(inputs.Fields))
 	for _, row := range s.Rows {
 		for j, x := range s.Inputs.Row(row, buffer) {
@@ -50,6 +51,36 @@ func (e *Engine[T]) FillUnusedSlots(s *Samples) {
 			}
 		}
 	}
+	return shares
+}
+
+// StartHashedSlots begins the first fit from random weights. A hashed slot that the rows use
+// stands for a category, and so needs random weights too. With none, no gradient leads to XOR.
+func (e *Engine[T]) StartHashedSlots(s *Samples, seed uint64) {
+	fields := e.sides[kernel.InputPort].Fields
+	if !slices.ContainsFunc(fields, func(f prepare.Field) bool { return f.Hashed > 1 }) {
+		return
+	}
+	shares, r, bound := e.slotShares(s), random.Weights.New(seed), e.glorotBound(0)
+	for j := 0; shares != nil && j < len(fields); j++ {
+		f := &fields[j]
+		for slot := f.OtherSlot; f.Hashed > 1 && slot < f.OtherSlot+f.Hashed; slot++ {
+			if shares[slot] > 0 {
+				e.eachUnit(func(weights []T, width int) { weights[slot*width] = T(uniform(r, bound)) })
+			}
+		}
+	}
+}
+
+// FillUnusedSlots ends the first fit from random weights. In each column of categories, a
+// slot that none of the rows used gets the mean of those that they did. So a new category, or
+// a first gap, is answered as the average row's would be.
+func (e *Engine[T]) FillUnusedSlots(s *Samples) {
+	inputs, shares := &e.sides[kernel.InputPort], e.slotShares(s)
+	if shares == nil {
+		return
+	}
+	e.slotsAreNew = false
 	e.eachUnit(func(weights []T, width int) {
 		for j := range inputs.Fields {
 			f, mean := &inputs.Fields[j], 0.0

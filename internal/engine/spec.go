@@ -65,6 +65,9 @@ type Network interface {
 	Randomize(seed uint64)
 	Adjust(change func(weights []float64))
 
+	// Spec returns the network's description.
+	Spec() Spec
+
 	// CloneAs returns a copy for a spec of the same layers, encoding and precision.
 	CloneAs(Spec) Network
 
@@ -87,6 +90,9 @@ type Network interface {
 	// QueryBatch returns the answers for the rows of inputs. If a row has no finite answer, it
 	// returns nil and the first such, or −1 if it cannot tell which.
 	QueryBatch(inputs prepare.Table) (answers []float64, badRow int)
+
+	// Answers returns the answers for the rows of s, of which there is at least one. It reads no target.
+	Answers(ctx context.Context, pool *parallel.Pool, s *Samples) ([]float64, error)
 
 	// MeanLoss returns the weighted mean loss, which may be NaN or infinite.
 	MeanLoss(context.Context, *parallel.Pool, *Samples) (float64, error)

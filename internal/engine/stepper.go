@@ -87,7 +87,7 @@ func (s *Stepper[T]) Step(data *Samples, batch, next []int, noise uint64) (float
 	s.data, s.batch, s.dropout.Key = data, batch, uint32(random.Mix(noise))
 	s.weigh(data, batch, next, len(batch))
 	if !s.runSamples(data, batch, s.runStages) {
-		return 0, data.rowError()
+		return 0, data.blame(errBadRow)
 	}
 	return s.batchLoss, nil
 }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"sync/atomic"
+	"context"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
@@ -9,27 +9,21 @@ import (
 	"github.com/backprop/backprop/internal/span"
 )
 
-// SwapLosses implements [Network]. It sums fixed chunks in order, so the workers do not affect
-// the bits.
+// SwapLosses implements [Network].
 func (e *Engine[T]) SwapLosses(pool *parallel.Pool, s *Samples, rows, donors []int) ([]float64, error) {
-	blocks := span.First(span.CeilDiv(len(rows), e.blockRows()))
-	chunks, swappers := make([][]float64, min(blocks.Len(), 4*mostChunks)), make([]*swapper[T], pool.Size())
-	var failed atomic.Bool
-	pool.Run(len(swappers), len(chunks), func(worker, i int) {
+	all := newBlocks(span.First(len(rows)), e.blockRows(), 4*mostChunks)
+	chunks, swappers := make([][]float64, all.chunks), make([]*swapper[T], pool.Size())
+	err := all.run(context.Background(), pool, len(swappers), func(worker int, b block) bool {
 		if swappers[worker] == nil {
 			swappers[worker] = e.newSwapper()
 		}
-		chunks[i] = make([]float64, e.spec.inputs())
-		mine := blocks.Part(i, len(chunks))
-		for b := range span.Of(mine.From*e.blockRows(), min(mine.To*e.blockRows(), len(rows))).Pieces(e.blockRows()) {
-			if failed.Load() || !swappers[worker].addRises(chunks[i], s, rows[b.From:b.To], donors[b.From:b.To]) {
-				failed.Store(true)
-				return
-			}
+		if b.isFirst {
+			chunks[b.chunk] = make([]float64, e.spec.inputs())
 		}
+		return swappers[worker].addRises(chunks[b.chunk], s, rows[b.From:b.To], donors[b.From:b.To])
 	})
-	if failed.Load() {
-		return nil, RowError{s}
+	if err != nil {
+		return nil, s.blame(err)
 	}
 	for _, rises := range chunks[1:] {
 		kernel.Combine(chunks[0], chunks[0], rises, 1, 1)

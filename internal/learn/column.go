@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/random"
 )
 
 // A column is what the training rows show of one input.
@@ -26,15 +28,15 @@ type column struct {
 func (l *learner) describeColumns(ctx context.Context) {
 	const rowsPerCheck = 1 << 10
 	l.columns = make([]column, len(l.Categories))
-	sample := l.sample(l.Train.Rows, pilotRows)
+	sample := random.Spread(l.Rows.Rows, pilotRows)
 	for j, categories := range l.Categories {
-		if l.columns[j].rows = len(l.Train.Rows); categories > 0 {
+		if l.columns[j].rows = len(l.Rows.Rows); categories > 0 {
 			l.columns[j].counts = make([]int, categories)
 		} else {
 			l.columns[j].sorted = make([]float64, 0, len(sample))
 		}
 	}
-	for i, row := range l.Train.Rows {
+	for i, row := range l.Rows.Rows {
 		if i%rowsPerCheck == 0 && ctx.Err() != nil {
 			return
 		}
@@ -42,7 +44,7 @@ func (l *learner) describeColumns(ctx context.Context) {
 		if isSampled {
 			sample = sample[1:]
 		}
-		for j, v := range l.Train.Inputs.Stored(row) {
+		for j, v := range l.Rows.Inputs.Stored(row) {
 			switch c := &l.columns[j]; {
 			case math.IsNaN(v):
 				c.gaps++

@@ -41,7 +41,6 @@ type field struct {
 const (
 	pieceSize  = 0.6
 	besideSize = 0.3 // of a number beside its pieces, which hold all of it but its ends
-	flagSize   = 1.4 // from one value of a two-valued number to the other
 )
 
 // newEncoding follows a recipe, given the relevance that the recipe asks for.
@@ -118,11 +117,9 @@ func (e *encoding) addField(f *field, pieces int) {
 	}
 	switch variance := c.deviation * c.deviation; {
 	case c.counts != nil:
-	case c.distinct == 2:
-		add(c.mean, variance, flagSize/(c.sorted[len(c.sorted)-1]-c.sorted[0]))
 	case len(f.knots) > 2:
 		add(c.mean, variance, besideSize/c.deviation)
-	case c.distinct > 2 && c.deviation > 0:
+	case c.distinct > 1 && c.deviation > 0:
 		add(c.mean, variance, 1/max(c.deviation, c.leastDeviation))
 	default:
 		add(c.mean, 0, 1)

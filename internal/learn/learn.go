@@ -1,4 +1,5 @@
-// Package learn trains several small networks on a table and merges them into one.
+// Package learn is the policy of Learn: it trains several small networks on a table, and merges
+// them into one.
 //
 // It works in three stages. Pilots find how much each column matters. Trials train each
 // recipe without some rows, and their answers for those rows give each recipe its weight in
@@ -10,40 +11,30 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
-	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/train"
 )
 
-// A Problem is a table to learn, and the limits on doing so. Zero turns a limit off.
+// A Problem is a table to learn, and the limits on doing so.
 type Problem struct {
-	// An input is a finite number, or the index of a category; NaN is a gap. The targets
-	// are in the units of the output. Neither table has an Arrange. Validation may be nil.
-	Train, Validation *engine.Samples
-	Categories        []int // how many each column has; 0 for a column of numbers
+	// An input is a finite number, or the index of a category; NaN is a gap. The targets are in the
+	// units of the output, and no table has an Arrange. Of the Spec, only the functions and the loss
+	// count: the last function is Identity, Sigmoid or Softmax.
+	holdout.Task
+	Categories []int // how many each column has; 0 for a column of numbers
 
 	// Knots is nil if the inputs' scale was learned. Otherwise that scale is the caller's, and
 	// this holds the only knots that each column may have.
 	Knots [][]float64
 
-	// Folds deals some rows of Train, ascending, into at most k folds to hold out. It gives
-	// none if held-out rows would say nothing.
-	Folds func(rows []int, k int) [][]int
+	Hidden []int // the units of each hidden layer, or nil to choose them
 
-	Functions []kernel.Function // of each layer; the last is Identity, Sigmoid or Softmax
-	Leak      float64
-	Hidden    []int // the units of each hidden layer, or nil to choose them
-	Seed      uint64
-
-	Epochs, Patience int // Epochs bounds each network's passes, and Patience counts rounds
-	TargetLoss       float64
-	Deadline         time.Time
-	Progress         func(train.Epoch) bool // called after each round
+	train.Limits     // they count rounds
+	Epochs       int // the most passes of each network; zero: no limit
+	Restarts     int
 }
 
 // A Result is the merged network, and how it came about. Its history has an entry for each
@@ -52,11 +43,7 @@ type Result struct {
 	train.Result
 	Model
 	Recipes []Share
-
-	// HeldOut has the blend's loss on each of some rows that it was not trained on, times the
-	// row's share of their weight, and Constant that of the best constant answer. Both are
-	// nil if the call was stopped sooner.
-	HeldOut, Constant []float64
+	Verdict holdout.Verdict // on the blend; zero if the call was stopped sooner
 }
 
 // ErrTooFewRows says that no rows can be held out.
@@ -69,41 +56,20 @@ type Share struct {
 	Weight  float64
 }
 
-// The rounds of each stage. There are two of pilots.
-const (
-	pilotRounds, trialRounds, memberRounds = 5, 50, 40
-
-	// Rounds is how many a call has, unless it ends early.
-	Rounds = 2*pilotRounds + trialRounds + memberRounds
-)
-
-const (
-	pilotRows = 8000  // the most that a pilot trains on
-	trialRows = 16000 // likewise a trial
-
-	watchedRows = 2000    // of the validation rows, after each round
-	screenCells = 1 << 20 // that the screen reads, or as many rows as are watched
-)
-
 // A learner carries out one Problem.
 type learner struct {
 	Problem
-	ctx     context.Context
-	pool    *parallel.Pool
-	columns []column
-	task    *task
-	watched []int // the validation rows that each round scores
-	result  Result
-	kept    int     // encoded values, in all
-	made    uint64  // networks so far, which gives each its seed
-	speed   float64 // multiply-adds a second, once known
-	hurried bool    // the deadline has cost some steps
-}
-
-// A split is some rows to train on and some held out, with what pilots found on the former.
-type split struct {
-	train, heldOut []int
-	found          findings
+	ctx      context.Context
+	pool     *parallel.Pool
+	columns  []column
+	baseline *holdout.Baseline
+	held     *holdout.HoldOut
+	watched  *holdout.HoldOut // the validation rows that each round scores, if there are any
+	found    []findings       // by fold
+	result   Result
+	made     uint64  // networks so far, which gives each its seed
+	speed    float64 // multiply-adds a second, once known
+	hurried  bool    // the deadline has cost some steps
 }
 
 // findings holds the columns' relevance before the pilots, and after each.
@@ -112,209 +78,234 @@ type findings [1 + len(pilots)]relevance
 // Run solves a problem. Its error is that of ctx, ErrTooFewRows, train.ErrLate or a
 // train.Divergence.
 func Run(ctx context.Context, pool *parallel.Pool, p Problem) (Result, error) {
-	l := &learner{Problem: p, ctx: ctx, pool: pool}
-	l.task = newTask(p.Train, p.Functions[len(p.Functions)-1])
-	splits := l.splits()
-	if splits == nil {
-		return Result{}, ErrTooFewRows
+	l := &learner{Problem: p, ctx: ctx, pool: pool, baseline: p.Baseline()}
+	if err := l.setUp(); err != nil {
+		return Result{}, err
 	}
-	timed, cancel := train.WithDeadline(ctx, p.Deadline)
+	best, err := l.runStart()
+	for start := 0; start < p.Restarts && err == nil && best.Stop == train.EpochsDone; start++ {
+		next, err := l.runStart()
+		if err != nil && err != train.ErrLate {
+			return Result{}, err
+		}
+		stop := cmp.Or(next.Stop, train.TimeUp)
+		if stop == train.TargetReached || stop == train.EpochsDone && next.Verdict.Loss < best.Verdict.Loss {
+			best = next
+		}
+		best.Stop = stop
+	}
+	return best, err
+}
+
+// setUp holds rows out, and describes the columns.
+func (l *learner) setUp() (err error) {
+	timed, cancel := train.WithDeadline(l.ctx, l.Deadline)
 	defer cancel()
-	if l.describeColumns(timed); timed.Err() != nil {
-		return Result{}, cmp.Or(ctx.Err(), train.ErrLate)
+	l.held, err = l.HoldOut(timed, l.baseline, l.holdOutRule())
+	if l.held == nil && err == nil {
+		return ErrTooFewRows
 	}
-	if p.Validation != nil {
-		l.watched = l.sample(p.Validation.Rows, watchedRows)
+	l.describeColumns(timed)
+	if timed.Err() != nil {
+		return cmp.Or(l.ctx.Err(), train.ErrLate)
 	}
-	best, err := l.solve(splits)
+	if v := l.Validation; v != nil {
+		l.watched = l.Holding(l.baseline, v.Use(l.Spec, random.Spread(v.Rows, watchedRows)))
+	}
+	return nil
+}
+
+// runStart runs the stages from new random weights, and merges the best that it has when they end
+// or are stopped.
+func (l *learner) runStart() (Result, error) {
+	l.result = Result{}
+	best, err := l.runStages()
 	if err != nil {
 		return Result{}, err
 	}
-	if l.result.Stop == 0 {
-		if l.result.Stop = train.EpochsDone; l.hurried {
-			l.result.Stop = train.TimeUp
-		}
+	if l.result.Stop == 0 || l.result.Stop == train.EpochsDone && l.hurried {
+		l.result.Stop = train.TimeUp
 	}
-	l.result.Model, l.result.Recipes = best.merge(l.columns, len(p.Functions)), best.shares()
+	l.result.Model = best.merge(l.columns, len(l.Spec.Functions))
+	l.result.Recipes = best.shares()
 	return l.result, nil
 }
 
-// solve runs the stages, and returns the best that it has when they end or are stopped.
-func (l *learner) solve(splits []*split) (*ensemble, error) {
-	pilot, err := l.runPilots(splits)
+func (l *learner) runStages() (*ensemble, error) {
+	pilot, err := l.runPilots()
 	if err != nil || l.result.Stop != 0 {
 		return pilot, err
 	}
-	trials, answers, err := l.runTrials(splits)
+	trials, err := l.runTrials()
+	if err != nil || trials == nil {
+		return pilot, err
+	}
+
+	// The trials of the first fold are a result already, should the members not be finished.
+	blend, counts, err := l.blend(trials, l.mostMembers())
 	if err != nil {
 		return nil, err
 	}
-	if answers == nil {
-		return pilot, nil
-	}
-
-	// The trials of the first split are a result already, should the members not be finished.
-	chosen := l.blend(answers, l.mostMembers())
-	fallback := l.newEnsemble(trials[:len(recipes)], chosen.weights, chosen.offsets)
+	fallback := newEnsemble(trials[0], blend)
 	if l.result.Stop != 0 {
 		return fallback, nil
 	}
-	return l.runMembers(splits, chosen, fallback)
-}
-
-// splits holds out as few folds as give enough rows to choose by.
-func (l *learner) splits() (splits []*split) {
-	const (
-		enoughRows, enoughRare = 500, 60 // rare: not of the commonest class
-		mostHeldOut            = 10000
-		mostWeights            = 1 << 20 // of one recipe's trials together
-	)
-	rows, k := l.Train.Rows, 5
-	if l.hasRowsToSpare() {
-		k = 10
-	}
-	most := mostWeights / countWeights(l.layers(len(l.Categories), l.width()))
-	wanted := max(enoughRows, enoughRare/l.task.rareShare)
-	held := 0
-	for _, fold := range l.Folds(l.sample(rows, k*mostHeldOut), k) {
-		splits = append(splits, &split{train: without(rows, fold), heldOut: fold})
-		if held += len(fold); float64(held) >= wanted || len(splits) >= most || l.hasRowsToSpare() {
-			break
+	var members []*member
+	shared := holdout.Blend{Offsets: blend.Offsets}
+	for i, count := range counts {
+		for range count {
+			members = append(members, l.newMember(trials[0][i].recipe, l.memberRows(), l.meanFindings(), l.width()))
+			shared.Weights = append(shared.Weights, blend.Weights[i]/float64(count))
 		}
 	}
-	return splits
+	return l.runMembers(members, shared, fallback)
 }
 
-// hasRowsToSpare reports whether the trials see only a sample. Their calibration would not
-// suit members that see far more, so these too leave the held-out rows alone.
-func (l *learner) hasRowsToSpare() bool { return len(l.Train.Rows) > trialRows*5/4 }
-
-// runPilots sets the findings of each split. The second pilot starts from what the first
+// runPilots sets the findings of each fold. The second pilot starts from what the first
 // found, and so sharpens it.
-func (l *learner) runPilots(splits []*split) (last *ensemble, err error) {
-	for _, s := range splits {
-		s.found[0] = l.screen(l.sample(s.train, min(max(screenCells/len(l.columns), watchedRows), trialRows)))
+func (l *learner) runPilots() (last *ensemble, err error) {
+	l.found = make([]findings, len(l.held.Folds))
+	for i, fold := range l.held.Folds {
+		l.found[i][0] = l.screen(random.Spread(fold.Train, min(max(screenCells/len(l.columns), watchedRows), trialRows)))
 	}
-	for i := range pilots {
+	for p := range pilots {
 		var members []*member
-		for _, s := range splits {
-			members = append(members, l.newMember(&pilots[i], l.sample(s.train, pilotRows), s.found, pilotWidth))
+		for i, fold := range l.held.Folds {
+			members = append(members, l.newMember(&pilots[p], random.Spread(fold.Train, pilotRows), l.found[i], pilotWidth))
 		}
-		pilot := l.newEnsemble(members[:1], []float64{1}, l.task.constant)
-		if err := l.runStage(stage{members: members, shown: pilot, rounds: pilotRounds, timeShare: 0.1}); err != nil || l.result.Stop != 0 {
+		pilot := newEnsemble(members[:1], l.baseline.Even(1))
+		err := l.runStage(stage{members: members, shown: pilot, rounds: pilotRounds, timeShare: pilotTime})
+		if err != nil || l.result.Stop != 0 {
 			return cmp.Or(last, pilot), err // a finished one, if there is one
 		}
 		last = pilot
-		for j, s := range splits {
-			s.found[1+i] = members[j].relevance()
+		for i, m := range members {
+			l.found[i][1+p] = m.relevance()
 		}
 	}
 	return last, nil
 }
 
-// runTrials trains every recipe on every split. Its answers are nil if it was stopped so soon
-// that the pilots are better.
-func (l *learner) runTrials(splits []*split) ([]*member, *answers, error) {
-	var trials []*member
-	for _, s := range splits {
-		rows := l.sample(s.train, trialRows)
-		for i := range recipes {
-			trials = append(trials, l.newMember(&recipes[i], rows, s.found, l.width()))
+// runTrials returns, for each fold, a network trained by each recipe that there is time for. It
+// returns nil if it was stopped so soon that the pilots are better.
+func (l *learner) runTrials() (trials [][]*member, err error) {
+	trials = make([][]*member, len(l.held.Folds))
+	s := stage{rounds: trialRounds, timeShare: trainingTime}
+	for r := range recipes {
+		wider := s
+		for i, fold := range l.held.Folds {
+			wider.members = append(wider.members, l.newMember(&recipes[r], random.Spread(fold.Train, trialRows), l.found[i], l.width()))
 		}
+		// A few networks that are trained well beat many that are not.
+		if r > 0 && l.affordableShare(&wider) < leastAffordable {
+			l.hurried = true
+			break
+		}
+		for i, m := range wider.members[len(s.members):] {
+			trials[i] = append(trials[i], m)
+		}
+		s = wider
 	}
-	even := slices.Repeat([]float64{1 / float64(len(recipes))}, len(recipes))
+	s.shown = newEnsemble(trials[0], l.baseline.Even(len(trials[0])))
 	before := l.result.Epochs
-	err := l.runStage(stage{members: trials, shown: l.newEnsemble(trials[:len(recipes)], even, l.task.constant), rounds: trialRounds, timeShare: 0.9})
+	err = l.runStage(s)
 	if err != nil || l.result.Epochs-before < pilotRounds {
-		return nil, nil, err
+		return nil, err
 	}
-	answers := l.task.newAnswers(len(recipes))
-	for i, s := range splits {
-		answers.add(trials[i*len(recipes):][:len(recipes)], l.Train, s.heldOut)
-	}
-	return trials, answers, nil
+	return trials, nil
 }
 
-// runMembers trains so many members by each recipe, which share that recipe's weight.
-func (l *learner) runMembers(splits []*split, chosen blend, fallback *ensemble) (*ensemble, error) {
-	rows := l.Train.Rows
-	if l.hasRowsToSpare() {
-		rows = splits[0].train
+// leavesHeldOut reports whether the members can do without the held-out rows, and so be blended on
+// those. Where the trials see only a sample, their calibration would not suit members that see far more.
+func (l *learner) leavesHeldOut() bool {
+	rows, trained := len(l.Rows.Rows), len(l.held.Folds[0].Train)
+	return l.hasRowsToSpare() && float64(trained) >= leastTrained*float64(rows)
+}
+
+func (l *learner) memberRows() []int {
+	if l.leavesHeldOut() {
+		return l.held.Folds[0].Train
 	}
-	var found findings
-	for i := range found {
-		found[i] = make(relevance, len(l.columns))
-		for _, s := range splits {
-			for j, r := range s.found[i] {
-				found[i][j] += r / float64(len(splits))
+	return l.Rows.Rows
+}
+
+func (l *learner) meanFindings() (mean findings) {
+	for i := range mean {
+		mean[i] = make(relevance, len(l.columns))
+		for _, found := range l.found {
+			for j, r := range found[i] {
+				mean[i][j] += r / float64(len(l.found))
 			}
 		}
 	}
-	var members []*member
-	var shares []float64
-	for i, count := range chosen.counts {
-		for range count {
-			members = append(members, l.newMember(&recipes[i], rows, found, l.width()))
-			shares = append(shares, chosen.weights[i]/float64(count))
-		}
-	}
-	all := l.newEnsemble(members, shares, chosen.offsets)
-	final := stage{members: members, shown: all, rounds: memberRounds, timeShare: 0.9, isLast: true}
+	return mean
+}
 
-	// Members that get less training than the trials did would be no better.
-	if l.pace(final.work(), train.ShareOf(l.Deadline, final.timeShare))*float64(len(rows)) < 0.8*float64(len(fallback.members[0].order)) {
+// runMembers trains the members of the result. It returns the fallback if they end up no better.
+func (l *learner) runMembers(members []*member, blend holdout.Blend, fallback *ensemble) (*ensemble, error) {
+	all := newEnsemble(members, blend)
+	s := stage{members: members, shown: all, rounds: memberRounds, timeShare: trainingTime, isLast: true}
+	if l.affordableShare(&s)*float64(len(members[0].data.Rows)) < leastAffordable*float64(len(fallback.members[0].data.Rows)) {
 		l.hurried = true
 		return fallback, nil
 	}
 	before := l.result.Epochs
-	if err := l.runStage(final); err != nil {
+	if err := l.runStage(s); err != nil {
 		return nil, err
 	}
-	if stop := l.result.Stop; (stop == train.Stopped || stop == train.TimeUp) && l.result.Epochs-before < memberRounds*3/4 {
-		return fallback, nil
-	}
-	// While the rate is high the loss wavers, so patience may run out before the members are good.
-	if l.result.Stop == train.NoImprovement && fallback.meanLoss(l.Validation, l.watched) < all.meanLoss(l.Validation, l.watched) {
-		return fallback, nil
-	}
-	if l.hasRowsToSpare() && l.result.Stop != train.TargetReached {
-		answers := l.task.newAnswers(len(members))
-		answers.add(members, l.Train, splits[0].heldOut)
-		again := l.blend(answers, 0)
-		all = l.newEnsemble(members, again.weights, again.offsets)
-	}
-	return all, nil
-}
-
-// blend is answers.blend, noting the losses in the result.
-func (l *learner) blend(a *answers, seats int) blend {
-	b := a.blend(seats)
-	l.result.Constant = a.losses(make([]float64, len(b.weights)))
-	a.offsets = b.offsets
-	l.result.HeldOut = a.losses(b.weights)
-	return b
-}
-
-// sample returns at most so many of the rows, in ascending order.
-func (l *learner) sample(rows []int, most int) []int {
-	if len(rows) <= most {
-		return rows
-	}
-	rows = slices.Clone(rows)
-	random.Shuffle(rows, l.Seed)
-	slices.Sort(rows[:most])
-	return rows[:most]
-}
-
-// without returns the rows that are not in part. Both ascend.
-func without(rows, part []int) []int {
-	rest := make([]int, 0, len(rows)-len(part))
-	for _, row := range rows {
-		if len(part) > 0 && part[0] == row {
-			part = part[1:]
-		} else {
-			rest = append(rest, row)
+	switch l.result.Stop {
+	case train.TargetReached:
+		return all, nil
+	case train.Stopped, train.TimeUp:
+		if l.result.Epochs-before < leastMemberRounds {
+			return fallback, nil
+		}
+	case train.NoImprovement: // while the rate is high the loss wavers, so patience may run out too soon
+		if l.meanLoss(fallback, l.watched) < l.meanLoss(all, l.watched) {
+			return fallback, l.ctx.Err()
 		}
 	}
-	return rest
+	if !l.leavesHeldOut() || l.result.Stop == train.NoImprovement {
+		return all, l.ctx.Err()
+	}
+	blend, _, err := l.blend([][]*member{members}, 0)
+	return newEnsemble(members, blend), err
+}
+
+// blend finds the blend of some candidates, which have a network for each fold, and notes the verdict
+// on it. At the deadline it makes do with what it has.
+func (l *learner) blend(byFold [][]*member, seats int) (b holdout.Blend, counts []int, err error) {
+	candidates := make([]holdout.Answers, len(byFold[0]))
+	for fold, members := range byFold {
+		for i, answers := range l.ask(members, l.held, fold) {
+			candidates[i] = append(candidates[i], answers...)
+		}
+	}
+	timed, cancel := train.WithDeadline(l.ctx, train.ShareOf(l.Deadline, blendingTime))
+	defer cancel()
+	b, counts = l.held.Blend(timed, candidates, seats)
+	l.hurried = l.hurried || timed.Err() != nil
+	if err := l.ctx.Err(); err != nil {
+		return b, nil, err
+	}
+	l.result.Verdict = l.held.Judge(l.held.Score(candidates, b))
+	return b, counts, nil
+}
+
+// ask returns the members' answers for the rows that a fold scores. Once the context has ended, they
+// are the constant answer.
+func (l *learner) ask(members []*member, h *holdout.HoldOut, fold int) []holdout.Answers {
+	answers := make([]holdout.Answers, len(members))
+	for i, m := range members {
+		answers[i], _ = h.Ask(l.ctx, l.pool, fold, m.net, m.encoding.view)
+	}
+	return answers
+}
+
+// meanLoss returns an ensemble's loss on the rows of h, or 0 if that is nil.
+func (l *learner) meanLoss(e *ensemble, h *holdout.HoldOut) float64 {
+	if h == nil {
+		return 0
+	}
+	return h.Score(l.ask(e.members, h, 0), e.Blend).Mean()
 }

@@ -3,37 +3,29 @@ package learn
 import (
 	"slices"
 
-	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
-// An ensemble is a blend of members; see answers.
+// An ensemble is a blend of members.
 type ensemble struct {
-	*task
-	members          []*member
-	weights, offsets []float64
+	members []*member
+	holdout.Blend
 }
 
 // newEnsemble leaves out the members that have no weight, unless that is all of them.
-func (l *learner) newEnsemble(members []*member, weights, offsets []float64) *ensemble {
-	e := &ensemble{task: l.task, offsets: offsets}
+func newEnsemble(members []*member, b holdout.Blend) *ensemble {
+	e := &ensemble{Blend: holdout.Blend{Offsets: b.Offsets}}
 	for i, m := range members {
-		if weights[i] > 0 {
-			e.members, e.weights = append(e.members, m), append(e.weights, weights[i])
+		if b.Weights[i] > 0 {
+			e.members, e.Weights = append(e.members, m), append(e.Weights, b.Weights[i])
 		}
 	}
 	if e.members == nil {
-		e.members, e.weights = members[:1], []float64{0}
+		e.members, e.Weights = members[:1], []float64{0}
 	}
 	return e
-}
-
-func (e *ensemble) meanLoss(s *engine.Samples, rows []int) float64 {
-	a := e.newAnswers(len(e.members))
-	a.offsets = e.offsets
-	a.add(e.members, s, rows)
-	return a.meanLoss(e.weights)
 }
 
 func (e *ensemble) shares() (shares []Share) {
@@ -42,7 +34,7 @@ func (e *ensemble) shares() (shares []Share) {
 			shares = append(shares, Share{Name: m.recipe.name})
 		}
 		last := &shares[len(shares)-1]
-		last.Members, last.Weight = last.Members+1, last.Weight+e.weights[i]
+		last.Members, last.Weight = last.Members+1, last.Weight+e.Weights[i]
 	}
 	return shares
 }
@@ -80,7 +72,7 @@ func (e *ensemble) merge(columns []column, depth int) Model {
 			model.Units[layer] += layers[i][1+layer]
 		}
 	}
-	model.Units[depth-1] = len(e.constant)
+	model.Units[depth-1] = len(e.Offsets)
 	for layer, units := range model.Units {
 		// A member's units start at first, and its inputs at firstInput.
 		first, firstInput, isLast := 0, 0, layer == depth-1
@@ -94,15 +86,16 @@ func (e *ensemble) merge(columns []column, depth int) Model {
 			}
 		}
 		if isLast {
-			copy(biases, e.offsets)
+			copy(biases, e.Offsets)
 		}
 		for i, m := range e.members {
+			origins := m.origins()
 			for unit := range layers[i][layer+1] {
 				own := rest[i][:1+layers[i][layer]]
 				if rest[i] = rest[i][len(own):]; isLast {
-					own[0] -= e.origin(unit)
+					own[0] -= origins[unit]
 					for j := range own {
-						own[j] *= e.weights[i] * e.deviation
+						own[j] *= e.Weights[i] * m.baseline.Deviation
 					}
 				}
 				if biases[first+unit] += own[0]; layer == 0 {

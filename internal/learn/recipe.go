@@ -3,6 +3,10 @@ package learn
 import (
 	"math"
 	"slices"
+
+	"github.com/backprop/backprop/internal/holdout"
+	"github.com/backprop/backprop/internal/optimize"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // A recipe is one way to encode the columns and to train on them. The recipes are far apart
@@ -35,46 +39,90 @@ var pilots = [2]recipe{
 	{name: "pilot", pieces: 8, pilots: 1, focus: 1, decay: 3, dropout: 0.15, epochs: 12, leastSteps: 300},
 }
 
-const pilotWidth = 32
+// The rounds of each stage. There are two of pilots.
+const (
+	pilotRounds, trialRounds, memberRounds = 5, 50, 40
+
+	// Rounds is how many a call has, unless it ends early.
+	Rounds = 2*pilotRounds + trialRounds + memberRounds
+
+	// Members that are stopped sooner are no better than the trials.
+	leastMemberRounds = 30
+)
+
+// The shares of the time left that a stage, and blending, may take.
+const pilotTime, trainingTime, blendingTime = 0.1, 0.9, 0.5
+
+const (
+	firstWeightGain = 0.4 // on Glorot's weights, after the first layer
+
+	pilotWidth = 32
+	pilotRows  = 8000  // the most that a pilot trains on
+	trialRows  = 16000 // likewise a trial
+
+	watchedRows = 2000    // of the validation rows, after each round
+	screenCells = 1 << 20 // that the screen reads, or as many rows as are watched
+
+	leastAffordable = 0.8  // of its steps, that a network must have time for
+	leastTrained    = 0.85 // of the rows, that members must see
+)
+
+// holdOutRule holds out as few folds as give enough rows to choose by.
+func (l *learner) holdOutRule() holdout.Rule {
+	const mostWeights = 1 << 20 // of one recipe's trials together
+	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: 500}
+	rule.MostFolds = mostWeights / countWeights(l.layers(len(l.Categories), l.width()))
+	if l.hasRowsToSpare() {
+		rule.Parts, rule.MostFolds = 10, 1
+	}
+	return rule
+}
+
+// hasRowsToSpare reports whether the trials see only a sample.
+func (l *learner) hasRowsToSpare() bool { return len(l.Own()) > trialRows*5/4 }
 
 // usualRows is the size of table that the recipes are stated for.
 const usualRows = 4000
 
-// A schedule is a recipe made to suit some rows and layers.
-type schedule struct {
-	steps, batchSize     int
-	rate, decay, dropout float64
-}
-
-func (r *recipe) schedule(rows int, layers []int, mostEpochs int) schedule {
+// settings makes a recipe suit some rows of weight 1 and some layers.
+func (r *recipe) settings(rows int, layers []int, mostEpochs int) (s train.Settings, steps float64) {
 	// More rows hold more steps in a pass and need less restraint.
 	const leastEpochs = 0.1 // as a share of the recipe's
 	plenty := math.Sqrt(max(1, float64(rows)/usualRows))
-	s := schedule{batchSize: min(32<<min(int(math.Round(math.Log2(plenty))), 3), rows), rate: 0.01, decay: r.decay / plenty, dropout: r.dropout}
-	perEpoch := float64(rows) / float64(s.batchSize)
-	steps := max(r.epochs*max(1/plenty, leastEpochs)*perEpoch, r.leastSteps)
+	s = train.Settings{
+		Method:       optimize.MethodAdam,
+		Rate:         0.01,
+		Momentum:     train.AdamMomentum,
+		Schedule:     train.WarmCosine,
+		BatchSize:    min(32<<min(int(math.Round(math.Log2(plenty))), 3), rows),
+		WholeBatches: true,
+		L2:           r.penalty,
+		Decay:        r.decay / plenty,
+		Dropout:      r.dropout,
+	}
+	perEpoch := float64(rows) / float64(s.BatchSize)
+	steps = max(r.epochs*max(1/plenty, leastEpochs)*perEpoch, r.leastSteps)
 	if mostEpochs > 0 {
 		steps = min(steps, float64(mostEpochs)*perEpoch)
 	}
-	s.steps = int(math.Ceil(steps))
 
 	// Layers that the caller fixed may be too narrow to spare units, or so large that the
 	// moves of their weights add up.
 	if hidden := layers[1 : len(layers)-1]; len(hidden) > 0 {
 		if slices.Min(hidden) < 32 {
-			s.dropout = 0
+			s.Dropout = 0
 		}
 		if r.isShallow && len(hidden) == 1 {
-			s.rate *= 2
+			s.Rate *= 2
 		}
-		s.rate /= max(1, float64(slices.Max(hidden))/128) * max(1, float64(len(hidden))/3)
+		s.Rate /= max(1, float64(slices.Max(hidden))/128) * max(1, float64(len(hidden))/3)
 	}
-	return s
+	return s, math.Ceil(steps)
 }
 
 // width returns the units in each hidden layer of a trial or a member.
 func (l *learner) width() int {
-	switch rows := len(l.Train.Rows); {
+	switch rows := len(l.Rows.Rows); {
 	case rows < 250:
 		return 32
 	case rows < 500:
@@ -89,7 +137,7 @@ func (l *learner) mostMembers() int {
 		return 1
 	}
 	most := 4
-	if len(l.Train.Rows) < 150 {
+	if len(l.Rows.Rows) < 150 {
 		most = 3
 	}
 	return min(max(500/len(l.columns), 2), most) // on a wide table, each adds much to the first layer
@@ -99,9 +147,9 @@ func (l *learner) mostMembers() int {
 func (l *learner) layers(inputs, width int) []int {
 	hidden := l.Hidden
 	if hidden == nil {
-		hidden = slices.Repeat([]int{width}, len(l.Functions)-1)
+		hidden = slices.Repeat([]int{width}, len(l.Spec.Functions)-1)
 	}
-	return slices.Concat([]int{inputs}, hidden, []int{l.Train.Targets.Columns})
+	return slices.Concat([]int{inputs}, hidden, []int{l.Rows.Targets.Columns})
 }
 
 func countWeights(layers []int) (count int) {

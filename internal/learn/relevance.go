@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/random"
 )
 
 // A relevance says how much each column matters, in proportion to a variance.
@@ -27,14 +28,14 @@ func (r relevance) ranking() []int {
 // that matter only together.
 func (l *learner) screen(rows []int) relevance {
 	const pieces = 8
-	outputs := l.Train.Targets.Columns
+	outputs := l.Rows.Targets.Columns
 	total, means := 0.0, make([]float64, outputs)
 	for _, row := range rows {
-		total += l.Train.RowWeight(row)
+		total += l.Rows.RowWeight(row)
 	}
 	for _, row := range rows {
-		for k, v := range l.Train.Targets.Stored(row) {
-			means[k] += l.Train.RowWeight(row) / total * v
+		for k, v := range l.Rows.Targets.Stored(row) {
+			means[k] += l.Rows.RowWeight(row) / total * v
 		}
 	}
 
@@ -47,12 +48,12 @@ func (l *learner) screen(rows []int) relevance {
 	}
 	terms, chance := make([]float64, 1+outputs), 0.0 // chance is what a bin explains of noise
 	for _, row := range rows {
-		terms[0] = l.Train.RowWeight(row) / total
-		for k, v := range l.Train.Targets.Stored(row) {
+		terms[0] = l.Rows.RowWeight(row) / total
+		for k, v := range l.Rows.Targets.Stored(row) {
 			terms[1+k] = terms[0] * (v - means[k])
 		}
 		chance += kernel.Dot(terms[1:], terms[1:])
-		for j, v := range l.Train.Inputs.Stored(row) {
+		for j, v := range l.Rows.Inputs.Stored(row) {
 			bin := len(bins[j])/len(terms) - 1
 			if !math.IsNaN(v) {
 				if bin = int(v); l.columns[j].counts == nil {
@@ -102,7 +103,7 @@ func (m *member) relevance() relevance {
 		least    = 1e-6 // keeps every scale finite
 	)
 	e, weights := m.encoding, m.net.Weights()
-	rows := m.order[:min(len(m.order), mostRows)]
+	rows := random.Spread(m.data.Rows, mostRows)
 	encoded := make([]float64, m.data.Inputs.Columns)
 	effects, energies := make([]float64, len(e.fields)), make([]float64, len(e.fields))
 	for _, row := range rows {

@@ -146,8 +146,10 @@ func (f *Field) Slot(number float64) int {
 	if f.Hashed <= 1 {
 		return f.OtherSlot
 	}
-	return f.OtherSlot + int(uint64(int64(number))%uint64(f.Hashed))
+	return f.OtherSlot + hashedSlot(number, f.Hashed)
 }
+
+func hashedSlot(number float64, slots int) int { return int(uint64(int64(number)) % uint64(slots)) }
 
 // IsPlain reports whether each column is one number that is scaled on its own.
 func (e *Encoder) IsPlain() bool { return e.Lookups == 0 && !e.Scale.Shares }

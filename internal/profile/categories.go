@@ -47,9 +47,9 @@ func (p *Profile) Room(e *prepare.Encoder, j int, number float64, units int) int
 	if f.Slot(number) < f.OtherSlot {
 		return 0
 	}
-	// A power of two, so that each slot can hand its weights on to those that it splits into.
+	// A multiple of the present number, so that each slot can hand its weights on to those that it splits into.
 	allowed := 1 << bits.Len(uint(mostSlotWeights/units/(len(e.Fields)-e.Dense))) >> 1
-	if wanted = min(wanted, allowed); wanted <= f.Others() {
+	if wanted = min(wanted, allowed); wanted <= f.Others() || wanted%f.Others() != 0 {
 		return 0
 	}
 	return wanted

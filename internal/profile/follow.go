@@ -111,6 +111,16 @@ func moved(c prepare.ColumnScale, from, to Bulk) (offset, scale float64) {
 	return offset, scale
 }
 
+// Review has the scale of each input of net follow its column, as steps do now and then. frame is
+// that of net.
+func (p *Profile) Review(net Network, frame prepare.Frame) {
+	for j, c := range p.Inputs.Columns {
+		if p.scaled().Follows && c.Counts == nil {
+			p.followInput(net, &frame.Inputs.Scale, j)
+		}
+	}
+}
+
 // followInput reviews the scale of input j.
 func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 	t, old := p.scaled(), s.Column(j)

@@ -98,7 +98,7 @@ func hideWild(values []float64) {
 	if len(s.values) == 0 {
 		return
 	}
-	lo, hi := Fences(s.values)
+	lo, hi := s.fences(mostWild(len(s.values)))
 	mean, deviation := s.within(lo, hi).moments()
 	for i, v := range values {
 		if values[i] = (v - mean) / deviation; v < lo || v > hi {

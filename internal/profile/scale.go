@@ -90,8 +90,10 @@ func (p *Profile) blankScale() prepare.Scale {
 // scale follows the rows.
 func (p *Profile) LearnInputs(earlier *prepare.Scale) prepare.Scale {
 	t, s := p.scaled(), p.blankScale()
+	if earlier == nil || !t.Follows || !t.IsCentred {
+		t.anchor(true)
+	}
 	t.Follows = true
-	t.anchor(true)
 	if earlier != nil && !earlier.KeepsUnits {
 		s = earlier.Clone()
 	}
@@ -99,6 +101,7 @@ func (p *Profile) LearnInputs(earlier *prepare.Scale) prepare.Scale {
 		switch {
 		case t.Columns[j].Counts != nil:
 		case earlier == nil || earlier.Ignores(j):
+			t.anchorColumn(j)
 			s.SetColumn(j, t.columnScale(j))
 		case earlier.KeepsUnits:
 			s.SetColumn(j, linear(earlier.Offsets[j], earlier.Scales[j], t.Ranges[j]))

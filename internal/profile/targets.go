@@ -10,8 +10,8 @@ import (
 // LearnTargets returns the scale for the targets of a fit, which has been added to p. It keeps the
 // columns of an earlier one, if that has any, except for those that were made for a constant.
 // From then on the scale follows the rows.
-func (p *Profile) LearnTargets(earlier prepare.Scale, r Rows, isCentred bool) prepare.Scale {
-	t, s := &p.Targets, standardTargets(r.Targets, r.TargetStats, isCentred)
+func (p *Profile) LearnTargets(earlier prepare.Scale, stats []prepare.Stats, isCentred bool) prepare.Scale {
+	t, s := &p.Targets, standardTargets(stats, isCentred)
 	for j := range earlier.Scales {
 		if !t.Follows || t.Columns[j].Anchor.Spread > 0 {
 			s.SetColumn(j, earlier.Column(j))
@@ -25,20 +25,10 @@ func (p *Profile) LearnTargets(earlier prepare.Scale, r Rows, isCentred bool) pr
 // standardTargets returns the scale that standardises each target of a fit. A fit sets wild rows
 // aside and weighs all others in full, so this counts all of a long tail, where a Bulk would not.
 // Unless centred it has no offsets, and divides by the root mean square.
-func standardTargets(d prepare.Data, stats []prepare.Stats, centred bool) prepare.Scale {
-	s := unitScale(d.Columns)
-	rows, weights := d.Pick(tailRows)
+func standardTargets(stats []prepare.Stats, centred bool) prepare.Scale {
+	const rounding = 0x1p-26
+	s := unitScale(len(stats))
 	for j, c := range stats {
-		// Wild values that matter lie far out, unless the rows are too few for that.
-		const far, inflated, rounding = 4.5, 2, 0x1p-26
-		if !c.IsConstant() && (max(c.Max-c.Mean, c.Mean-c.Min) > far*c.Deviation || len(d.Rows) < 64) {
-			all := newSample(d.Gather(rows, []int{j}, false)[0], weights)
-			sound := all.within(Fences(all.values))
-			mean, deviation := sound.moments()
-			if deviation > 0 && c.Deviation > inflated*deviation {
-				c = prepare.Stats{Min: sound.least(), Max: sound.most(), Mean: mean, Deviation: deviation}
-			}
-		}
 		// Very uneven row weights may cancel a small deviation to 0.
 		offset, scale := c.Mean, max(c.Deviation, (c.Max-c.Min)*rounding)
 		if !centred {

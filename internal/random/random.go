@@ -2,6 +2,7 @@
 package random
 
 import (
+	"math"
 	"math/bits"
 	"math/rand/v2"
 )
@@ -16,6 +17,7 @@ type Stream uint64
 const (
 	Weights Stream = goldenStep * (iota + 1) % (1 << 64)
 	Training
+	Rehearsal
 )
 
 // New returns the stream's generator for a seed.
@@ -26,6 +28,17 @@ func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
+}
+
+// Hash returns a hash of the bits of some values. It sums a term for each, so that no term waits
+// for another. The shift brings down the bits that small integers use.
+func Hash(values []float64) (h uint64) {
+	for j, v := range values {
+		x := math.Float64bits(v)
+		hi, lo := bits.Mul64(x^x>>32^0x2545f4914f6cdd1d, uint64(2*j+1)*goldenStep)
+		h += hi ^ lo
+	}
+	return Mix(h)
 }
 
 // Shuffle is the Fisher–Yates shuffle, on SplitMix64. For a tiny network, the one in
@@ -40,12 +53,12 @@ func Shuffle(order []int, seed uint64) {
 
 // Spread returns at most so many of some rows, in their order: one from each of equal runs.
 // Where in its run a pick lies varies, so rows that repeat a pattern are sampled fairly.
-func Spread(rows []int, most int) []int {
+func Spread[T any](rows []T, most int) []T {
 	if len(rows) <= most {
 		return rows
 	}
 	edge := func(run int) int { return int(int64(run) * int64(len(rows)) / int64(most)) }
-	picks := make([]int, most)
+	picks := make([]T, most)
 	for run := range picks {
 		picks[run] = rows[edge(run)+int(Mix(uint64(run))%uint64(edge(run+1)-edge(run)))]
 	}

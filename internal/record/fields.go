@@ -51,7 +51,8 @@ type structField struct {
 	index       []int
 	get         getter
 	tagged      bool // it has a backprop tag
-	categorical bool
+	categorical bool // its values are names, even if they look like numbers
+	isGroup     bool
 	isFloat     bool // it is a float64 of the struct itself
 }
 
@@ -98,8 +99,8 @@ func appendFields(all []structField, path []reflect.Type, index []int) ([]struct
 		if tag == "-" || !tagged && field.Tag.Get("json") == "-" {
 			continue
 		}
-		if option != "" && option != "categorical" {
-			return nil, errField(field.Name, `has the tag option %.40q; the only one is "categorical"`, option)
+		if option != "" && option != "categorical" && option != "group" {
+			return nil, errField(field.Name, `has the tag option %.40q; the only ones are "categorical" and "group"`, option)
 		}
 		if name == "" && jsonName != "-" {
 			name = jsonName
@@ -118,8 +119,15 @@ func appendFields(all []structField, path []reflect.Type, index []int) ([]struct
 				return nil, err
 			}
 		case field.IsExported():
-			isFloat := len(at) == 1 && field.Type == reflect.TypeFor[float64]()
-			all = append(all, structField{cmp.Or(name, field.Name), at, getterFor(field.Type), tagged, option != "", isFloat})
+			all = append(all, structField{
+				name:        cmp.Or(name, field.Name),
+				index:       at,
+				get:         getterFor(field.Type),
+				tagged:      tagged,
+				categorical: option != "",
+				isGroup:     option == "group",
+				isFloat:     len(at) == 1 && field.Type == reflect.TypeFor[float64](),
+			})
 		}
 	}
 	return all, nil

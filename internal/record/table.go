@@ -15,9 +15,9 @@ const maxCells = 1 << 28
 
 // A column gathers the values of one field.
 type column struct {
-	name                string
-	fromMap             bool
-	tagged, categorical bool
+	name                         string
+	fromMap                      bool
+	tagged, categorical, isGroup bool
 
 	kind  kind            // of its values so far, or absent
 	cells []float64       // by record; with a tally, places in it
@@ -49,6 +49,9 @@ func Table(rows int, at func(row int) any, targets []string) (celltext.Table, er
 		slices.SortFunc(g.columns, func(a, b *column) int { return cmp.Compare(a.name, b.name) })
 	}
 	table := celltext.Table{Rows: rows}
+	if err := g.takeGroups(&table); err != nil {
+		return table, err
+	}
 	if err := g.takeTargets(&table, targets); err != nil {
 		return table, err
 	}
@@ -91,7 +94,7 @@ func (g *gatherer) add(row int, record any) error {
 		g.fields[v.Type()] = fields
 	}
 	for _, f := range fields {
-		if err := g.addValue(column{name: f.name, tagged: f.tagged, categorical: f.categorical}, row, f.in(v)); err != nil {
+		if err := g.addValue(column{name: f.name, tagged: f.tagged, categorical: f.categorical, isGroup: f.isGroup}, row, f.in(v)); err != nil {
 			return err
 		}
 	}
@@ -179,6 +182,27 @@ func interleave(columns []*column, rows int) []float64 {
 		}
 	}
 	return values
+}
+
+// takeGroups moves any column that has the tag for it from g to the groups of the table.
+func (g *gatherer) takeGroups(table *celltext.Table) error {
+	isGroup := func(c *column) bool { return c.isGroup }
+	j := slices.IndexFunc(g.columns, isGroup)
+	if j < 0 {
+		return nil
+	}
+	c := g.columns[j]
+	g.columns = slices.Delete(g.columns, j, j+1)
+	if other := slices.IndexFunc(g.columns, isGroup); other >= 0 {
+		return errField(g.columns[other].name, `has the tag option "group", and so has %.60q; only one field may`, c.name)
+	}
+	if c.tally == nil { // no record has a value
+		c.startTally()
+	}
+	for _, place := range c.cells {
+		table.Groups = append(table.Groups, int(place))
+	}
+	return nil
 }
 
 // takeTargets moves the named columns from g to the targets of the table.

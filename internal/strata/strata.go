@@ -15,11 +15,14 @@ type Targets struct {
 	Cols    int
 	Binary  bool      // one column holds two classes
 	Weights []float64 // by row, or empty; only whether one is zero matters
+	Groups  []int     // by row, or nil; rows with one number stay together
 }
 
 func (t Targets) rows() int { return len(t.Values) / t.Cols }
 
 func (t Targets) row(i int) []float64 { return t.Values[i*t.Cols:][:t.Cols] }
+
+func (t Targets) isUsed(row int) bool { return len(t.Weights) == 0 || t.Weights[row] > 0 }
 
 // Classes numbers the class of each row from 0, and counts the classes that
 // occur. It returns nil and 0 if the targets are numeric.
@@ -93,38 +96,42 @@ func (t Targets) holdsDistributions() bool {
 // strata holds a data set's rows in an order from which evenly spaced picks are
 // a fair sample.
 type strata struct {
-	// groups holds the rows of each class or, for numeric targets, of each value,
-	// with like values side by side. Each group is shuffled.
-	groups  [][]int
+	// runs holds the rows of each class or, for numeric targets, of each value,
+	// with like values side by side. Each run is shuffled.
+	runs    [][]int
 	classes bool
 	unused  []int // the rows of weight zero, shuffled
 	random  *rand.Rand
 }
 
-func (t Targets) stratify(seed uint64) strata {
+func newRandom(seed uint64) *rand.Rand {
 	const stream = 0x5f1d // apart from the streams that a network draws from the same seed
-	s := strata{random: rand.New(rand.NewPCG(seed, stream))}
+	return rand.New(rand.NewPCG(seed, stream))
+}
+
+func (t Targets) stratify(seed uint64) strata {
+	s := strata{random: newRandom(seed)}
 	rows := make([]int, 0, t.rows())
 	for _, i := range s.random.Perm(t.rows()) {
-		if len(t.Weights) > 0 && t.Weights[i] == 0 {
+		if !t.isUsed(i) {
 			s.unused = append(s.unused, i)
 		} else {
 			rows = append(rows, i)
 		}
 	}
 	if classOf, count := t.Classes(); count > 0 {
-		s.classes, s.groups = true, make([][]int, count)
+		s.classes, s.runs = true, make([][]int, count)
 		for _, i := range rows {
-			s.groups[classOf[i]] = append(s.groups[classOf[i]], i)
+			s.runs[classOf[i]] = append(s.runs[classOf[i]], i)
 		}
-		s.groups = slices.DeleteFunc(s.groups, func(group []int) bool { return len(group) == 0 })
-		s.random.Shuffle(len(s.groups), func(a, b int) { s.groups[a], s.groups[b] = s.groups[b], s.groups[a] })
+		s.runs = slices.DeleteFunc(s.runs, func(run []int) bool { return len(run) == 0 })
+		s.random.Shuffle(len(s.runs), func(a, b int) { s.runs[a], s.runs[b] = s.runs[b], s.runs[a] })
 		return s
 	}
 	t.order(rows, 0)
 	for start, end := 0, 1; start < len(rows); end++ {
 		if end == len(rows) || !slices.Equal(t.row(rows[start]), t.row(rows[end])) {
-			s.groups, start = append(s.groups, rows[start:end]), end
+			s.runs, start = append(s.runs, rows[start:end]), end
 		}
 	}
 	return s

@@ -1,6 +1,7 @@
 package strata
 
 import (
+	"context"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,6 +14,11 @@ func targetsOf(rows int, target func(i int) []float64) Targets {
 		t.Values = append(t.Values, target(i)...)
 	}
 	return t
+}
+
+func mustFolds(t Targets, k int, seed uint64) [][]int {
+	folds, _ := t.Folds(context.Background(), k, seed)
+	return folds
 }
 
 // classSpellings holds three classes, or two, in each way that targets give them.
@@ -41,8 +47,8 @@ func TestFoldsAreStratified(t *testing.T) {
 			rows, k := 1+random.IntN(80), 1+random.IntN(7)
 			classOf := skewedClasses(random, rows, len(codes))
 			d := targetsOf(rows, func(i int) []float64 { return codes[classOf[i]] })
-			folds := d.Folds(k, seed)
-			if !reflect.DeepEqual(folds, d.Folds(k, seed)) {
+			folds := mustFolds(d, k, seed)
+			if !reflect.DeepEqual(folds, mustFolds(d, k, seed)) {
 				t.Fatalf("%s, seed %d: the folds do not repeat", name, seed)
 			}
 			all := slices.Concat(folds...)
@@ -72,14 +78,14 @@ func TestFoldsAreStratified(t *testing.T) {
 
 func TestFoldsSpanNumericTargets(t *testing.T) {
 	d := targetsOf(100, func(i int) []float64 { return []float64{float64(i * i)} })
-	for _, fold := range d.Folds(5, 1) {
+	for _, fold := range mustFolds(d, 5, 1) {
 		for place, i := range fold {
 			if i/5 != place {
 				t.Fatalf("fold %v does not hold one of every five values", fold)
 			}
 		}
 	}
-	if reflect.DeepEqual(d.Folds(5, 1), d.Folds(5, 2)) {
+	if reflect.DeepEqual(mustFolds(d, 5, 1), mustFolds(d, 5, 2)) {
 		t.Error("the seed has no effect")
 	}
 }

@@ -1,26 +1,39 @@
 package train
 
 import (
+	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/optimize"
+	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
 )
 
-// descent runs SGD or Adam over batches of rows.
-type descent[T kernel.Float] struct {
-	*trainer[T]
-	state        *optimize.Descent[T]
-	inputs       []*optimize.Group[T] // of the penalty, if it selects inputs
-	order        []int
-	batchSize    int
-	plannedSteps float64
-	began        time.Time
-	hurried      float64 // how far the clock has put the schedule
+// A Descent runs SGD or Adam over batches of rows, along a schedule of so many steps.
+type Descent[T kernel.Float] struct {
+	Settings
+	net    *engine.Engine[T]
+	rows   *engine.Samples
+	random *rand.Rand
+	state  *optimize.Descent[T]
+	inputs []*optimize.Group[T] // of the penalty, if it selects inputs
+
+	order []int // the rows of the pass under way
+	rest  []int // those of them that are still to come
+
+	// The steps of the schedule are floats, as a caller may allow any number of epochs.
+	done, planned float64
+	pace          pace
+	hasSkipped    bool
+
+	owedDecay float64
+	vectors   kernel.Vectors[T]
 
 	// A batch goes through one of these.
 	small *engine.Stepper[T]
@@ -30,54 +43,104 @@ type descent[T kernel.Float] struct {
 	update   kernel.Program[T] // applies it
 }
 
-func (t *trainer[T]) startDescent() *descent[T] {
-	rows := t.learned.Rows
-	penalty, inputs := t.penalty()
-	d := &descent[T]{trainer: t, state: optimize.NewDescent(t.Method, t.net.Params(), t.Momentum, penalty), inputs: inputs,
-		began: time.Now(), order: slices.Clone(rows), batchSize: min(t.BatchSize, len(rows))}
-	d.plannedSteps = float64(t.Epochs) * float64(span.CeilDiv(len(rows), d.batchSize))
-	if t.net.SuitsStepper(d.batchSize) {
-		d.small = t.net.NewStepper(t.pool, d.batchSize, t.Dropout, d.state.Update)
+// NewDescent returns a Descent that is at the start of its schedule. ctx can end a large batch.
+func NewDescent[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *engine.Engine[T], rows *engine.Samples,
+	s Settings, steps float64, r *rand.Rand) *Descent[T] {
+	s.BatchSize = min(s.BatchSize, len(rows.Rows))
+	penalty, inputs := newPenalty(net, s, rows)
+	d := &Descent[T]{
+		Settings: s,
+		net:      net,
+		rows:     rows,
+		random:   r,
+		state:    optimize.NewDescent(s.Method, net.Params(), s.Momentum, penalty),
+		inputs:   inputs,
+		order:    slices.Clone(rows.Rows),
+		planned:  steps,
+		pace:     pace{to: steps},
+	}
+	if net.SuitsStepper(s.BatchSize) {
+		d.small = net.NewStepper(pool, s.BatchSize, s.Dropout, d.state.Update)
 		return d
 	}
-	d.large, d.gradient = t.net.NewObjective(t.timed, t.pool, true, t.Dropout), kernel.Aligned[T](len(t.net.Params()))
-	d.state.Update(&d.update, span.First(len(t.net.Params())), d.gradient)
+	d.large = net.NewObjective(ctx, pool, true, s.Dropout)
+	d.gradient = kernel.Aligned[T](len(net.Params()))
+	d.state.Update(&d.update, span.First(len(net.Params())), d.gradient)
 	return d
 }
 
-// runEpoch returns the mean of the losses that it met on the way.
-func (d *descent[T]) runEpoch() (loss float64, stop Stop, err error) {
-	if !d.InOrder {
-		random.Shuffle(d.order, d.random.Uint64())
-	}
-	selectInputs(d.net.Params(), d.inputs)
-	d.hurried = d.elapsed(d.began)
-	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
-	rowsPerCheck, unchecked := workPerCheck/d.net.RowWork(), 0
-	for part := range span.First(len(d.order)).Pieces(d.batchSize) {
-		if unchecked += part.Len(); unchecked > rowsPerCheck {
-			if stop, err := d.interruption(); stop != 0 || err != nil {
-				return 0, stop, err
-			}
-			unchecked, d.hurried = 0, d.elapsed(d.began)
-		}
-		batchLoss, err := d.step(d.order[part.From:part.To], d.order[part.To:])
-		if loss += batchLoss; err != nil || !kernel.IsFinite(loss) {
-			return loss, 0, err
-		}
-	}
-	return d.learned.LessEntropy(loss), 0, nil
+// Aim has later runs stop at a share of the schedule. Unless end is zero, they skip what steps they
+// must to be there by then. So a descent that is short of time still ends on a low rate.
+func (d *Descent[T]) Aim(share float64, end time.Time) {
+	d.pace = pace{from: d.done, to: math.Ceil(share * d.planned), began: time.Now(), end: end}
 }
 
-func (d *descent[T]) step(batch, next []int) (float64, error) {
+// HasSkipped reports whether the clock has cost any steps.
+func (d *Descent[T]) HasSkipped() bool { return d.hasSkipped }
+
+// Steps returns how many steps have been taken.
+func (d *Descent[T]) Steps() int64 { return d.state.Steps() }
+
+// Run takes at most so many steps, until it is where it was aimed or the deadline has passed. It
+// returns the mean of the losses that it met on the way, which is not finite if it diverged.
+func (d *Descent[T]) Run(ctx context.Context, most int, deadline time.Time) (loss float64, steps int, err error) {
+	const workPerCheck = 1 << 18 // reading the clock costs as much as a small step
+	stepsPerCheck, rows := 1+workPerCheck/d.net.RowWork()/d.BatchSize, 0
+	for ; steps < most && kernel.IsFinite(loss); steps++ {
+		if steps%stepsPerCheck == 0 {
+			if err := ctx.Err(); err != nil {
+				return 0, steps, err
+			}
+			if IsPast(deadline) {
+				break
+			}
+			d.catchUp()
+		}
+		if d.done >= d.pace.to {
+			break
+		}
+		batch := d.nextBatch()
+		batchLoss, err := d.step(batch)
+		if err != nil {
+			return 0, steps, err
+		}
+		loss += batchLoss
+		rows += len(batch)
+	}
+	passes := float64(max(rows, 1)) / float64(len(d.order))
+	return d.rows.LessEntropy(loss / passes), steps, nil
+}
+
+func (d *Descent[T]) catchUp() {
+	if due := d.pace.due(); due > d.done {
+		d.done, d.hasSkipped = due, true
+	}
+}
+
+func (d *Descent[T]) nextBatch() []int {
+	if len(d.rest) == 0 || d.WholeBatches && len(d.rest) < d.BatchSize {
+		if !d.InOrder {
+			random.Shuffle(d.order, d.random.Uint64())
+		}
+		selectInputs(d.net.Params(), d.inputs)
+		d.rest = d.order
+	}
+	batch := d.rest[:min(d.BatchSize, len(d.rest))]
+	d.rest = d.rest[len(batch):]
+	return batch
+}
+
+func (d *Descent[T]) step(batch []int) (float64, error) {
 	rate := d.Rate
 	if d.Schedule != nil {
-		factor := d.Schedule(max(float64(d.state.Steps())/d.plannedSteps, d.hurried))
+		factor := d.Schedule(d.done / d.planned)
 		if factor < 0 || !kernel.IsFinite(factor) {
 			return 0, ScheduleError(factor)
 		}
 		rate *= factor
 	}
+	d.done++
+	d.decay(rate)
 	d.state.Begin(rate)
 
 	var noise uint64
@@ -85,11 +148,22 @@ func (d *descent[T]) step(batch, next []int) (float64, error) {
 		noise = d.random.Uint64()
 	}
 	if d.small != nil {
-		return d.small.Step(d.learned, batch, next, noise)
+		return d.small.Step(d.rows, batch, d.rest, noise)
 	}
-	loss, err := d.large.Batch(d.learned, batch, noise, d.gradient)
+	loss, err := d.large.Batch(d.rows, batch, noise, d.gradient)
 	if err == nil {
 		d.update.Run(nil, nil)
 	}
 	return loss, err
+}
+
+// decay shrinks the weights. Doing that in small lumps saves most of its cost.
+func (d *Descent[T]) decay(rate float64) {
+	const lump = 0.02
+	d.owedDecay += rate * d.Decay
+	if d.owedDecay > lump {
+		params := d.net.Params()
+		d.vectors.Combine(params, math.Exp(-d.owedDecay), params, 0, params)
+		d.owedDecay = 0
+	}
 }

@@ -1,9 +1,19 @@
 package train
 
 import (
+	"fmt"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/optimize"
 )
+
+// A Divergence is the error of a fit that blew up.
+type Divergence struct {
+	Epoch      int
+	Validation bool // it was the loss on the validation rows that overflowed
+}
+
+func (d Divergence) Error() string { return fmt.Sprintf("diverged by epoch %d", d.Epoch) }
 
 // hasDiverged reports whether a run that took the weights from start to params, and ended
 // at the given loss, has blown up. That need not overflow. An unbounded loss may end far

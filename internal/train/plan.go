@@ -1,54 +1,30 @@
-// Package train runs an optimiser over a network's rows: epochs, mini-batches, stopping
-// rules, restarts and the test for divergence.
+// Package train is the one trainer under every fit: first weights, the batch loop, schedules,
+// pacing to a deadline, stopping rules, restarts and the test for divergence.
+//
+// [Fit] carries out a whole [Plan] for one network. A caller that trains several side by side
+// gives each a [Descent], and runs them in [Rounds].
 package train
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"time"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/optimize"
 	"github.com/backprop/backprop/internal/parallel"
 )
 
-// Settings describes any optimiser, with no field left to a default.
-type Settings struct {
-	Method             optimize.Method
-	Rate, Momentum, L2 float64
-	BatchSize          int
-	InOrder            bool
-	Dropout            float64
-	Schedule           func(done float64) float64 // nil: a constant rate
-
-	// FreeBiases leaves the outputs' biases out of the penalty, so that no penalty makes a fit
-	// worse than a constant. With it, SelectsInputs has SGD and Adam put more of the penalty on
-	// the inputs that matter less.
-	FreeBiases, SelectsInputs bool
-}
-
-// AdamMomentum is Adam's β₁.
-const AdamMomentum = 0.9
-
-// Cosine falls from 1 to 0 along half a cosine wave.
-func Cosine(done float64) float64 { return (1 + math.Cos(math.Pi*done)) / 2 }
-
-// A Plan is one fit. Zero turns a stopping rule off.
+// A Plan is one fit.
 type Plan struct {
 	Settings
-	Train, Validation          *engine.Samples // Validation may be nil
-	Epochs, Patience, Restarts int
-	TargetLoss                 float64
-	Deadline                   time.Time
-	Progress                   func(Epoch) bool
-	Seed                       uint64
+	Limits
+	Train, Validation *engine.Samples // Validation may be nil
+	Epochs, Restarts  int
+	Seed              uint64
 
-	// Lesson, if not nil, is learned in place of Train, which is then only scored and in a
-	// trial may be nil. The penalty is then on the weights' distance from where they began.
-	Lesson *engine.Samples
+	// Learned, if not nil, has the rows of Train and more. It is learned in place of Train, which
+	// is then only scored.
+	Learned *engine.Samples
 
-	// Paced lets the schedule run ahead of the steps, so that it ends by the deadline.
+	// Paced lets the schedule skip steps, so that it ends by the deadline.
 	Paced bool
 
 	// Finish, if not nil, may change the weights of a start that ran its course, before they are scored.
@@ -87,16 +63,3 @@ func newRunner(ctx context.Context, pool *parallel.Pool, net engine.Network, pla
 	}
 	return newTrainer(ctx, pool, net.(*engine.Engine[float64]), plan)
 }
-
-// A Divergence is the error of a fit that blew up.
-type Divergence struct {
-	Epoch      int
-	Validation bool // it was the loss on the validation rows that overflowed
-}
-
-func (d Divergence) Error() string { return fmt.Sprintf("diverged by epoch %d", d.Epoch) }
-
-// A ScheduleError is a factor of the schedule's that is negative or not finite.
-type ScheduleError float64
-
-func (e ScheduleError) Error() string { return fmt.Sprintf("the schedule gave %v", float64(e)) }

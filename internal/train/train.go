@@ -29,28 +29,33 @@ type trainer[T kernel.Float] struct {
 	timed       context.Context
 	timedScorer *engine.Objective[T]
 
-	learned                     *engine.Samples // Lesson, or else Train
-	anchor                      []T             // where the penalty draws the weights; nil is zero
 	finalTrain, finalValidation *engine.Samples // the rows on which a result is scored
 	constant                    float64         // the loss of finalTrain's best constant answer
 	untrained                   float64         // see Samples.ConstantLoss
 }
 
-// An epochFunc runs an epoch and returns its loss, which is not finite if it diverged. If
-// it gives a reason to stop, the epoch does not count.
-type epochFunc func() (loss float64, stop Stop, err error)
+// An epochFunc is the Train of [Rounds].
+type epochFunc func(epoch int) (loss float64, stop Stop, err error)
 
 func newTrainer[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *engine.Engine[T], plan Plan) *trainer[T] {
-	plan.Train, plan.Validation, plan.Lesson = net.Cached(plan.Train), net.Cached(plan.Validation), net.Cached(plan.Lesson)
+	plan.Train = net.Cached(plan.Train, engine.MostCached, false)
+	plan.Validation = net.Cached(plan.Validation, engine.MostCached, false)
+	plan.Learned = cmp.Or(net.Cached(plan.Learned, engine.MostCached, false), plan.Train)
 	// A weight joins the seed, so that a second fit shuffles anew.
 	seed := plan.Seed + math.Float64bits(net.LastWeight())
-	t := &trainer[T]{Plan: plan, net: net, pool: pool, random: random.Training.New(seed),
-		ctx: ctx, timed: ctx, scorer: net.NewObjective(ctx, pool, false, 0),
-		learned: cmp.Or(plan.Lesson, plan.Train), finalTrain: plan.Train, finalValidation: plan.Validation}
-	if t.timedScorer = t.scorer; plan.Lesson != nil {
-		t.anchor = kernel.Clone(nil, t.net.Params())
+	scorer := net.NewObjective(ctx, pool, false, 0)
+	return &trainer[T]{
+		Plan:            plan,
+		net:             net,
+		pool:            pool,
+		random:          random.Training.New(seed),
+		ctx:             ctx,
+		scorer:          scorer,
+		timed:           ctx,
+		timedScorer:     scorer,
+		finalTrain:      plan.Train,
+		finalValidation: plan.Validation,
 	}
-	return t
 }
 
 func (t *trainer[T]) fit() (Result, error) {
@@ -77,7 +82,7 @@ func (t *trainer[T]) fit() (Result, error) {
 // many epochs, that is not for want of time.
 func (t *trainer[T]) wasTooShort(result Result, start []T) bool {
 	const manyEpochs = 10
-	learned := t.Lesson != nil || t.constant == 0 || BeatsConstant(result.Loss, t.constant)
+	learned := t.Penalty == OnChange || t.constant == 0 || BeatsConstant(result.Loss, t.constant)
 	return result.Stop == TimeUp && result.Epochs < manyEpochs && (!learned || slices.Equal(start, t.net.Params()))
 }
 
@@ -126,15 +131,11 @@ func (t *trainer[T]) rank(result Result) float64 {
 	switch {
 	case t.Validation != nil:
 		return result.ValidationLoss
-	case t.L2 > 0 && t.anchor == nil:
-		return result.Loss + t.decay()/2*new(kernel.Vectors[T]).Dot(t.net.Params(), t.net.Params())
+	case t.L2 > 0:
+		return result.Loss + t.L2/t.Train.Weight/2*new(kernel.Vectors[T]).Dot(t.net.Params(), t.net.Params())
 	}
 	return result.Loss
 }
-
-// decay returns the penalty on the objective divided by the total row weight, which is
-// what the optimisers lower.
-func (t *trainer[T]) decay() float64 { return t.L2 / t.learned.Weight }
 
 // runStart runs the epochs, then scores the result and makes sure that it is sound. If it
 // is not, the result still tells why the run ended.
@@ -176,90 +177,65 @@ func (t *trainer[T]) measure(result Result) (_ Result, err error) {
 }
 
 func (t *trainer[T]) runEpochs() (result Result, err error) {
+	rounds := Rounds[T]{
+		Limits:         t.Limits,
+		Nets:           []*engine.Engine[T]{t.net},
+		Count:          t.Epochs,
+		Of:             t.Epochs,
+		TrainLoss:      func() (float64, error) { return t.timedScorer.MeanLoss(t.Train, nil) },
+		ValidationLoss: func() (float64, error) { return validate(t.timedScorer, t.Validation) },
+	}
+	t.net.StartHashedSlots(t.Learned, t.Seed+math.Float64bits(t.net.LastWeight()))
 	var runEpoch epochFunc
 	if t.Method == optimize.MethodLBFGS {
-		runEpoch, err = t.startLBFGS()
+		runEpoch = t.lbfgsEpochs()
 	} else {
-		runEpoch = t.startDescent().runEpoch
+		runEpoch = t.descentEpochs()
 	}
-	var best Epoch // by validation loss
-	var bestParams []T
-	for err == nil && result.Stop == 0 {
-		epoch := Epoch{Number: result.Epochs + 1, Of: t.Epochs}
-		if epoch.Loss, result.Stop, err = runEpoch(); err != nil || result.Stop != 0 {
-			break
+	rounds.Train = func(epoch int) (float64, Stop, error) {
+		loss, stop, err := runEpoch(epoch)
+		if t.Learned != t.Train && stop == 0 && err == nil && kernel.IsFinite(loss) {
+			loss, err = rounds.TrainLoss()
 		}
-		if t.Lesson != nil && t.Train != nil && kernel.IsFinite(epoch.Loss) {
-			if epoch.Loss, err = t.timedScorer.MeanLoss(t.Train, nil); err != nil {
-				break
-			}
-		}
-		if !kernel.IsFinite(epoch.Loss) {
-			return Result{}, Divergence{Epoch: epoch.Number}
-		}
-		if epoch.ValidationLoss, err = validate(t.timedScorer, t.Validation); err != nil {
-			break
-		}
-		if t.Patience > 0 && (bestParams == nil || epoch.ValidationLoss < best.ValidationLoss) {
-			best, bestParams = epoch, kernel.Clone(bestParams, t.net.Params())
-		}
-		result.record(epoch)
-		result.Stop, err = t.afterEpoch(epoch, best)
+		return loss, stop, err
 	}
-	kernel.Copy(t.net.Params(), bestParams)
-	t.net.FillUnusedSlots(t.learned)
-	if errors.Is(err, context.DeadlineExceeded) && t.timed != t.ctx { // in the middle of a pass
-		result.Stop, err = TimeUp, t.ctx.Err()
-	}
+	err = rounds.Run(t.ctx, &result)
+	t.net.FillUnusedSlots(t.Learned)
 	return result, err
 }
 
-func (t *trainer[T]) startLBFGS() (epochFunc, error) {
+func (t *trainer[T]) descentEpochs() epochFunc {
+	perPass := t.StepsPerPass(len(t.Learned.Rows))
+	d := NewDescent(t.timed, t.pool, t.net, t.Learned, t.Settings, float64(t.Epochs)*float64(perPass), t.random)
+	if t.Paced {
+		d.Aim(1, t.Deadline)
+	}
+	return func(int) (float64, Stop, error) {
+		loss, steps, err := d.Run(t.ctx, perPass, t.Deadline)
+		if steps < perPass && err == nil && kernel.IsFinite(loss) {
+			return 0, TimeUp, nil
+		}
+		return loss, 0, err
+	}
+}
+
+func (t *trainer[T]) lbfgsEpochs() epochFunc {
 	// A longer history saves iterations, and each entry costs about as much as five rows.
-	memory := max(len(t.learned.Rows)/32, 10)
+	memory := max(len(t.Learned.Rows)/32, 10)
 	learner := t.net.NewObjective(t.timed, t.pool, true, 0)
-	loss := func(gradient []T) (float64, error) { return learner.MeanLoss(t.learned, gradient) }
-	penalty, _ := t.penalty()
-	o, err := optimize.NewLBFGS(t.net.Params(), loss, penalty, memory)
-	return func() (float64, Stop, error) {
+	loss := func(gradient []T) (float64, error) { return learner.MeanLoss(t.Learned, gradient) }
+	penalty, _ := newPenalty(t.net, t.Settings, t.Learned)
+	o, startErr := optimize.NewLBFGS(t.net.Params(), loss, penalty, memory)
+	return func(int) (float64, Stop, error) {
+		if startErr != nil {
+			return 0, 0, startErr
+		}
 		loss, converged, err := o.Step()
 		if converged {
 			return loss, Converged, err
 		}
 		return loss, 0, err
-	}, err
-}
-
-// afterEpoch returns the reason to stop, if there is one.
-func (t *trainer[T]) afterEpoch(epoch, best Epoch) (Stop, error) {
-	goOn := t.Progress == nil || t.Progress(epoch)
-	late, err := t.interruption()
-	if err != nil {
-		return 0, err
 	}
-	if t.TargetLoss > 0 && epoch.Loss <= t.TargetLoss {
-		// The loss that SGD or Adam met on the way is only an estimate.
-		if loss, err := t.timedScorer.MeanLoss(t.Train, nil); err != nil || loss <= t.TargetLoss {
-			return TargetReached, err
-		}
-	}
-	switch {
-	case !goOn:
-		return Stopped, nil
-	case t.Patience > 0 && epoch.Number-best.Number >= t.Patience:
-		return NoImprovement, nil
-	case epoch.Number == t.Epochs:
-		return EpochsDone, nil
-	}
-	return late, nil
-}
-
-// interruption returns TimeUp, the context's error, or neither.
-func (t *trainer[T]) interruption() (Stop, error) {
-	if IsPast(t.Deadline) {
-		return TimeUp, t.ctx.Err()
-	}
-	return 0, t.ctx.Err()
 }
 
 // validate returns the loss on some validation rows, or zero if there are none.

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
@@ -78,13 +79,32 @@ func (t *trainer[T]) sample(s *engine.Samples, rows int) *engine.Samples {
 	return s.Use(t.net.Spec(), random.Spread(s.Rows, rows))
 }
 
-// elapsed returns how far a paced schedule should be for the clock's sake, from 0 to 1. It
-// stays 0 at first, so that a budget that is ample leaves the result repeatable.
-func (t *trainer[T]) elapsed(began time.Time) float64 {
-	const lead = 0.2
-	if !t.Paced || t.Deadline.IsZero() {
-		return 0
+// A pace says which step of a schedule is due, if a stretch of it is to be done by an end.
+type pace struct {
+	from, to   float64
+	began, end time.Time // a zero end is none
+}
+
+func (p *pace) due() float64 {
+	if p.end.IsZero() {
+		return p.from
 	}
-	share := float64(time.Since(began)) / float64(max(t.Deadline.Sub(began), 1))
-	return min(max(share-lead, 0)/(1-lead), 1)
+	used := float64(time.Since(p.began)) / float64(max(p.end.Sub(p.began), 1))
+	if !time.Now().Before(p.end) {
+		used = 1
+	}
+	return p.from + math.Floor((p.to-p.from)*max(used-lead, 0)/(1-lead))
+}
+
+// lead is the share of its time in which nothing is due. So a pause of the process costs no steps,
+// and a budget that is ample leaves the result repeatable.
+const lead = 0.2
+
+// DueBy returns the moment by which a share of some work is due, if all of it is to be done from
+// one moment to an end. A zero end gives zero.
+func DueBy(began, end time.Time, share float64) time.Time {
+	if end.IsZero() || share >= 1 {
+		return end
+	}
+	return began.Add(time.Duration((lead + (1-lead)*share) * float64(end.Sub(began))))
 }

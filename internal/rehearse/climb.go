@@ -1,0 +1,44 @@
+package rehearse
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
+)
+
+// A class that several cells mark together hardly ever comes up among drawn rows, and would be
+// forgotten. So a share of the rows each climb towards a class: in each round they draw some cells
+// anew, and keep those if the network then finds the class likelier.
+const climbingShare, climbingRounds, redrawnShare = 0.5, 60, 0.1
+
+// climb moves some of the answered rows of s, whose targets are the chances of classes.
+func (p Past) climb(ctx context.Context, pool *parallel.Pool, s *engine.Samples, drawers []drawer, r *rand.Rand) {
+	rows := s.Rows[:int(climbingShare*float64(len(s.Rows)))]
+	moves := &engine.Samples{
+		Inputs: prepare.NewTable(make([]float64, len(rows)*len(drawers)), len(rows), len(drawers)),
+		Rows:   indexes(len(rows)),
+	}
+	for range climbingRounds {
+		for i, row := range rows {
+			cells := moves.Inputs.Stored(i)
+			copy(cells, s.Inputs.Stored(row))
+			for range max(int(redrawnShare*float64(len(cells))), 1) {
+				j := r.IntN(len(cells))
+				cells[j] = drawers[j].alone(r)
+			}
+		}
+		if len(rows) == 0 || !p.answer(ctx, pool, moves) {
+			return
+		}
+		for i, row := range rows {
+			class := i % s.Targets.Columns
+			if moves.Targets.Stored(i)[class] > s.Targets.Stored(row)[class] {
+				copy(s.Inputs.Stored(row), moves.Inputs.Stored(i))
+				copy(s.Targets.Stored(row), moves.Targets.Stored(i))
+			}
+		}
+	}
+}
