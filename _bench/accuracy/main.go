@@ -1,6 +1,6 @@
 // Command accuracy prints the cross-validated error of backprop's defaults, on data from R's
 // packages: beside CatBoost's and LightGBM's on twelve tables with text and gaps, and beside
-// scikit-learn's on eight of numbers.
+// scikit-learn's on eight of numbers. It also compares a series of fits with one fit to all the rows.
 package main
 
 import (
@@ -27,7 +27,12 @@ func main() {
 		prefix  string
 		names   []string
 		compare func(names []string) error
-	}{{"tables/", harness.TableNames, compareTables}, {"tabular/", harness.TabularSets, compareTabular}} {
+	}{
+		{"tables/", harness.TableNames, compareTables},
+		{"tabular/", harness.TabularSets, compareTabular},
+		{"refit/", harness.TableNames, compareRefits},
+		{"images/", imageOrders, compareImages},
+	} {
 		names := slices.DeleteFunc(slices.Clone(group.names), func(name string) bool { return !selected.MatchString(group.prefix + name) })
 		if len(names) == 0 {
 			continue

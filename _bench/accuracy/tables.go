@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"github.com/backprop/backprop"
@@ -63,11 +62,7 @@ func scorePeer(peer *harness.Peer, path string) (harness.TableScore, error) {
 
 // scoreTable is our side of Peer.ScoreTable. Its rows are answered one at a time.
 func scoreTable(path string, learn harness.Learner) (s harness.TableScore, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return s, err
-	}
-	data, err := backprop.ReadCSV(strings.NewReader(string(text)), backprop.CSVOptions{})
+	data, err := readTable(path)
 	if err != nil {
 		return s, err
 	}
@@ -101,6 +96,15 @@ func scoreTable(path string, learn harness.Learner) (s harness.TableScore, err e
 		s.Error = math.Sqrt(s.Error / variance(data.Targets.Transpose().Row(0)))
 	}
 	return s, nil
+}
+
+func readTable(path string) (backprop.Dataset, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return backprop.Dataset{}, err
+	}
+	defer file.Close()
+	return backprop.ReadCSV(file, backprop.CSVOptions{})
 }
 
 // rowLoss returns the squared error of a number, or the log loss of classes.
