@@ -185,12 +185,13 @@ func (l *lesson) startEngine(from *model) {
 func (l *lesson) task() holdout.Task {
 	cfg := &l.cfg
 	return holdout.Task{
-		Spec:       cfg.spec(),
-		Rows:       l.all,
-		Validation: l.choosing,
-		Groups:     l.groups,
-		Rehearsed:  l.rehearsed,
-		Codes:      len(cfg.Codes) > 0,
-		Seed:       cfg.Seed,
+		Spec:        cfg.spec(),
+		Rows:        l.all,
+		Validation:  l.choosing,
+		Groups:      l.groups,
+		Rehearsed:   l.rehearsed,
+		WasNoBetter: l.rehearsal != nil && l.origin.IsNoBetter,
+		Codes:       len(cfg.Codes) > 0,
+		Seed:        cfg.Seed,
 	}
 }

@@ -21,7 +21,7 @@ func (c fitCall) fitByRecipe(ctx context.Context, pool *parallel.Pool, l *lesson
 func (c fitCall) chooseRecipe(ctx context.Context, pool *parallel.Pool, l *lesson) (recipe.Recipe, error) {
 	return inTime(ctx, c, func(ctx context.Context) (recipe.Recipe, error) {
 		if l.keepsWeights {
-			return recipe.Refine(ctx, pool, c.recipeTask(l), l.engine, l.origin.IsNoBetter)
+			return recipe.Refine(ctx, pool, c.recipeTask(l), l.engine)
 		}
 		return recipe.Choose(ctx, pool, c.recipeTask(l))
 	})

@@ -68,7 +68,8 @@ func (c fitCall) rehearse(ctx context.Context, pool *parallel.Pool, past rehears
 
 // recall returns what a model has learned, and how many rows that is worth beside those of a first
 // fit to some data.
-func (c fitCall) recall(ctx context.Context, pool *parallel.Pool, from *model, first *lesson, data Dataset) (past rehearse.Past, worth rehearse.Worth, err error) {
+func (c fitCall) recall(ctx context.Context, pool *parallel.Pool, from *model, first *lesson,
+	data Dataset) (past rehearse.Past, worth rehearse.Worth, err error) {
 	if task := first.task(); task.IsTruthTable() { // these rows are all that there can be
 		return past, 0, nil
 	}

@@ -264,3 +264,41 @@ func TestAChangeAlongAClockIsLearned(t *testing.T) {
 	wantR2(t, "before", net, during(300, 0, 8, 1), 0.9)
 	wantR2(t, "after", net, during(300, 9.5, 10, -1), 0.9)
 }
+
+// Any network, after any training, takes any rows again with a finite result that survives a file.
+func TestEveryKindOfNetworkCanBeFittedAgain(t *testing.T) {
+	skipLongFits(t)
+	r := seeded(133)
+	for trial := range 60 {
+		cfg := randomConfig(r, 6)
+		rows := func() int { return []int{1, 2, 9, 30, 150}[r.IntN(5)] }
+		all := withColumns(r, randomData(r, 300, cfg.inputs(), cfg.outputs()))
+		all.RowWeights = uniform(r, 300, 0.1, 3)
+		for row := 0; trial%3 == 0 && row < 300; row++ {
+			all.Groups = append(all.Groups, r.IntN(1+trial))
+		}
+		draw := func() Dataset { return all.subset(r.Perm(300)[:rows()]) }
+		cfg.Columns = all.Columns
+		net := must(New(cfg))
+		if learned, _, err := Learn(t.Context(), cfg, draw(), FitOptions{Epochs: 1}); trial%2 == 0 && err == nil {
+			net = learned
+		}
+		for range 4 {
+			opts, data := FitOptions{Epochs: 2}, draw()
+			switch r.IntN(5) {
+			case 0:
+				trainOn(t, net, draw())
+			case 1:
+				noError(t, net.SetWeights(net.Weights()))
+			case 2:
+				opts.Validation = draw()
+			}
+			report, err := net.Fit(t.Context(), data, opts)
+			if err != nil || !isFinite(report.Loss+report.HeldOutLoss) {
+				t.Fatalf("trial %d, %d rows: %v\n%v", trial, data.Inputs.rows, err, report)
+			}
+			must(net.QueryBatch(all.Inputs))
+			net = reloaded(t, net)
+		}
+	}
+}

@@ -148,7 +148,7 @@ func compareImages(orders []string) error {
 		if err != nil {
 			return nil, err
 		}
-		training, test, err := harness.Split(data, func(row int) bool { return row >= data.Inputs.Rows()-harness.FashionTestRows })
+		training, test, err := harness.SplitFashion(data)
 		if err != nil {
 			return nil, err
 		}

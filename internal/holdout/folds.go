@@ -14,13 +14,14 @@ import (
 
 // A Task is a network and the rows that it is to learn.
 type Task struct {
-	Spec       engine.Spec
-	Rows       *engine.Samples // the caller's, and then any rehearsal rows
-	Validation *engine.Samples // may be nil
-	Groups     []int           // by the caller's row, or nil
-	Codes      bool            // a row's targets together name one class
-	Seed       uint64
-	Rehearsed  []Rehearsed // for each rehearsal row
+	Spec        engine.Spec
+	Rows        *engine.Samples // the caller's, and then any rehearsal rows
+	Validation  *engine.Samples // may be nil
+	Groups      []int           // by the caller's row, or nil
+	Codes       bool            // a row's targets together name one class
+	Seed        uint64
+	Rehearsed   []Rehearsed // for each rehearsal row
+	WasNoBetter bool        // than a constant, on the rows that those stand for
 }
 
 // Rehearsed describes a row that stands in for those of earlier training.

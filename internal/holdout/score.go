@@ -19,6 +19,7 @@ type HoldOut struct {
 	HeldRows     int
 	IsValidation bool // the one fold scores the validation rows
 
+	doubt     float64       // the standard errors by which a fit must beat the constant answer
 	scale     prepare.Scale // of the targets
 	targets   []float64     // scaled
 	entropies []float64     // the targets', which no answer's loss can go below
@@ -36,7 +37,10 @@ func (t *Task) Holding(b *Baseline, rows *engine.Samples) *HoldOut {
 }
 
 func (t *Task) newHoldOut(b *Baseline, folds ...Fold) *HoldOut {
-	h := &HoldOut{Baseline: b, Folds: folds, scale: t.Spec.TargetScale.Fast()}
+	h := &HoldOut{Baseline: b, Folds: folds, scale: t.Spec.TargetScale.Fast(), doubt: 1}
+	if t.WasNoBetter {
+		h.doubt = OverrulingErrors
+	}
 	numbers := map[int]int{}
 	for _, f := range folds {
 		h.HeldRows += len(f.Test.Rows)
@@ -82,7 +86,8 @@ type Answers []float64
 // Ask returns a network's answers for the rows that a fold scores. view, unless nil, turns a table
 // into the network's inputs. A network that has no finite answer for some row has nothing to say,
 // and so gives the constant answer. Its error is that of ctx.
-func (h *HoldOut) Ask(ctx context.Context, pool *parallel.Pool, fold int, net engine.Network, view func(prepare.Table) prepare.Table) (Answers, error) {
+func (h *HoldOut) Ask(ctx context.Context, pool *parallel.Pool, fold int, net engine.Network,
+	view func(prepare.Table) prepare.Table) (Answers, error) {
 	if h.Output != kernel.Identity {
 		spec := net.Spec()
 		spec.Functions = append(slices.Clone(spec.Functions[:len(spec.Functions)-1]), kernel.Identity)
@@ -214,6 +219,10 @@ func (s Score) Mean() float64 {
 	return math.Inf(1)
 }
 
+// OverrulingErrors is by how many standard errors held-out rows must go against what is known of a
+// network.
+const OverrulingErrors = 3
+
 // A Verdict is what held-out rows say of a fit. The zero value is that of no rows.
 type Verdict struct {
 	Loss       float64
@@ -222,5 +231,5 @@ type Verdict struct {
 
 // Judge returns the verdict on a score.
 func (h *HoldOut) Judge(s Score) Verdict {
-	return Verdict{Loss: h.HeldOut(s).Mean(), IsNoBetter: !h.Beats(s, h.ScoreConstant(), 1)}
+	return Verdict{Loss: h.HeldOut(s).Mean(), IsNoBetter: !h.Beats(s, h.ScoreConstant(), h.doubt)}
 }

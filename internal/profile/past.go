@@ -22,6 +22,7 @@ func (p *Profile) Discount(rows float64) {
 		}
 	}
 	p.Rows, p.FittedRows = discounted(p.Rows), discounted(p.FittedRows)
+	p.nextReview = min(p.nextReview, p.Rows+reviewGap)
 }
 
 // TargetSamples returns, for each target that p describes, its sample and the ends of its range.

@@ -18,9 +18,8 @@ const (
 
 	refiningEpochs, refiningSteps = 8, 250
 
-	// By so many standard errors must held-out rows speak for a looser hold on the weights, and
-	// against what is known of a network.
-	looseningErrors, overrulingErrors = 2, 3
+	// By so many standard errors must held-out rows speak for a looser hold on the weights.
+	looseningErrors = 2
 )
 
 // The weights are held firmly, unless held-out rows show that they have more to learn.
@@ -31,9 +30,9 @@ var (
 	refiningRule = holdout.Rule{Parts: 4, MostFolds: 2, EnoughRows: 50}
 )
 
-// Refine returns the recipe by which a network goes on from its weights. wasNoBetter is the verdict
-// on it so far, which stands unless the new rows clearly speak against it. Its error is that of ctx.
-func Refine(ctx context.Context, pool *parallel.Pool, t Task, net engine.Network, wasNoBetter bool) (Recipe, error) {
+// Refine returns the recipe by which a network goes on from its weights. The verdict on it so far
+// stands unless the new rows clearly speak against it. Its error is that of ctx.
+func Refine(ctx context.Context, pool *parallel.Pool, t Task, net engine.Network) (Recipe, error) {
 	var results []outcome
 	b, err := t.newBench(ctx, pool, refiningRule)
 	if b != nil {
@@ -41,15 +40,16 @@ func Refine(ctx context.Context, pool *parallel.Pool, t Task, net engine.Network
 		results, err = b.try(ctx, firm, loose)
 	}
 	r := t.recipe(firm, t.Rows)
-	r.Verdict.IsNoBetter = wasNoBetter
+	r.Verdict.IsNoBetter = t.WasNoBetter
 	if results != nil {
 		best := results[0]
 		if b.Beats(results[1].score, best.score, looseningErrors) {
 			best = results[1]
 		}
 		r = b.recipeOf(best)
-		r.Verdict.IsNoBetter = b.Beats(b.constant, best.score, overrulingErrors) ||
-			wasNoBetter && !b.Beats(best.score, b.constant, overrulingErrors)
+		if !t.WasNoBetter {
+			r.Verdict.IsNoBetter = b.Beats(b.constant, best.score, holdout.OverrulingErrors)
+		}
 	}
 	r.Reason = "refining the network"
 	return r, err
@@ -68,7 +68,7 @@ func NeedsNewWeights(ctx context.Context, pool *parallel.Pool, t Task, net engin
 		return false, err
 	}
 	fresh, refined := results[0], results[1]
-	return fresh.loss < refined.loss && b.Beats(fresh.score, refined.score, overrulingErrors), nil
+	return fresh.loss < refined.loss && b.Beats(fresh.score, refined.score, holdout.OverrulingErrors), nil
 }
 
 // Overrules reports whether a task's rows contradict a network: a quick fit to them alone has
@@ -87,5 +87,5 @@ func Overrules(ctx context.Context, pool *parallel.Pool, t Task, net engine.Netw
 		return false, err
 	}
 	fresh := results[0].score
-	return b.Beats(fresh, b.constant, 1) && b.Beats(fresh, b.ScoreAlone(answers), overrulingErrors), nil
+	return b.Beats(fresh, b.constant, 1) && b.Beats(fresh, b.ScoreAlone(answers), holdout.OverrulingErrors), nil
 }

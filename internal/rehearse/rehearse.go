@@ -51,7 +51,8 @@ const (
 // Draw returns the rows to learn beside some new ones, by a fit that keeps the weights or by one
 // from random weights. It returns nil if the network has no finite answer for them. Its error is
 // that of ctx.
-func (p Past) Draw(ctx context.Context, pool *parallel.Pool, news *engine.Samples, worth Worth, keepsWeights bool, seed uint64) (*Rehearsal, error) {
+func (p Past) Draw(ctx context.Context, pool *parallel.Pool, news *engine.Samples,
+	worth Worth, keepsWeights bool, seed uint64) (*Rehearsal, error) {
 	donors := random.Spread(news.Rows, mostCompared)
 	drawers, err := p.drawers(ctx, news, donors)
 	if err != nil {

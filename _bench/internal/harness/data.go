@@ -50,6 +50,11 @@ func Synthetic(rows, inputs, classes int) backprop.Dataset {
 // FashionTestRows is the size of the test set at the end of [Fashion].
 const FashionTestRows = 10000
 
+// SplitFashion returns the training rows and the test rows of [Fashion].
+func SplitFashion(data backprop.Dataset) (training, test backprop.Dataset, err error) {
+	return Split(data, func(row int) bool { return row >= data.Inputs.Rows()-FashionTestRows })
+}
+
 // Fashion returns Fashion-MNIST, with pixels from 0 to 1.
 func Fashion() (backprop.Dataset, error) {
 	const pixelsEach, classes = 28 * 28, 10
