@@ -7,7 +7,7 @@ import "math"
 const (
 	// A fit from random weights must learn the earlier rows all over again. That does not pay for
 	// under one new row to so many earlier ones, nor for a handful.
-	earlierPerNew, handful = 8, 64
+	earlierPerNew, handful = 8, 20
 
 	// New rows are plenty at the least of a share of the earlier ones, a multiple of their root, and
 	// a number.

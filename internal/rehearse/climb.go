@@ -10,13 +10,25 @@ import (
 )
 
 // A class that several cells mark together hardly ever comes up among drawn rows, and would be
-// forgotten. So a share of the rows each climb towards a class: in each round they draw some cells
-// anew, and keep those if the network then finds the class likelier.
-const climbingShare, climbingRounds, redrawnShare = 0.5, 60, 0.1
+// forgotten. So where a class has under a part of an even share, rows climb towards it: in each round
+// they draw some cells anew, and keep those if the network then finds the class likelier.
+const leastPart, climbingRounds, redrawnShare = 0.5, 60, 0.1
+
+// goals returns the class that each of the first rows of s is to climb towards.
+func goals(s *engine.Samples) (classes []int) {
+	shares, _ := s.MeanTarget(prepare.Scale{})
+	for class, share := range shares {
+		for range int((leastPart/float64(len(shares)) - share) * float64(len(s.Rows))) {
+			classes = append(classes, class)
+		}
+	}
+	return classes[:min(len(classes), len(s.Rows))]
+}
 
 // climb moves some of the answered rows of s, whose targets are the chances of classes.
 func (p Past) climb(ctx context.Context, pool *parallel.Pool, s *engine.Samples, drawers []drawer, r *rand.Rand) {
-	rows := s.Rows[:int(climbingShare*float64(len(s.Rows)))]
+	classes := goals(s)
+	rows := s.Rows[:len(classes)]
 	moves := &engine.Samples{
 		Inputs: prepare.NewTable(make([]float64, len(rows)*len(drawers)), len(rows), len(drawers)),
 		Rows:   indexes(len(rows)),
@@ -34,7 +46,7 @@ func (p Past) climb(ctx context.Context, pool *parallel.Pool, s *engine.Samples,
 			return
 		}
 		for i, row := range rows {
-			class := i % s.Targets.Columns
+			class := classes[i]
 			if moves.Targets.Stored(i)[class] > s.Targets.Stored(row)[class] {
 				copy(s.Inputs.Stored(row), moves.Inputs.Stored(i))
 				copy(s.Targets.Stored(row), moves.Targets.Stored(i))
