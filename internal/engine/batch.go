@@ -103,14 +103,21 @@ func (e *Engine[T]) borrowPass(rows int) *pass[T] {
 // queryBlock fills some rows of the result, and reports whether all are finite.
 func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
 	order := p.queried[:block.Len()]
-	for i := range order {
-		order[i] = q.row(block.From + i)
+	if q.rows != nil {
+		order = q.rows[block.From:block.To]
+	} else {
+		for i := range order {
+			order[i] = block.From + i
+		}
 	}
 	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
 		p.expect(&q.inputs, i, q.row(block.To+i))
 	}
+	// This calls the plan directly. Deeper calls would outgrow a helper's first stack, and growing that
+	// costs a tenth of a small batch.
 	plan, dst := p.planFor(block.Len(), (*pass[T]).writeQuery), q.dst[block.From*p.spec.outputs():]
-	return p.runQuery(&q.inputs, order, func(in []float64) bool { return plan.Run(in, dst) })
+	l := &p.loaders[kernel.InputPort]
+	return l.IsPlain() && plan.Run(l.point(&q.inputs, order), dst) || l.encode(&q.inputs, order) && plan.Run(nil, dst)
 }
 
 // findBadRow returns the first row that has no answer. One row's sums run in another order

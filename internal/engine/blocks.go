@@ -41,8 +41,9 @@ func (b blocks) count() int { return span.CeilDiv(b.rows.Len(), b.size) }
 // otherwise that of ctx.
 func (b blocks) run(ctx context.Context, pool *parallel.Pool, workers int, visit func(worker int, b block) bool) error {
 	var failed atomic.Bool
+	all := span.First(b.count())
 	pool.Run(workers, b.chunks, func(worker, chunk int) {
-		mine := span.First(b.count()).Part(chunk, b.chunks)
+		mine := all.Part(chunk, b.chunks)
 		for number := mine.From; number < mine.To && !failed.Load() && !isDone(ctx); number++ {
 			from := b.rows.From + number*b.size
 			next := block{

@@ -138,12 +138,6 @@ func (l *loader[T]) point(t *prepare.Table, rows []int) []float64 {
 	return l.arranged
 }
 
-// runQuery calls run with the port for some rows of inputs.
-func (p *pass[T]) runQuery(inputs *prepare.Table, rows []int, run func(in []float64) bool) bool {
-	l := &p.loaders[kernel.InputPort]
-	return l.IsPlain() && run(l.point(inputs, rows)) || l.encode(inputs, rows) && run(nil)
-}
-
 // runSamples calls run with the ports for some rows of s. A failed run must have changed
 // nothing outside the pass.
 func (p *pass[T]) runSamples(s *Samples, rows []int, run func(in, targets []float64) bool) bool {
