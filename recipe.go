@@ -46,5 +46,6 @@ func (c fitCall) followRecipe(ctx context.Context, pool *parallel.Pool, l *lesso
 	if err != nil {
 		return Report{}, c.explain(l, plan, err)
 	}
+	train.Revive(l.engine, l.cfg.Seed)
 	return l.report(result, formatSettings(plan.Settings)+": "+r.Reason, r.Verdict), nil
 }

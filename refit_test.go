@@ -302,3 +302,16 @@ func TestEveryKindOfNetworkCanBeFittedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAFitThatFoundNothingLeavesUnitsThatTrainCanUse(t *testing.T) {
+	r := seeded(134)
+	for name, data := range map[string]Dataset{
+		"one row":   bendRows(r, 1, 0),
+		"no signal": normalRows(r, 2000, 3, 1, func(_, y []float64) { y[0] = r.NormFloat64() }),
+	} {
+		net := smallNetwork(Linear, 3, 32, 1)
+		defaultFit(t, net, data)
+		trainOn(t, net, bendRows(r, 8000, 0.05))
+		wantR2(t, name, net, bendRows(r, 300, 0), 0.95)
+	}
+}

@@ -37,13 +37,9 @@ func hasTrainedPattern(net engine.Network) bool {
 	evidence, count := 0.0, 0.0
 	for i, l := range layers[:len(layers)-1] {
 		var n, x, y, xx, yy, xy float64
-		next := layers[i+1]
 		for u := range l.Units {
-			in, out := math.Sqrt(kernel.Dot(l.Unit(u), l.Unit(u))), 0.0
-			for v := range next.Units {
-				out = math.Hypot(out, next.Unit(v)[next.PerUnit-l.Units+u])
-			}
-			if out > 0 {
+			if in, out := train.Strengths(layers, i, u); out > 0 {
+				in, out = math.Sqrt(in), math.Sqrt(out)
 				n, x, y, xx, yy, xy = n+1, x+in, y+out, xx+in*in, yy+out*out, xy+in*out
 			}
 		}

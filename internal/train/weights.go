@@ -95,3 +95,42 @@ func scale(weights []float64, factor float64) {
 		weights[i] *= factor
 	}
 }
+
+// Revive gives new random inputs to the hidden units that a penalty has shrunk to nothing. They have
+// no gradient, so later steps could not use them. Their outputs get the weight zero, which leaves the
+// answers as they were.
+func Revive(net engine.Network, seed uint64) {
+	const negligible = 1e-13 // a sum of squares; larger weights can grow back
+	weights, fresh := net.Weights(), net.CloneAs(net.Spec())
+	Start{InputGain: 1, SlotGain: 1, LaterGain: 1}.Apply(fresh, seed)
+	layers, spares := Layers(net.Spec(), weights), Layers(net.Spec(), fresh.Weights())
+	// All are found first, since a revived unit takes input from revived ones.
+	dead := make([][]int, len(layers)-1)
+	for i := range dead {
+		for u := range layers[i].Units {
+			if in, out := Strengths(layers, i, u); in < negligible && out < negligible {
+				dead[i] = append(dead[i], u)
+			}
+		}
+	}
+	for i, units := range dead {
+		next := layers[i+1]
+		for _, u := range units {
+			copy(layers[i].Unit(u), spares[i].Unit(u))
+			for v := range next.Units {
+				next.Unit(v)[next.PerUnit-layers[i].Units+u] = 0
+			}
+		}
+	}
+	net.SetWeights(weights)
+}
+
+// Strengths returns the sums of the squared weights into and out of unit u of a hidden layer.
+func Strengths(layers []Layer, i, u int) (in, out float64) {
+	next := layers[i+1]
+	for v := range next.Units {
+		w := next.Unit(v)[next.PerUnit-layers[i].Units+u]
+		out += w * w
+	}
+	return kernel.Dot(layers[i].Unit(u), layers[i].Unit(u)), out
+}
