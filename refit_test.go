@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -313,5 +314,38 @@ func TestAFitThatFoundNothingLeavesUnitsThatTrainCanUse(t *testing.T) {
 		defaultFit(t, net, data)
 		trainOn(t, net, bendRows(r, 8000, 0.05))
 		wantR2(t, name, net, bendRows(r, 300, 0), 0.95)
+	}
+}
+
+func TestScalesFollowAClockThroughSmallFits(t *testing.T) {
+	skipLongFits(t)
+	r, net := seeded(135), smallNetwork(Linear, 2, 32, 1)
+	during := func(rows int, from, to float64) Dataset {
+		return normalRows(r, rows, 2, 1, func(x, y []float64) { x[1], y[0] = from+(to-from)*r.Float64(), x[0] })
+	}
+	defaultFit(t, net, during(200, 0, 1))
+	for week := 1.0; week < 30; week++ {
+		defaultFit(t, net, during(15, week, week+1))
+	}
+	if offset := net.Config().InputScale.Offsets()[1]; offset < 3 {
+		t.Errorf("the clock's scale is still centred on %v", offset)
+	}
+	wantR2(t, "the last week", net, during(200, 29, 30), 0.98)
+}
+
+func TestASecondFitGivesTheSameBitsAtAnyNumberOfWorkers(t *testing.T) {
+	skipLongFits(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	r := seeded(136)
+	learned, _ := mustLearn(t, Config{}, sectorRows(r, 301), briefly)
+	fitted := smallNetwork(Softmax, 3, 300, 3)
+	must(fitted.Fit(t.Context(), sectorRows(r, 301), briefly))
+	for _, net := range []*Network{learned, fitted} {
+		for _, rows := range []int{33, 205} {
+			data, one, three := sectorRows(r, rows), net.Clone(), net.Clone()
+			must(one.Fit(t.Context(), data, FitOptions{Epochs: 2, Workers: 1}))
+			must(three.Fit(t.Context(), data, FitOptions{Epochs: 2, Workers: 3}))
+			wantTwinNetworks(t, three, one)
+		}
 	}
 }
