@@ -24,7 +24,7 @@ type CSVOptions struct {
 	Targets []string
 
 	// Group is the column that gives Dataset.Groups, such as a customer or a month. Rows
-	// with the same text in it are one group. It is no input.
+	// with the same text in it, in any case, are one group. It is no input.
 	Group string
 
 	// Ignore lists columns to leave out. All other columns are inputs.

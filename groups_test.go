@@ -84,7 +84,7 @@ func TestEveryReaderGivesGroups(t *testing.T) {
 	}
 	seven, nine := 7, 9
 	records := must(FromRecords([]visit{{&nine, 1, 2}, {&seven, 2, 1}, {nil, 3, 5}, {&nine, 4, 4}}, "Y"))
-	const text = "X,Who,Y\n1,ann,2\n2,7,1\n3,,5\n4, ann ,4\n"
+	const text = "X,Who,Y\n1,ann,2\n2,7,1\n3,,5\n4, Ann ,4\n"
 	file := must(ReadCSV(strings.NewReader(text), CSVOptions{Group: "who"}))
 	net := must(New(Config{Layers: []int{1, 1}, Output: Linear, Features: file.Features, Classes: file.Classes}))
 	var decoded Dataset

@@ -21,7 +21,7 @@ func (t *tableReader) table(m *Model) (Table, error) {
 	table := Table{Table: celltext.Table{Rows: t.inputValues.size / len(t.inputs), Classes: t.namesOf(t.targets)}}
 	table.Inputs, table.Targets = t.inputValues.drain(), t.targetValues.drain()
 	if t.group >= 0 {
-		table.Groups = t.groups.drain()
+		table.Groups = t.groupTexts.Groups(t.groups.drain())
 	}
 	if err := t.resolveTexts(&table); err != nil {
 		return Table{}, err

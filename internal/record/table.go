@@ -199,9 +199,11 @@ func (g *gatherer) takeGroups(table *celltext.Table) error {
 	if c.tally == nil { // no record has a value
 		c.startTally()
 	}
-	for _, place := range c.cells {
-		table.Groups = append(table.Groups, int(place))
+	places := make([]int, len(c.cells))
+	for row, place := range c.cells {
+		places[row] = int(place)
 	}
+	table.Groups = c.tally.Groups(places)
 	return nil
 }
 
