@@ -187,13 +187,16 @@ type searchPlan struct {
 // planSearch chooses any recipe for the largest model, and deals the folds.
 func (c fitCall) planSearch(ctx context.Context, pool *parallel.Pool, largest *model, data Dataset) (plan searchPlan, err error) {
 	const folds = 5
-	l, err := inTime(ctx, c, func(ctx context.Context) (*lesson, error) { return c.newLesson(ctx, largest, data, outset{}) })
+	l, err := c.firstLesson(ctx, largest, data)
 	if err != nil {
 		return plan, err
 	}
 	plan.folds, err = inTime(ctx, c, func(ctx context.Context) ([][]int, error) {
+		if c.hasValidation() {
+			return nil, nil
+		}
 		task := l.task()
-		if canHoldOut, err := task.CanHoldOut(ctx); c.hasValidation() || !canHoldOut {
+		if canHoldOut, err := task.CanHoldOut(ctx); !canHoldOut {
 			return nil, err
 		}
 		return data.folds(ctx, folds, l.cfg.Seed)
@@ -210,7 +213,7 @@ func (c fitCall) planSearch(ctx context.Context, pool *parallel.Pool, largest *m
 	r, err := c.chooseRecipe(ctx, pool, l)
 	plan.recipe = formatSettings(r.Settings)
 	plan.fit = func(c fitCall, ctx context.Context, from *model, data Dataset) (*model, Report, error) {
-		l, err := inTime(ctx, c, func(ctx context.Context) (*lesson, error) { return c.newLesson(ctx, from, data, outset{}) })
+		l, err := c.firstLesson(ctx, from, data)
 		if err != nil {
 			return nil, Report{}, err
 		}
@@ -218,6 +221,11 @@ func (c fitCall) planSearch(ctx context.Context, pool *parallel.Pool, largest *m
 		return l.model, report, err
 	}
 	return plan, err
+}
+
+// firstLesson returns the lesson of a first fit, by the deadline.
+func (c fitCall) firstLesson(ctx context.Context, from *model, data Dataset) (*lesson, error) {
+	return inTime(ctx, c, func(ctx context.Context) (*lesson, error) { return c.newLesson(ctx, from, data, outset{}) })
 }
 
 // candidates returns a new network for each size, ascending.

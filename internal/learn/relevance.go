@@ -7,6 +7,7 @@ import (
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A relevance says how much each column matters, in proportion to a variance.
@@ -14,10 +15,7 @@ type relevance []float64
 
 // ranking returns the columns, the most relevant first.
 func (r relevance) ranking() []int {
-	order := make([]int, len(r))
-	for j := range order {
-		order[j] = j
-	}
+	order := span.Indexes(len(r))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r[b], r[a]) })
 	return order
 }

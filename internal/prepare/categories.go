@@ -56,12 +56,12 @@ func ChooseCategories(ctx context.Context, d Data, targets Table, columns []Colu
 		if i%rowsPerCheck == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		row, known := d.Row(d.Rows[i], buffer), uint64(0)
+		row, rowHash := d.Row(d.Rows[i], buffer), uint64(0)
 		hash := func() uint64 {
-			if known == 0 {
-				known = random.Mix(random.Hash(row)) + random.Hash(targets.Stored(d.Rows[i]))
+			if rowHash == 0 {
+				rowHash = random.Mix(random.Hash(row)) + random.Hash(targets.Stored(d.Rows[i]))
 			}
-			return known
+			return rowHash
 		}
 		for _, f := range e.withCategories {
 			if x := row[f.column]; !math.IsNaN(x) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A number that follows a long tail in proportion, as a bill follows an amount, is better learned
@@ -25,7 +26,7 @@ const (
 // and the error is that of ctx.
 func (p *Profile) Straighten(ctx context.Context, s *prepare.Scale, r Rows) error {
 	t := p.scaled()
-	bent := slices.DeleteFunc(indexes(len(t.Columns)), func(j int) bool {
+	bent := slices.DeleteFunc(span.Indexes(len(t.Columns)), func(j int) bool {
 		c, seen := s.Column(j), t.Ranges[j]
 		return s.Ignores(j) || seen.Min > seen.Max || c.IsLinearAt(seen.Min) && c.IsLinearAt(seen.Max)
 	})
@@ -33,7 +34,7 @@ func (p *Profile) Straighten(ctx context.Context, s *prepare.Scale, r Rows) erro
 		return nil
 	}
 	rows, weights := r.Inputs.Pick(tailRows)
-	answers := r.Targets.Gather(rows, indexes(min(r.Targets.Columns, mostTargets)), false)
+	answers := r.Targets.Gather(rows, span.Indexes(min(r.Targets.Columns, mostTargets)), false)
 	for _, y := range answers {
 		hideWild(y)
 	}

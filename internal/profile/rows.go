@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // This file adds a whole table of rows.
@@ -51,7 +52,7 @@ func (t *Table) addRows(ctx context.Context, d prepare.Data, stats []prepare.Sta
 		return nil
 	}
 	rows, weights := d.Pick(rowsPerValue * t.size)
-	for group := range slices.Chunk(indexes(len(t.Columns)), columnsAtOnce) {
+	for group := range slices.Chunk(span.Indexes(len(t.Columns)), columnsAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -70,14 +71,6 @@ func (t *Table) addRows(ctx context.Context, d prepare.Data, stats []prepare.Sta
 		}
 	}
 	return nil
-}
-
-func indexes(count int) []int {
-	all := make([]int, count)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // merge makes c's sample one of both its own values and some news, in proportion to the rows

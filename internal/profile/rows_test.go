@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // addColumn adds a table of one input.
 func addColumn(t *testing.T, p *Profile, values []float64) {
-	d := prepare.Data{Table: prepare.NewTable(values, len(values), 1), Rows: indexes(len(values))}
+	d := prepare.Data{Table: prepare.NewTable(values, len(values), 1), Rows: span.Indexes(len(values))}
 	stats, err := prepare.Describe(d.Table, nil, prepare.Scale{})
 	if err == nil {
 		err = p.AddRows(t.Context(), prepare.NewEncoder(prepare.Scale{}, nil, 1), Rows{Inputs: d, InputStats: stats})

@@ -7,6 +7,7 @@ import (
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A class that several cells mark together hardly ever comes up among drawn rows, and would be
@@ -28,10 +29,13 @@ func goals(s *engine.Samples) (classes []int) {
 // climb moves some of the answered rows of s, whose targets are the chances of classes.
 func (p Past) climb(ctx context.Context, pool *parallel.Pool, s *engine.Samples, drawers []drawer, r *rand.Rand) {
 	classes := goals(s)
+	if len(classes) == 0 {
+		return
+	}
 	rows := s.Rows[:len(classes)]
 	moves := &engine.Samples{
 		Inputs: prepare.NewTable(make([]float64, len(rows)*len(drawers)), len(rows), len(drawers)),
-		Rows:   indexes(len(rows)),
+		Rows:   span.Indexes(len(rows)),
 	}
 	for range climbingRounds {
 		for i, row := range rows {
@@ -42,7 +46,7 @@ func (p Past) climb(ctx context.Context, pool *parallel.Pool, s *engine.Samples,
 				cells[j] = drawers[j].alone(r)
 			}
 		}
-		if len(rows) == 0 || !p.answer(ctx, pool, moves) {
+		if !p.answer(ctx, pool, moves) {
 			return
 		}
 		for i, row := range rows {

@@ -9,6 +9,7 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // This file finds where the new rows and the earlier ones lie apart. Each input, and the class, sorts
@@ -50,7 +51,7 @@ func (p Past) compare(ctx context.Context, r *Rehearsal, news *engine.Samples) e
 	}
 
 	fields := p.Net.Frame().Inputs.Fields
-	for some := range slices.Chunk(indexes(len(fields)), columnsAtOnce) {
+	for some := range slices.Chunk(span.Indexes(len(fields)), columnsAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -153,7 +154,7 @@ func (p Past) IsInOtherUnits(news *engine.Samples) bool {
 		return sorted[len(sorted)/10], sorted[len(sorted)-1-len(sorted)/10]
 	}
 	lead := 0 // of the inputs that lie apart, over those that do not
-	for j, cells := range news.InputData().Gather(random.Spread(news.Rows, mostRows), indexes(len(inputs)), false) {
+	for j, cells := range news.InputData().Gather(random.Spread(news.Rows, mostRows), span.Indexes(len(inputs)), false) {
 		cells = slices.DeleteFunc(cells, math.IsNaN)
 		if len(cells) == 0 || len(inputs[j].Values) == 0 {
 			lead--

@@ -11,6 +11,7 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/profile"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A drawer draws cells that are distributed as one column of the earlier rows was.
@@ -29,7 +30,7 @@ func newDrawer(p *profile.Profile, f *prepare.Field, j int, cells []float64) dra
 		return newCategoryDrawer(&p.Inputs.Columns[j], f, cells)
 	}
 	d := &numberDrawer{profile: p, column: j, ranks: make([]rankRange, len(cells))}
-	order := indexes(len(cells))
+	order := span.Indexes(len(cells))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(cells[a], cells[b]) }) // gaps come first
 	for from, to := 0, 1; from < len(order); to++ {
 		if to < len(order) && cmp.Compare(cells[order[from]], cells[order[to]]) == 0 {

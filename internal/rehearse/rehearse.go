@@ -18,6 +18,7 @@ import (
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/profile"
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // A Past is a trained network, and the profile of its rows.
@@ -53,6 +54,10 @@ const (
 // that of ctx.
 func (p Past) Draw(ctx context.Context, pool *parallel.Pool, news *engine.Samples,
 	worth Worth, keepsWeights bool, seed uint64) (*Rehearsal, error) {
+	if spec := p.Net.Spec(); spec.LogAnswers { // a target is a chance, not its logarithm
+		spec.LogAnswers = false
+		p.Net = p.Net.CloneAs(spec)
+	}
 	donors := random.Spread(news.Rows, mostCompared)
 	drawers, err := p.drawers(ctx, news, donors)
 	if err != nil {
@@ -82,7 +87,7 @@ func (p Past) Draw(ctx context.Context, pool *parallel.Pool, news *engine.Sample
 // drawers returns the drawer for each input. Its error is that of ctx.
 func (p Past) drawers(ctx context.Context, news *engine.Samples, donors []int) (drawers []drawer, err error) {
 	fields := p.Net.Frame().Inputs.Fields
-	for some := range slices.Chunk(indexes(len(fields)), columnsAtOnce) {
+	for some := range slices.Chunk(span.Indexes(len(fields)), columnsAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -109,9 +114,7 @@ func drawRow(cells []float64, drawers []drawer, donor int, r *rand.Rand) {
 
 // answer gives some rows the network's answers as their targets, and reports whether it could.
 func (p Past) answer(ctx context.Context, pool *parallel.Pool, s *engine.Samples) bool {
-	spec := p.Net.Spec()
-	spec.LogAnswers = false
-	answers, err := p.Net.CloneAs(spec).Answers(ctx, pool, s)
+	answers, err := p.Net.Answers(ctx, pool, s)
 	if err != nil {
 		return false
 	}
@@ -149,12 +152,4 @@ func (r *Rehearsal) Beside(news *engine.Samples) (all *engine.Samples, rehearsed
 		rehearsed = append(rehearsed, holdout.Rehearsed{Donor: r.donors[row], IsUncovered: r.isUncovered[row]})
 	}
 	return all, rehearsed
-}
-
-func indexes(count int) []int {
-	all := make([]int, count)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

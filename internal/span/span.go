@@ -15,6 +15,15 @@ func First(n int) Range { return Range{0, n} }
 // Len returns the number of indexes.
 func (r Range) Len() int { return r.To - r.From }
 
+// Indexes returns 0 to n−1, in a new slice.
+func Indexes(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 // Pieces yields r in consecutive pieces of at most the given size.
 func (r Range) Pieces(size int) iter.Seq[Range] {
 	return func(yield func(Range) bool) {

@@ -3,6 +3,8 @@ package strata
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/backprop/backprop/internal/span"
 )
 
 // This file divides rows that must stay with their group.
@@ -122,20 +124,14 @@ func (t Targets) splitGroups(share float64, seed uint64) []bool {
 // as they are.
 func Join(groups []int, count int, rows, originals []int) []int {
 	if groups == nil {
-		own := make([]int, count)
-		for row := range own {
-			own[row] = row
-		}
+		own := span.Indexes(count)
 		for i, row := range rows {
 			own[row] = originals[i]
 		}
 		return own
 	}
 	joined, count := groupIndexes(groups)
-	parents := make([]int, count) // a forest of disjoint sets
-	for group := range parents {
-		parents[group] = group
-	}
+	parents := span.Indexes(count) // a forest of disjoint sets
 	root := func(group int) int {
 		for parents[group] != group {
 			parents[group] = parents[parents[group]]

@@ -11,6 +11,7 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // Each side of a column's median is walked outwards. Where a value lies so many times as far out as
@@ -36,13 +37,9 @@ type Earlier struct {
 func WildRows(ctx context.Context, s *engine.Samples, columns []prepare.Column, earlier Earlier) ([]int, error) {
 	const columnsAtOnce = 8 // a cache line
 	var wild []int
-	for first := 0; first < s.Targets.Columns; first += columnsAtOnce {
+	for some := range slices.Chunk(span.Indexes(s.Targets.Columns), columnsAtOnce) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
-		}
-		var some []int
-		for j := first; j < min(first+columnsAtOnce, s.Targets.Columns); j++ {
-			some = append(some, j)
 		}
 		for k, values := range s.TargetData().Gather(s.Rows, some, false) {
 			var sample []float64
