@@ -38,7 +38,8 @@ type FitOptions struct {
 
 	// Restarts is the number of further fits, each from new random weights. The best
 	// is kept: by its loss on Validation if there is one, else by the objective. A
-	// start that reaches TargetLoss is the last, and is the one kept.
+	// start that reaches TargetLoss is the last, and is the one kept. It does not
+	// apply to a second default fit that goes on from the present weights.
 	Restarts int
 
 	// TimeBudget ends the whole call after about this long and keeps the result. If it is
