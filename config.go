@@ -78,6 +78,21 @@ type Config struct {
 	// rows or more. Those that are listed here always stay.
 	Columns []Column
 
+	// Label names the column that holds the classes in a file, for [Network.ReadCSV].
+	Label string `json:",omitempty"`
+
+	// Formats says, by name, how the text of an input or a numeric target is written, so
+	// that [Network.Row] and Network.ReadCSV read it as in training. A column of plain
+	// numbers needs none, and one with no name is called by its place, from "#1".
+	//
+	//	"1,234.5" "1.234,5" "1234,5"  the marks of numbers
+	//	"1234 kg" "1,234.5 $"         likewise, and their unit
+	//	"day-first" "month-first"     dates such as 01/02/2024; "year-first" is 24-02-01
+	//	"date"                        dates that can be read in only one way
+	//
+	// Fit takes a missing Label and missing Formats from its data.
+	Formats map[string]string `json:",omitempty"`
+
 	// Codes, if not empty, gives each class the outputs that stand for it, such as
 	// several bits or those of [OneHot]. Fit then trains each row towards the code
 	// of its class, and the answer is the class with the nearest code. Classes
@@ -262,7 +277,7 @@ func (c *Config) checkNames() error {
 		return errorf(ErrShape, "Config.Classes has %d names for %d outputs", n, c.outputs())
 	}
 	return cmp.Or(checkNames("Config.Features", c.Features), checkNames("Config.Classes", c.Classes),
-		checkColumns("Config.Columns", c.Columns, c.inputs()))
+		checkColumns("Config.Columns", c.Columns, c.inputs()), checkNotation("Config", c.Label, c.Formats))
 }
 
 func (c *Config) checkCodes() error {
@@ -298,6 +313,7 @@ func (c Config) clone() Config {
 	c.Layers, c.PerLayer = slices.Clone(c.Layers), slices.Clone(c.PerLayer)
 	c.Features, c.Classes = slices.Clone(c.Features), slices.Clone(c.Classes)
 	c.Columns = cloneColumns(c.Columns)
+	c.Formats = maps.Clone(c.Formats)
 	c.Codes = maps.Clone(c.Codes)
 	for class, code := range c.Codes {
 		c.Codes[class] = slices.Clone(code)

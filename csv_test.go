@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 // describeCSV returns what ReadCSV makes of text, on one line.
@@ -52,15 +53,13 @@ func TestReadCSVSampleFiles(t *testing.T) {
 		}
 		return string(text)
 	}
-	for _, name := range strings.Fields("clean.csv excel-semicolon.csv title.csv pandas-index.csv quoted.csv aligned.txt repeated-header.csv") {
+	for _, name := range strings.Fields("clean.csv excel-semicolon.csv title.csv pandas-index.csv quoted.csv aligned.txt repeated-header.csv thousands.csv") {
 		checkCSVReads(t, file(name), CSVOptions{}, same)
 	}
 	checkCSVReads(t, file("no-header.tsv"), CSVOptions{}, "[]"+rows)
-	checkCSVReads(t, file("thousands.csv"), CSVOptions{Decimal: '.'}, same)
 	checkCSVReads(t, file("label-case.csv"), CSVOptions{Classes: []string{"high", "low", "mid"}}, same)
 	for name, parts := range map[string]string{
 		"ragged.csv":            "line 5 has 3 cells, not 4",
-		"thousands.csv":         `line 2, column "mass"|Decimal`,
 		"label-case.csv":        `"low"|"Low"|only in case|Classes`,
 		"stray-text-target.csv": `line 5, column "mass"`,
 		"utf16.tsv":             "is UTF-16|as UTF-8",
@@ -78,6 +77,7 @@ func TestReadCSVRawFiles(t *testing.T) {
 			" [900] [{[] true 0} {[no yes] false 0} {[east north south] true 0}]"),
 		"raw/booleans.csv":        "[weight member paid] [cost] 3 rows, from [1.5 1 0] [3] []",
 		"raw/dates.csv":           "[day rain] [rides] 4 rows, from [1.6145568e+09 0] [410] []",
+		"raw/money.csv":           "[price discount] [high low mid] 4 rows, from [1200 5] [0 1 0] []",
 		"raw/id.csv":              "[length] [a b] 6 rows, from [5] [1 0] []",
 		"raw/label-first.csv":     "[px1 px2 px3] [label] 4 rows, from [0 200 0] [7] []",
 		"raw/second-title.csv":    "[heat damp] [dry wet] 4 rows, from [29 57] [1 0] []",
@@ -98,7 +98,6 @@ func TestReadCSVRawFiles(t *testing.T) {
 	checkCSVReads(t, file("raw/damaged-last-row.csv"), CSVOptions{DropLines: []int{5}}, "[a b][y][1 2][3][4 5][7][7 8][9]")
 	for name, parts := range map[string]string{
 		"stray-word.csv":       `line 4, column "length"|DropLines|Categorical`,
-		"money.csv":            `column "price"`,
 		"damaged-last-row.csv": "line 5|DropLines",
 	} {
 		checkCSVRefuses(t, file("raw/"+name), CSVOptions{}, ErrFormat, parts)
@@ -117,11 +116,15 @@ func TestNetworkReadCSV(t *testing.T) {
 	if cfg := net.Config(); cfg.Columns[1].Categories[0] == "" || cfg.Features[0] == "" {
 		t.Error("the data set shares its lists with the network")
 	}
-	got = must(net.ReadCSV(strings.NewReader("paid,count\nyes,1\n"), CSVOptions{}))
+	got = must(net.ReadCSV(strings.NewReader("count,age,region,paid\n1,,,yes\n"), CSVOptions{}))
 	if fmt.Sprint(got.Inputs.data, got.Classes, got.Targets.data) != "[NaN NaN 1] [no yes] [0 1]" {
 		t.Errorf("got %v", got)
 	}
-	for text, kind := range map[string]error{"age,region\n1,north\n": ErrShape, "age,count\n1,many\n": ErrFormat, "age,count\n1,\n": ErrValue} {
+	for text, kind := range map[string]error{
+		"age,region\n1,north\n":       ErrShape,
+		"age,region,count\n1,,many\n": ErrFormat,
+		"age,region,count\n1,,\n":     ErrValue,
+	} {
 		if _, err := net.ReadCSV(strings.NewReader(text), CSVOptions{}); !errors.Is(err, kind) || !strings.Contains(err.Error(), `"count"`) {
 			t.Errorf("%q: got %v, want %v", text, err, kind)
 		}
@@ -140,6 +143,7 @@ func TestReadCSVRefusesBadOptions(t *testing.T) {
 		"Separator":           {Separator: '"'},
 		"Decimal":             {Decimal: ';'},
 		"Header":              {Header: 9},
+		"DateOrder":           {DateOrder: 9},
 		"DropLines":           {DropLines: []int{0}},
 		`Categorical|"z"`:     {Categorical: []string{"z"}},
 		"SkipLines":           {SkipLines: -1},
@@ -163,6 +167,21 @@ func TestHeaderText(t *testing.T) {
 		text, err := want.MarshalText()
 		if err != nil || got.UnmarshalText(text) != nil || got != want || string(text) != want.String() {
 			t.Errorf("%v came back as %v", want, got)
+		}
+	}
+}
+
+func TestDateOrderSettlesDates(t *testing.T) {
+	for text, want := range map[string]time.Time{
+		"DayFirst":   time.Date(2003, 2, 1, 0, 0, 0, 0, time.UTC),
+		"MonthFirst": time.Date(2003, 1, 2, 0, 0, 0, 0, time.UTC),
+		"YearFirst":  time.Date(2001, 2, 3, 0, 0, 0, 0, time.UTC),
+	} {
+		var order DateOrder
+		noError(t, order.UnmarshalText([]byte(text)))
+		d := must(ReadCSV(strings.NewReader("due,y\n01/02/03,1\n"), CSVOptions{DateOrder: order}))
+		if d.Inputs.At(0, 0) != float64(want.Unix()) || string(must(order.MarshalText())) != text {
+			t.Errorf("%v gives %v", order, d.Inputs)
 		}
 	}
 }

@@ -5,13 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"unicode/utf8"
 
-	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/strata"
+	"github.com/backprop/backprop/internal/tabulate"
 	"github.com/backprop/backprop/internal/tidy"
 )
 
@@ -40,17 +41,39 @@ type Dataset struct {
 	// Columns says which inputs hold categories or may have gaps. It has an entry
 	// for each input, or none if all are plain numbers.
 	Columns []Column
+
+	// Label and Formats say how a file or records wrote the table; see [Config]. The
+	// readers set them.
+	Label   string            `json:",omitempty"`
+	Formats map[string]string `json:",omitempty"`
 }
 
 // newDataset adopts a table that was read from text or records.
-func newDataset(t celltext.Table) Dataset {
-	d := Dataset{Inputs: NewMatrix(t.Rows, len(t.Columns), t.Inputs), Features: t.Features, Classes: t.Classes, Groups: t.Groups}
+func newDataset(t tabulate.Table) Dataset {
+	d := Dataset{Inputs: NewMatrix(t.Rows, len(t.InputFields), t.Inputs), Classes: t.Classes, Groups: t.Groups}
 	if len(t.Targets) > 0 {
 		d.Targets = NewMatrix(t.Rows, len(t.Targets)/t.Rows, t.Targets)
 	}
-	if slices.ContainsFunc(t.Columns, func(c celltext.Column) bool { return c.Optional || len(c.Categories) > 0 }) {
-		for _, column := range t.Columns {
-			d.Columns = append(d.Columns, Column{Categories: column.Categories, Optional: column.Optional})
+	for _, f := range t.InputFields {
+		d.Features = append(d.Features, f.Name)
+		d.Columns = append(d.Columns, Column{Categories: f.Categories, Optional: f.HasGaps})
+	}
+	for _, f := range t.TargetFields {
+		if t.Classes != nil {
+			d.Label = f.Name
+		} else if f.Name != "" {
+			d.Classes = append(d.Classes, f.Name)
+		}
+	}
+	if !slices.ContainsFunc(d.Features, func(name string) bool { return name != "" }) {
+		d.Features = nil
+	}
+	if !slices.ContainsFunc(d.Columns, Column.isSpecial) {
+		d.Columns = nil
+	}
+	for place, f := range slices.Concat(t.InputFields, t.TargetFields) {
+		if !f.Format.IsPlain() {
+			d.Formats = withFormat(d.Formats, formatKey(f.Name, place), f.Format.String())
 		}
 	}
 	return d
@@ -84,7 +107,7 @@ func (d Dataset) check() error {
 		return errorf(ErrValue, "Dataset.RowWeights sum to %v; the sum must be finite and above zero", total)
 	}
 	return cmp.Or(checkNames("Dataset.Features", d.Features), checkNames("Dataset.Classes", d.Classes),
-		checkColumns("Dataset.Columns", d.Columns, d.Inputs.cols))
+		checkColumns("Dataset.Columns", d.Columns, d.Inputs.cols), checkNotation("Dataset", d.Label, d.Formats))
 }
 
 // sharesOneColumn reports whether d names two classes in one target column.
@@ -375,6 +398,8 @@ func (d Dataset) subset(rows []int) Dataset {
 		Features: slices.Clone(d.Features),
 		Classes:  slices.Clone(d.Classes),
 		Columns:  cloneColumns(d.Columns),
+		Label:    d.Label,
+		Formats:  maps.Clone(d.Formats),
 	}
 	if len(d.RowWeights) != 0 {
 		part.RowWeights = make([]float64, len(rows))

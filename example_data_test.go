@@ -7,6 +7,7 @@ import (
 	"log"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/backprop/backprop"
 )
@@ -59,6 +60,31 @@ func ExampleReadCSV_textAndGaps() {
 	// smoker: {Categories:[no yes] Optional:false Hashed:0}
 	// since: {Categories:[] Optional:false Hashed:0}
 	// NaN true
+}
+
+// Dates and amounts become numbers. A network remembers how they were written.
+func ExampleReadCSV_datesAndAmounts() {
+	const file = `sold,area,rooms,price
+01/02/2024,80 m²,2,"$210,000"
+05/03/2024,95 m²,3,
+07/03/2024,55 m²,1,"$150,500"
+`
+	_, err := backprop.ReadCSV(strings.NewReader(file), backprop.CSVOptions{DropMissingTargets: true})
+	fmt.Println(err)
+
+	data, err := backprop.ReadCSV(strings.NewReader(file), backprop.CSVOptions{
+		DateOrder:          backprop.DayFirst,
+		DropMissingTargets: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(time.Unix(int64(data.Inputs.At(0, 0)), 0).UTC().Format(time.DateOnly), data.Inputs.At(0, 1), data.Targets.At(1, 0))
+	fmt.Println(data.Formats)
+	// Output:
+	// backprop: bad file: line 2, column "sold": "01/02/2024" could be day-first or month-first, and so could every date of the column; set CSVOptions.DateOrder
+	// 2024-02-01 80 150500
+	// map[area:1234 m² price:1,234.5 $ sold:day-first]
 }
 
 func ExampleCategory() {

@@ -13,8 +13,8 @@ import (
 var layers = [][]string{
 	{"span", "random", "category", "modelfile", "render", "correlate"},
 	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
-	{"matmul", "prepare", "optimize", "csvtable", "record"},
-	{"engine", "onnx", "gocode", "profile"},
+	{"matmul", "prepare", "optimize", "tabulate"},
+	{"engine", "onnx", "gocode", "profile", "csvtable", "record"},
 	{"testrows"},
 	{"train", "holdout", "tidy"},
 	{"recipe", "learn", "rehearse"},

@@ -72,6 +72,7 @@ func (c fitCall) newLesson(ctx context.Context, from *model, data Dataset, start
 // takeRows gives l the names and the columns of some data, and lines its rows up.
 func (l *lesson) takeRows(data Dataset, isUntouched bool) (err error) {
 	l.cfg.adoptNames(data)
+	l.cfg.adoptNotation(data)
 	if err := l.cfg.adoptColumns(data, isUntouched); err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (l *lesson) takeRows(data Dataset, isUntouched bool) (err error) {
 }
 
 func (l *lesson) addValidation(ctx context.Context, data Dataset) (err error) {
-	l.validation, err = l.cfg.samples(data)
+	l.validation, err = l.samples(&l.cfg, data)
 	if err != nil {
 		return inValidation(err)
 	}

@@ -2,8 +2,10 @@ package backprop
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/engine"
 )
 
@@ -24,16 +26,30 @@ func (c *Config) lineUp(d Dataset) (s *engine.Samples, err error) {
 	if s.Targets.Arrange, err = c.matchClasses(d); err != nil {
 		return nil, err
 	}
+	if err := c.matchUnits(d); err != nil {
+		return nil, err
+	}
 	return s, c.checkUnused(s)
 }
 
-// samples is lineUp and then use of all rows, for a network whose scaling is final.
-func (c *Config) samples(d Dataset) (*engine.Samples, error) {
-	s, err := c.lineUp(d)
+// samples is lineUp and then use of all rows, for a model whose scaling is final. cfg is its
+// configuration, perhaps with more names. A gap that d declares is filled as Row fills it.
+func (m *model) samples(cfg *Config, d Dataset) (*engine.Samples, error) {
+	s, err := cfg.lineUp(d)
 	if err != nil {
 		return nil, err
 	}
-	return s.Use(c.spec(), s.Rows), nil
+	columns, _ := cfg.arrangeColumns(d) // lineUp has met any error
+	standIns := map[int]float64{}
+	for j, column := range columns {
+		if standIn, err := m.gap(j); err == nil && column.Optional && !math.IsNaN(standIn) {
+			standIns[j] = standIn
+		}
+	}
+	if len(standIns) > 0 {
+		s.Inputs = s.Inputs.Filling(standIns)
+	}
+	return s.Use(cfg.spec(), s.Rows), nil
 }
 
 // adoptNames gives c the names of d where it has none.
@@ -65,7 +81,7 @@ func (c *Config) matchFeatures(d Dataset) (arrangement, error) {
 		}
 		return nil, nil
 	}
-	places, err := placeNames("feature", d.Features, c.Features, false)
+	places, err := placeNames("feature", respell(d.Features, c.Features), c.Features, false)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +137,9 @@ func (c *Config) matchClasses(d Dataset) (arrangement, error) {
 		}, err
 	case named:
 		mayLack := len(d.Classes) < len(c.Classes) && (c.Output.isSoftmax() || isOneHot(d.Targets))
+		if c.Label == "" && d.Label == "" && c.scalesTargets() {
+			d.Classes = respell(d.Classes, c.Classes)
+		}
 		places, err := placeNames("class or target", d.Classes, c.Classes, mayLack)
 		return scatter(places, c.outputs()), err
 	case d.Targets.cols != c.outputs():
@@ -184,6 +203,20 @@ func (d *Dataset) classOf(row []float64) (class int, ok bool) {
 	}
 	class = largest(row)
 	return class, row[class] > 0 && !slices.Contains(row[class+1:], row[class])
+}
+
+// respell returns the names of a data set's columns as the network spells them: annual_income for AnnualIncome.
+func respell(data, network []string) []string {
+	if slices.Equal(data, network) {
+		return data
+	}
+	data = slices.Clone(data)
+	for i, found := range celltext.Match(network, data) {
+		if len(found) == 1 {
+			data[found[0]] = network[i]
+		}
+	}
+	return data
 }
 
 // placeNames returns the index among the network's names of each of the data's.

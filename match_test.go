@@ -123,6 +123,11 @@ func TestFeaturesAreMatched(t *testing.T) {
 		t.Errorf("the network has the names %q and %q", cfg.Features, cfg.Classes)
 	}
 	wantFitRefused(t, net, reordered(data, []int{0, 1, 2, 3, 4, 5, 6, 7, 9}, []int{0}), opts, ErrShape, `the network has the feature "i"`)
-	data.Features[3] = "d\n"
-	wantFitRefused(t, net, data, opts, ErrShape, `the data has the feature "d\n"`, "and 2 more")
+	respelt := reordered(data, []int{1, 0, 2, 3, 4, 5, 6, 7, 8, 9}, []int{0})
+	respelt.Features[0], respelt.Classes = "B_", []string{"Price"}
+	if got, want := must(net.Evaluate(respelt)), must(net.Evaluate(data)); got.RMSE != want.RMSE {
+		t.Errorf("names in another spelling give the error %v, not %v", got.RMSE, want.RMSE)
+	}
+	data.Features[3] = "d\nx"
+	wantFitRefused(t, net, data, opts, ErrShape, `the data has the feature "d\nx"`, "and 2 more")
 }

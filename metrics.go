@@ -132,7 +132,7 @@ func (s *scorecard) add(ctx context.Context, workers int, m *model, data Dataset
 func (m *model) samplesToScore(data Dataset) (*Config, *engine.Samples, error) {
 	cfg := m.cfg.settled()
 	cfg.adoptNames(data)
-	rows, err := cfg.samples(data)
+	rows, err := m.samples(&cfg, data)
 	return &cfg, rows, err
 }
 

@@ -90,6 +90,8 @@ var onnxOps = activationColumn(func(a *activationInfo) string { return a.onnxOp 
 type onnxNotes struct {
 	Features     []string             `json:"features,omitempty"`
 	Classes      []string             `json:"classes,omitempty"`
+	Label        string               `json:"label,omitempty"`
+	Formats      map[string]string    `json:"formats,omitempty"`
 	Codes        map[string][]float64 `json:"codes,omitempty"`
 	Loss         Loss                 `json:"loss"`
 	LearningRate float64              `json:"learningRate"`
@@ -133,6 +135,7 @@ func toONNX(c Config, weights []float64) (m *onnx.Model, err error) {
 		m.Activations = append(m.Activations, onnxOps[c.activation(layer)])
 	}
 	notes := onnxNotes{Features: c.Features, Classes: c.Classes, Codes: c.Codes, Loss: c.Loss, LearningRate: c.LearningRate, Slope: c.Slope, Seed: c.Seed}
+	notes.Label, notes.Formats = c.Label, c.Formats
 	if in := c.InputScale.steps; in.Tails != nil || in.Knots != nil || len(c.Columns) > 0 {
 		m.Encoder, notes.InputScale, notes.Columns = c.encoder(), c.InputScale, c.Columns
 	} else {
@@ -152,6 +155,7 @@ func fromONNX(m *onnx.Model, notes onnxNotes) (*model, error) {
 		Layers: m.Layers, Slope: m.Slope, NoBias: m.NoBias, Float32: m.Float32,
 		InputScale: cmp.Or(notes.InputScale, &Normalizer{steps: m.Input}), Columns: notes.Columns,
 		Features: notes.Features, Classes: notes.Classes, Codes: notes.Codes, Loss: notes.Loss, LearningRate: notes.LearningRate, Seed: notes.Seed,
+		Label: notes.Label, Formats: notes.Formats,
 	}
 	if m.Labels != nil {
 		c.Classes = m.Labels

@@ -1,8 +1,10 @@
 package backprop
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 )
 
@@ -50,5 +52,41 @@ func TestOutsideKnowsTheCategoriesThatRowsHad(t *testing.T) {
 	}
 	if got != "[][0 1][][0]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// The columns have typical values of 5 and 0 exactly, which real rows have too.
+func TestOutsideReportsAGapThatWasFilled(t *testing.T) {
+	var records []map[string]any
+	for i := range 330 {
+		records = append(records, map[string]any{"a": 4 + i%3, "b": i%5 - 2, "shop": []string{"p", "q"}[i%2], "y": i % 3})
+	}
+	d := must(FromRecords(records, "y"))
+	net := must(New(Config{Layers: []int{3, 4, 1}, Output: Linear}))
+	must(net.Fit(t.Context(), d, FitOptions{Optimizer: LBFGS{}, Epochs: 20}))
+	for _, net := range []*Network{net, reloaded(t, net)} {
+		typical := must(net.Row(map[string]any{"a": 5, "b": 0, "shop": "p"}))
+		filled := must(net.Row(map[string]any{"a": nil, "b": nil, "shop": nil}))
+		fromFile := must(net.ReadCSV(strings.NewReader("a,b,shop\nNA,,?\n"), CSVOptions{})).Inputs.Row(0)
+		wantClose(t, "the typical values", filled[:2], typical[:2], 1e-9)
+		if got := fmt.Sprint(must(net.Outside(typical)), must(net.Outside(filled)), must(net.Outside(fromFile))); got != "[] [0 1 2] [0 1 2]" {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestScoresFillTheGapsThatADataSetDeclares(t *testing.T) {
+	train := must(ReadCSV(strings.NewReader("a,shop,y\n"+strings.Repeat("1,p,2\n2,q,5\n3,p,4\n5,q,8\n6,p,7\n7,q,10\n", 3)), CSVOptions{}))
+	const file = "shop,a,y\np,1,2\nq,,6\n,3,4\n"
+	test := must(ReadCSV(strings.NewReader(file), CSVOptions{}))
+	net := must(New(Config{Layers: []int{2, 4, 1}, Output: Linear}))
+	must(net.Fit(t.Context(), train, FitOptions{Validation: test}))
+	got, want := must(net.Evaluate(test)), must(net.Evaluate(must(net.ReadCSV(strings.NewReader(file), CSVOptions{}))))
+	if got.Rows != 3 || got.RMSE != want.RMSE || len(must(net.Importance(test))) != 2 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	test.Columns[1].Optional = false
+	if _, err := net.Evaluate(test); !errors.Is(err, ErrValue) {
+		t.Errorf("a NaN that nothing declares gave %v", err)
 	}
 }

@@ -2,9 +2,7 @@ package backprop
 
 import (
 	"fmt"
-	"math"
 
-	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/record"
 )
 
@@ -49,18 +47,20 @@ func fromRecords(count int, at func(int) any, targets []string) (Dataset, error)
 
 // Row returns the inputs that a record holds, for [Network.Query], [Network.Classify]
 // and [Network.Train]. The record is a struct or a pointer to one, a map with string
-// keys, or url.Values. Its fields are matched to Config.Features by name, in any case
-// if none matches exactly; other fields are passed over. A struct's field is named by
-// its backprop tag, or else its json tag, or else its own name.
+// keys, or url.Values. Its fields are matched to Config.Features by name; if none matches
+// exactly, AnnualIncome serves for annual_income. Other fields are passed over. A struct's
+// field is named by its backprop tag, or else its json tag, or else its own name.
 //
 // A field holds a number, a bool, a time.Time or text, or a pointer to one, a sql.Null
-// type, a json.Number, a driver.Valuer or an encoding.TextMarshaler. Text is read as a
-// file's cell is, so "1.5", "true" and "2024-12-31" are numbers. A stray spelling of a
-// known category becomes that category, and a new category is no error.
+// type, a json.Number, an encoding.TextMarshaler or a driver.Valuer. Text is read as in
+// training, by Config.Formats: "1.5", "true" and "2024-12-31" are always numbers, and "$1,200"
+// and "01/02/2024" are in a column that had such. A stray spelling of a known category becomes
+// that category, and a new category is no error.
 //
-// Nil, null and text such as "" or "NA" are gaps: NaN in an Optional column, and in any
-// other a new category or the number that was typical in training. An absent field gives
-// [ErrShape] unless its column is Optional, and one of the wrong type gives [ErrValue].
+// Nil, null and text such as "" or "NA" are gaps: NaN in an Optional column, and in any other
+// a new category or the number that was typical in training, which [Network.Outside] reports.
+// A map or a form may leave an Optional field out. Any other absent field gives [ErrShape], and
+// one of the wrong type gives [ErrValue].
 func (n *Network) Row(record any) ([]float64, error) {
 	for {
 		reader, err := n.currentReader()
@@ -123,30 +123,7 @@ func (n *Network) fillGaps(row []float64, reader *recordReader) (filled bool, er
 	if !reader.suits(&s.model.cfg) {
 		return false, nil
 	}
-	for j, v := range row {
-		if math.IsNaN(v) {
-			if row[j], err = s.model.gap(j); err != nil {
-				return false, err
-			}
-		}
-	}
-	return true, nil
-}
-
-// textInputs describes the inputs to the readers of files and records.
-func (c *Config) textInputs() []celltext.Input {
-	inputs := make([]celltext.Input, c.inputs())
-	for j := range inputs {
-		column := columnAt(c.Columns, j)
-		inputs[j] = celltext.Input{Known: celltext.NewKnown(column.Categories), Optional: column.Optional}
-		if inputs[j].Known == nil && column.isCategorical() {
-			inputs[j].Known = celltext.Unlisted()
-		}
-		if len(c.Features) > 0 {
-			inputs[j].Name = c.Features[j]
-		}
-	}
-	return inputs
+	return true, s.model.fillGaps(row)
 }
 
 func recordError(err error) error {

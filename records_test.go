@@ -106,7 +106,7 @@ func TestLoadedNetworkFillsGapsThatTrainingLacked(t *testing.T) {
 	if joined := time.Unix(int64(want[4]), 0); joined.UTC().Year() != 2021 {
 		t.Errorf("the typical date is %v", joined)
 	}
-	file := must(loaded.ReadCSV(strings.NewReader("joined,smoker,zip,region\nNA,false,,north\n"), CSVOptions{}))
+	file := must(loaded.ReadCSV(strings.NewReader("joined,smoker,zip,region,age\nNA,false,,north,\n"), CSVOptions{}))
 	for _, row := range [][]float64{must(loaded.Row(object)), file.Inputs.Row(0)} {
 		if p := must(loaded.Classify(row)); fmt.Sprint(row) != fmt.Sprint(want) || p != must(fitted.Classify(want)) || p.Name != "high" {
 			t.Errorf("got %v and %+v, want %v", row, p, want)

@@ -2,6 +2,7 @@ package backprop
 
 import (
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/backprop/backprop/internal/modelfile"
@@ -69,8 +70,12 @@ func scaleHeaderOf(n *Normalizer) scaleHeader {
 // checkSavable refuses what New accepts but Load would not.
 func checkSavable(c Config) error {
 	total := int64(0)
-	for _, column := range append(slices.Clone(c.Columns), Column{Categories: c.Features}, Column{Categories: c.Classes}) {
-		for _, name := range column.Categories {
+	lists := [][]string{c.Features, c.Classes, c.notation()}
+	for _, column := range c.Columns {
+		lists = append(lists, column.Categories)
+	}
+	for _, list := range lists {
+		for _, name := range list {
 			total += int64(len(name))
 		}
 	}
@@ -95,6 +100,8 @@ func (m *model) saved() savedModel {
 func (s *savedModel) encode(w *modelfile.Writer) {
 	encodeConfig(w, s.cfg)
 	s.encodeEncoding(w)
+	w.Fixed(uint32(len(s.cfg.Formats)))
+	w.Names(s.cfg.notation())
 	w.Floats(s.weights, s.cfg.Float32)
 	w.Sections(s.sections)
 }
@@ -287,6 +294,7 @@ func (r fileReader) decodeV3(c Config, room *int) *model {
 	r.curves(&c, h.HasTails, h.HasKnots)
 	r.keepUnits(c.InputScale, h.InputsKeepUnits)
 	r.keepUnits(c.TargetScale, h.TargetsKeepUnits)
+	r.notation(&c, room)
 	m := r.model(c)
 	if m == nil {
 		return nil
@@ -294,6 +302,35 @@ func (r fileReader) decodeV3(c Config, room *int) *model {
 	m.history = history{touched: h.Touched, ownRate: h.OwnRate, learned: learnedScales{h.LearnedInputs, h.LearnedTargets}}
 	r.decodeSections(m)
 	return m
+}
+
+// notation returns the Label, and then each key and value of the Formats, in the order of the keys.
+func (c *Config) notation() []string {
+	names := []string{c.Label}
+	for _, key := range slices.Sorted(maps.Keys(c.Formats)) {
+		names = append(names, key, c.Formats[key])
+	}
+	return names
+}
+
+func (r fileReader) notation(c *Config, room *int) {
+	var formats uint32
+	r.Fixed(&formats)
+	if formats > maxUnits {
+		r.Refuse("it claims more formats than a network can have")
+		return
+	}
+	names := r.Names(1+2*int(formats), room)
+	if r.Err() != nil {
+		return
+	}
+	c.Label = names[0]
+	for pair := range slices.Chunk(names[1:], 2) {
+		c.Formats = withFormat(c.Formats, pair[0], pair[1])
+	}
+	if !slices.Equal(names, c.notation()) {
+		r.Refuse("its formats are not in the order of their names")
+	}
 }
 
 func (r fileReader) keepUnits(n *Normalizer, keeps bool) {

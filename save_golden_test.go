@@ -1,6 +1,7 @@
 package backprop
 
 import (
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ func TestGoldenFilesOfVersion1(t *testing.T) {
 }
 
 // Between them, those of version 2 hold categories, gaps, tails, knots, the ranges seen, and running
-// scales that are in use, dormant or constant. Those of version 3 add Hashed and the sections.
+// scales that are in use, dormant or constant. Those of version 3 add Hashed, the notation and the sections.
 func TestGoldenFilesOfLaterVersions(t *testing.T) {
 	for _, version := range []string{"v2", "v3"} {
 		var answers map[string][]struct {
@@ -53,6 +54,13 @@ func TestGoldenFilesOfLaterVersions(t *testing.T) {
 			}
 			wantToTrainOn(t, path, net, withGaps(rows[0].Input), []float64{rows[0].Output[0] + 1})
 		}
+	}
+}
+
+func TestGoldenFileKeepsItsNotation(t *testing.T) {
+	cfg := must(LoadFile("testdata/v3_learned.model")).Config()
+	if cfg.Label != "risk" || !maps.Equal(cfg.Formats, map[string]string{"#3": "day-first", "#4": "1.234,5 €"}) {
+		t.Errorf("got %q and %v", cfg.Label, cfg.Formats)
 	}
 }
 

@@ -2,6 +2,7 @@ package celltext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -9,46 +10,137 @@ import (
 // Seconds returns the cell for a time: the seconds since 1970 began in UTC.
 func Seconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }
 
-// parseDate reads a date of ISO 8601, perhaps with a time of day. With no zone it is
-// in UTC, so that the result does not depend on the machine.
-func parseDate(cell string) (float64, bool) {
-	const date = len(time.DateOnly)
-	if len(cell) >= date && cell[4] == '/' { // with the year first, slashes leave no doubt
-		cell = strings.Replace(cell, "/", "-", 2)
+// An Order says which part comes first in a date such as 01/02/03.
+type Order uint8
+
+// The orders. The zero Order is that of a date which can be read in only one way.
+const (
+	DayFirst Order = iota + 1
+	MonthFirst
+	YearFirst
+)
+
+// A Layout is one way to write the day of a date. Any time of day may follow it.
+type Layout struct {
+	Order Order
+
+	fields string // for time.Parse, of the day as appendFields writes it
+	needs  string // what the day must also hold
+}
+
+// Layouts lists the ways to write a day. The first is that of ISO 8601.
+var Layouts = [...]Layout{
+	{fields: "2006 1 2"},
+	{fields: "2 1 2006", Order: DayFirst},
+	{fields: "1 2 2006", Order: MonthFirst},
+	{fields: "2 1 06", Order: DayFirst},
+	{fields: "1 2 06", Order: MonthFirst},
+	{fields: "06 01 02", Order: YearFirst},
+	{fields: "2 Jan 2006"},
+	{fields: "Jan 2 2006"},
+	{fields: "2006 Jan 2"},
+	{fields: "2 Jan 06"},
+	{fields: "Jan 2 06"},
+	{fields: "20060102"},
+	{fields: "2006 01"},
+	{fields: "1 2006", needs: "/"}, // 1-2000 is a band.
+	{fields: "Jan 2006"},
+	{fields: "2006 Jan"},
+	{fields: "Jan 06", needs: "-"}, // So spreadsheets write a month. Jan 06 is a day with no year.
+	{fields: ""},                   // A time of day alone counts from midnight.
+}
+
+// A year of two digits lies in the century that starts here, as in RFC 5280. time.Parse would put
+// people born before 1969 in the future.
+const firstShortYear = 1950
+
+// Read returns the seconds since 1970 of a date. With no zone it is in UTC, so that the result does
+// not depend on the machine.
+func (l *Layout) Read(cell string) (float64, bool) {
+	day, clock := cutClock(cell)
+	midnight, ok := l.readDay(day)
+	if !ok || clock == "" {
+		return float64(midnight), ok && day != ""
 	}
-	if len(cell) < date || cell[4] != '-' || cell[7] != '-' {
+	if day == "" && strings.Contains(clock, "-") { // 10:00-11:00 is a span, not a time and its zone.
 		return 0, false
 	}
-	if len(cell) == date {
-		t, err := time.Parse(time.DateOnly, cell)
-		return Seconds(t), err == nil
+	seconds, nanoseconds, ok := parseClock(clock)
+	return Seconds(time.Unix(midnight+seconds, nanoseconds)), ok
+}
+
+func (l *Layout) readDay(day string) (midnight int64, ok bool) {
+	if l.fields == "" || day == "" {
+		return 0, l.fields == day
 	}
-	cell = strings.TrimSuffix(cell, " UTC")
-	layout := "2006-01-02 15:04"
-	if len(cell) < len(layout) {
+	fields, ok := appendFields(make([]byte, 0, 32), day)
+	if !ok || !strings.Contains(day, l.needs) {
 		return 0, false
 	}
-	if cell[date] == 'T' {
-		layout = "2006-01-02T15:04"
+	t, err := time.Parse(l.fields, string(fields))
+	if err != nil {
+		return 0, false
 	}
-	rest := cell[len(layout):]
-	if strings.HasPrefix(rest, ":") {
-		layout += ":05" // time.Parse also takes a fraction after it
+	switch year := t.Year(); {
+	case year >= firstShortYear+100 && !strings.Contains(l.fields, "2006"):
+		t = t.AddDate(-100, 0, 0)
+	case (year < 1600 || year >= 2200) && strings.Count(l.fields, " ") == 1: // 1234-05 is a code.
+		return 0, false
 	}
-	zone := strings.TrimLeft(rest, ":.,0123456789")
-	if strings.HasPrefix(zone, " ") {
-		layout, zone = layout+" ", zone[1:]
+	return t.Unix(), true
+}
+
+// appendFields appends the numbers of a day and the first three letters of its month, with a space
+// between any two. So one layout serves 2-Jan-2006, 02JAN2006 and Monday, 2nd January 2006.
+func appendFields(fields []byte, day string) (_ []byte, ok bool) {
+	isNamed, isLoose, isMarked := false, false, false
+	for day != "" {
+		var field string
+		switch c := day[0]; {
+		case isDigit(c):
+			field, day = cutWhile(day, isDigit)
+			isLoose = isLoose || len(fields) > 0 && !isMarked
+		case isASCIILetter(c):
+			field, day = cutWhile(day, isASCIILetter)
+			if abbreviates(field, weekdays) || IsAnyOf(field, "st", "nd", "rd", "th", "of", "at") {
+				continue
+			}
+			if !abbreviates(field, months) {
+				return nil, false
+			}
+			field, isNamed = field[:3], true
+		case c == ' ' || c == ',':
+			day = day[1:]
+			continue
+		case c == '-' || c == '/' || c == '.':
+			day, isMarked = day[1:], len(fields) > 0
+			continue
+		default:
+			rest := strings.TrimLeft(day, "年月日년월일")
+			if rest == day {
+				return nil, false
+			}
+			day, isMarked = rest, true
+			continue
+		}
+		if len(fields) > 0 {
+			fields = append(fields, ' ')
+		}
+		fields, isMarked = append(fields, field...), false
 	}
-	switch len(zone) {
-	case len("Z"), len("+07:00"):
-		layout += "Z07:00"
-	case len("+0700"):
-		layout += "Z0700"
-	case len("+07"):
-		layout += "Z07"
-	}
-	t, err := time.Parse(layout, cell)
-	return Seconds(t), err == nil
+	return fields, isNamed || !isLoose // 1, 2, 10 is a list.
+}
+
+var (
+	months   = strings.Fields("January February March April May June July August September October November December")
+	weekdays = strings.Fields("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+)
+
+// abbreviates reports whether word is the first three or more letters of one of the names.
+func abbreviates(word string, names []string) bool {
+	return len(word) >= 3 && slices.ContainsFunc(names, func(name string) bool {
+		return len(word) <= len(name) && word[0]|0x20 == name[0]|0x20 && strings.EqualFold(word, name[:len(word)])
+	})
 }
 
 const (
@@ -56,22 +148,30 @@ const (
 	yearDigits = `(1[6-9]|2[01])\d\d`
 )
 
-// The two patterns match the other ways to write a date or a time. Those are never
-// read, since 01/02/03 has three meanings, but must not pass for categories.
+// The two patterns match what is meant as a date or a time, also where no layout reads it: it may be
+// mistyped or in another language. Such a column must end in an error, and not in categories.
 var (
 	digitDatePattern = regexp.MustCompile(`^(` +
-		`(` + yearDigits + `[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?` + yearDigits + `|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d)\.?($|[ T,_Z+-])` +
-		`|(` + yearDigits + `[-/](0?[1-9]|1[0-2]|W\d\d(-\d)?)|\d\d?[-/]` + yearDigits + `)$` +
-		`|\d{4}[年년]|\d{8}T\d|\d+:\d\d(:\d\d)?([.,]\d+)?( ?([AaPp]\.?[Mm]\.?|Z|h))?$` +
-		`|\d\d?(\.|st|nd|rd|th)?[- /](de |of )?\pL{3,}\.?,?[- /](de )?\d\d(\d\d)?($|[ ,:])` +
-		`|(?i:\d+(st|nd|rd|th)?[- /]?` + monthName + `($|[- /]?\d)))`)
-	wordDatePattern = regexp.MustCompile(`^(?i:((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (\d\d? )?)?` + monthName + `[- /,]+\d` +
+		`(` + yearDigits + `[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?` + yearDigits + `|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d)\.?($|[ T,_:Z+-])` +
+		`|(` + yearDigits + `[-/](0[1-9]|1[0-2]|W\d\d-\d)|\d\d?/` + yearDigits + `)$` +
+		`|(?i:` + yearDigits + `[-/ ]` + monthName + `($|[-/ ]\d))` +
+		`|\d{4}[年년]|\d{8}[T ]\d\d:?\d\d|\d+:\d\d(:\d\d)?([.,]\d+)?( ?([AaPp]\.?[Mm]\.?|Z|h))?$` +
+		`|\d\d?(\.|st|nd|rd|th)?[- /](de |of )?\pL{3,}\.?,?[- /](de )?\d\d(\d\d)?($|[ ,:T])` +
+		`|(?i:\d\d?` + monthName + `\d\d))`)
+	wordDatePattern = regexp.MustCompile(`^(?i:((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (\d\d?(st|nd|rd|th)?[- ])?)?` +
+		monthName + `(-\d\d|[- /,]+(\d\d?(st|nd|rd|th)?[- /,]+\d\d|\d{4}))` +
 		`|(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? \d+[-/.]\d+[-/.]\d)`)
 )
 
+// isDateLike looks at the start of a cell first, since the patterns are slow.
 func isDateLike(cell string) bool {
-	if isDigit(cell[0]) {
+	digits, rest := cutWhile(cell, isDigit)
+	word, _ := cutWhile(rest, isASCIILetter)
+	switch {
+	case digits == "":
+		return (abbreviates(word, months) || abbreviates(word, weekdays)) && wordDatePattern.MatchString(cell)
+	case word == "" || IsAnyOf(word, "T", "st", "nd", "rd", "th") || abbreviates(word, months):
 		return digitDatePattern.MatchString(cell)
 	}
-	return strings.ContainsAny(cell, "- /") && wordDatePattern.MatchString(cell)
+	return false
 }

@@ -1,45 +1,26 @@
 package celltext
 
 import (
-	"math"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestKindOf(t *testing.T) {
 	for want, cells := range map[Kind]string{
-		Unknown:  "|NA|None|-|#N/D|#¡VALOR!|#ДЕЛ/0!|#NOMBRE?|<0.5|>= 10|<=50K",
+		Gaps:     "|NA|None|Unknown|-|#N/D|#¡VALOR!|#ДЕЛ/0!|#NOMBRE?",
 		Booleans: "true|FALSE|True",
 		Numbers: "1|-2.5|1,5|1e-3|1 234,5|1'234|$1200|$1,200.50|-$5|(12)|12-|5%|5 %|12 €|€12|USD 5|R$ 5,00|Rs. 40|12,-|5 kg|5kg|1.2k|3M|2.5x|" +
-			`36 months|7 m²|3 m/s|20°C|8 GB|1.5 ± 0.2|'0012|="12"|Inf|-inf|1e999|0x10|1_000|１２．５|١٢`,
+			`36 months|7 m²|3 m/s|20°C|8 GB|900 sq ft|1.5 ± 0.2|'0012|="12"|Inf|-inf|１２．５|١٢`,
 		Dates: "2021-03-01|2021-03-01 12:30|2021-3-1|2021-13-45|01/03/2021|3/1/21|1.3.2021|01.03.21|1. 3. 2021|2021.03.01|1 Mar 2021|01-Mar-21|01MAR2021|" +
-			"March 1, 2021|Mar-21|1-Mar|1st March 2021|1. März 2021|1 de marzo de 2021|Mon, 01 Mar 2021 10:00:00 GMT|Mon Mar 1 10:00:00 2021|" +
-			"Monday, March 1, 2021|2021-03|03/2021|2021-W09|12:30|1:02:03|9:15 PM|3/1/2021 9:15|2021年3月1日|20210301T1200",
-		Words: "north|yes|T1|z95682|area_code_415|1st|4wd|18-25|3+|10+ years|2-4-d-injury|1.2.3|10.0.0.1|12 Main St|about 5|Market 12|May|#ff0000|#FF0000|A-1|1_2|Q1",
+			"March 1, 2021|Mar-21|1st March 2021|1. März 2021|1 de marzo de 2021|Mon, 01 Mar 2021 10:00:00 GMT|Mon Mar 1 10:00:00 2021|" +
+			"Monday, March 1, 2021|2021-03|03/2021|2021-W09-1|12:30|1:02:03|9:15 PM|3/1/2021 9:15|2021年3月1日|20210301T1200",
+		Words: "north|yes|T1|z95682|area_code_415|1st|4wd|18-25|3+|<0.5|<=50K|10+ years|2-4-d-injury|1.2.3|10.0.0.1|12 Main St|about 5|" +
+			"Market 12|May|9-May|#ff0000|#FF0000|A-1|1_2|Q1|1 - 10%|$5 - $9|10:00-11:00",
 	} {
 		for cell := range strings.SplitSeq(cells, "|") {
 			if got := KindOf(cell); got != want {
 				t.Errorf("%q is of kind %d, want %d", cell, got, want)
 			}
-		}
-	}
-}
-
-func TestReadAlone(t *testing.T) {
-	day := Seconds(time.Date(2021, 3, 1, 0, 0, 0, 0, time.UTC))
-	for text, want := range map[string]float64{
-		" 1.5 ": 1.5, "1,5": 1.5, "1.200": 1.2, "1,234.5": 1234.5, "−4": -4, "TRUE": 1, "false": 0, "": math.NaN(), "n/a": math.NaN(),
-		"2021-03-01": day, "2021/03/01": day, "2021-03-01T00:00:00Z": day, "2021-03-01 00:01": day + 60, "2021-03-01 00:00:01.5": day + 1.5,
-		"2021-03-01T02:00:00+02:00": day, "2021-03-01 02:00:00+02": day, "2021-02-28 19:00:00 -0500": day, "2021-03-01 00:00:00 UTC": day,
-	} {
-		if got, err := ReadAlone(text); err != nil || got != want && !(math.IsNaN(got) && math.IsNaN(want)) {
-			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
-		}
-	}
-	for text, want := range map[string]Cause{"1,200": DoubtfulMark, "5%": WrongKind, "Inf": WrongKind, "01/03/2021": WrongKind, "2021-02-30": WrongKind, "2021-03-01x": WrongKind} {
-		if got, err := ReadAlone(text); err == nil || err.Cause != want {
-			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 type Input struct {
 	Name     string // empty if the network has no names
 	Known    *Known // nil for numbers
+	Format   Format
 	Optional bool
 }
 
@@ -32,7 +33,7 @@ func NewKnown(categories []string) *Known {
 	k := &Known{Example: categories[0], exact: make(map[string]float64, len(categories)), folded: make(map[string]float64, len(categories))}
 	k.byValue = map[float64]float64{}
 	for _, name := range categories {
-		number, key := category.Number(name), fold(name)
+		number, key := category.Number(name), Fold(name)
 		k.exact[name] = number
 		if _, shared := k.folded[key]; shared {
 			number = 0
@@ -64,25 +65,14 @@ func (k *Known) Read(text string) float64 {
 	if text = Trim(text); IsMissing(text) && (text == "" || k.exact[text] == 0) {
 		return math.NaN()
 	}
-	text = categoryName(text)
-	return cmp.Or(k.exact[text], k.folded[fold(text)], category.Number(text))
+	text = CategoryName(text)
+	return cmp.Or(k.exact[text], k.folded[Fold(text)], category.Number(text))
 }
 
-// ReadCode is [Known.Read] for a category that is given as a number.
-func (k *Known) ReadCode(code float64) float64 {
+// ReadCode is [Known.Read] for a category that is given as a number of 32 or 64 bits.
+func (k *Known) ReadCode(code float64, bits int) float64 {
 	if v, ok := k.byValue[code]; ok {
 		return v
 	}
-	return k.Read(FormatNumber(code))
-}
-
-// ReadAlone returns the value of a number, boolean or date that no other cell sheds
-// light on, or NaN for a gap. The text may have padding.
-func ReadAlone(text string) (float64, *Error) {
-	if v, ok := ParsePlain(text, '.'); ok {
-		return v, nil
-	}
-	var style Style
-	v, err := style.Read(Trim(text), Unknown, Place{})
-	return v, cmp.Or(err, style.Doubt())
+	return k.Read(FormatFloat(code, bits))
 }

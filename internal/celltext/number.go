@@ -1,11 +1,9 @@
 package celltext
 
 import (
-	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 )
 
 // ParsePlain parses a finite decimal number with no grouping, whose decimal
@@ -41,81 +39,82 @@ func ParsePlain(cell string, mark byte) (float64, bool) {
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
 
-// parseLongNumber is ParseFloat without Go's own forms: hexadecimal, underscores,
-// Inf and NaN.
+// parseLongNumber is ParseFloat without Go's own forms: hexadecimal, underscores, Inf and NaN.
 func parseLongNumber(cell string, mark byte) (float64, bool) {
-	if len(cell) == 0 || strings.IndexByte(cell, '_') >= 0 || len(cell) > 2 && (cell[1]|0x20 == 'x' || cell[2]|0x20 == 'x') {
-		return 0, false
-	}
-	if mark != '.' {
-		if strings.IndexByte(cell, '.') >= 0 {
+	for i := range len(cell) {
+		if c := cell[i]; !isDigit(c) && c != mark && c != '-' && c != '+' && c|0x20 != 'e' {
 			return 0, false
 		}
-		cell = strings.Replace(cell, string(mark), ".", 1)
+	}
+	if cell == "" || cell[len(cell)-1] == ',' { // "1," is a number and a separator.
+		return 0, false
+	}
+	if mark == ',' {
+		cell = strings.Replace(cell, ",", ".", 1)
 	}
 	v, err := strconv.ParseFloat(cell, 64)
-	return v, err == nil && math.Abs(v) <= math.MaxFloat64
+	return v, err == nil
 }
 
-// A spelledNumber is a cell read with no knowledge of the file's decimal mark.
-type spelledNumber struct {
-	value     float64
-	mark      byte    // the decimal mark that the spelling shows, or 0
-	grouped   bool    // a point or comma groups its thousands
-	ambiguous bool    // mark could group thousands instead, as in 1,200
-	ifGrouped float64 // the value in that case
-}
+// OtherMark returns the comma for the point, and the point for the comma.
+func OtherMark(mark byte) byte { return '.' + ',' - mark }
 
-// groupedPattern matches thousands in threes, or in the Indian twos, and decimals.
-var groupedPattern = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:,\d\d)*(?:([.,'’ \x{A0}\x{2009}\x{202F}])\d{3})+(?:([.,])\d+)?$`)
-
-func parseSpelledNumber(cell string) (n spelledNumber, ok bool) {
-	if !IsNumberLike(cell) {
-		return n, false
-	}
-	cell = strings.ReplaceAll(cell, "−", "-")
-	if strings.ContainsFunc(cell, func(c rune) bool { return c|0x20 != 'e' && unicode.IsLetter(c) }) {
-		return n, false
-	}
-	for _, mark := range []byte{'.', ','} {
-		if n.value, ok = ParsePlain(cell, mark); !ok {
-			continue
-		}
-		if before, after, marked := strings.Cut(cell, string(mark)); marked {
-			n.mark = mark
-			if len(after) == 3 && groupedPattern.MatchString(cell) {
-				n.ifGrouped, n.ambiguous = ParsePlain(before+after, 0)
-			}
-			ok = after != "" || mark == '.' // "1," is a number and a separator
-		}
-		return n, ok
-	}
-	match := groupedPattern.FindStringSubmatch(cell)
-	if match == nil || match[1] == match[2] {
-		return n, false
-	}
-	group, decimal := match[1], match[2]
+// groupSeparator returns the length of the separator of thousands that text starts with, or 0.
+func groupSeparator(text string) int {
 	switch {
-	case group == "." || group == ",":
-		n.mark, n.grouped = '.'+','-group[0], true
-	case decimal != "":
-		n.mark = decimal[0]
+	case text == "":
+	case text[0] == ',' || text[0] == '.' || text[0] == '\'' || text[0] == ' ':
+		return 1
+	case text[0] >= utf8.RuneSelf:
+		if c, size := utf8.DecodeRuneInString(text); strings.ContainsRune("’\u00A0\u2009\u202F", c) {
+			return size
+		}
 	}
-	n.value, ok = ParsePlain(strings.ReplaceAll(cell, group, ""), n.mark)
-	return n, ok
+	return 0
 }
 
-// IsNumber reports whether cell is a number with either decimal mark.
+// parseGrouped parses a number with no sign whose thousands are grouped in threes, or in the
+// Indian way: 12,34,567.
+func parseGrouped(text string, mark byte) (float64, bool) {
+	group, rest := cutWhile(text, isDigit)
+	separator := rest[:groupSeparator(rest)]
+	if group == "" || len(group) > 3 || group[0] == '0' || separator == "" || separator[0] == mark {
+		return 0, false
+	}
+	plain := append(make([]byte, 0, 32), group...)
+	for strings.HasPrefix(rest, separator) {
+		group, rest = cutWhile(rest[len(separator):], isDigit)
+		isIndian := len(group) == 2 && separator == "," && strings.HasPrefix(rest, ",")
+		if len(group) != 3 && !isIndian {
+			return 0, false
+		}
+		plain = append(plain, group...)
+	}
+	if rest != "" && (rest[0] != mark || !IsDigits(rest[1:])) {
+		return 0, false
+	}
+	return ParsePlain(string(append(plain, rest...)), mark)
+}
+
+// parseEitherMark parses a number with no unit, unless its value depends on the decimal mark, as
+// that of 1,200 does. The plain form, as in 1.200, is never in doubt.
+func parseEitherMark(cell string) (float64, bool) {
+	if v, ok := ParsePlain(cell, '.'); ok {
+		return v, true
+	}
+	a, ok := SplitAmount(cell)
+	if !ok || a.Unit != "" || a.IsDoubtful() {
+		return 0, false
+	}
+	return a.anyValue()
+}
+
+// IsNumber reports whether cell is a number with either decimal mark, and no unit.
 func IsNumber(cell string) bool {
-	_, ok := parseSpelledNumber(cell)
+	a, ok := SplitAmount(cell)
+	if !ok || a.Unit != "" {
+		return false
+	}
+	_, ok = a.anyValue()
 	return ok
 }
-
-// Number returns the value of a cell for which [IsNumber] holds. Where a mark could
-// also group thousands, it is taken as the decimal mark.
-func Number(cell string) float64 {
-	n, _ := parseSpelledNumber(cell)
-	return n.value
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -9,9 +9,9 @@ import (
 	"unicode"
 )
 
-// categoryName returns the name of the category in a cell. It removes differences that
+// CategoryName returns the name of the category in a cell. It removes differences that
 // programs make and people cannot see.
-func categoryName(cell string) string { return wholeNumberName(plainForm(cell)) }
+func CategoryName(cell string) string { return WholeNumberName(plainForm(cell)) }
 
 // plainForm gives text ordinary spaces, and joins letters with their combining accents.
 func plainForm(text string) string {
@@ -52,9 +52,9 @@ var accented = map[rune]string{
 	'\u0328': "AĄaąEĘeęIĮiįUŲuų",
 }
 
-// fold gives the same key to names that differ only in case, spacing, the width of
+// Fold gives the same key to names that differ only in case, spacing, the width of
 // their letters or a final stop, and to numbers of one value.
-func fold(name string) string {
+func Fold(name string) string {
 	if v, ok := ParsePlain(name, '.'); ok && math.Abs(v) <= exactWhole {
 		return FormatNumber(v)
 	}
@@ -75,21 +75,24 @@ func fold(name string) string {
 const exactWhole = 1e15
 
 // FormatNumber returns the name of a number that serves as a category or class.
-func FormatNumber(v float64) string {
+func FormatNumber(v float64) string { return FormatFloat(v, 64) }
+
+// FormatFloat is [FormatNumber] with the fewest digits that give a float of 32 or 64 bits back.
+func FormatFloat(v float64, bits int) string {
 	if v == 0 {
-		return "0" // also for −0
+		return "0" // This also serves −0.
 	}
-	return strconv.FormatFloat(v, 'f', -1, 64)
+	return strconv.FormatFloat(v, 'f', -1, bits)
 }
 
-// wholeNumberName writes a name such as 1.0 or 1.000e+00 as 1, and leaves any other.
-func wholeNumberName(name string) string {
-	if !strings.ContainsAny(name, ".,+") {
+// WholeNumberName writes a name such as 1.0 or 1.000e+00 as 1, and leaves any other.
+func WholeNumberName(name string) string {
+	if !strings.ContainsAny(name, ".,") && !strings.Contains(name, "e+") {
 		return name
 	}
-	n, ok := parseSpelledNumber(name)
-	if !ok || n.mark == 0 && !strings.Contains(name, "e+") || n.ambiguous && n.mark == ',' || n.value != math.Trunc(n.value) || math.Abs(n.value) > exactWhole {
+	v, ok := parseEitherMark(name)
+	if !ok || v != math.Trunc(v) || math.Abs(v) > exactWhole {
 		return name
 	}
-	return FormatNumber(n.value)
+	return FormatNumber(v)
 }

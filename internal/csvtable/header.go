@@ -2,259 +2,234 @@ package csvtable
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
-// A tableTop says how a table starts.
-type tableTop struct {
-	header   sampleRow // with no cells if there is none
-	names    []string  // the header's cells, in line with the data's
-	dataLine int
-	above    []sampleRow // the titles, header and units, which joined files repeat
+// A layout says where a table's rows start, and what its columns are called.
+type layout struct {
+	names      []string // in line with the cells of a row; nil if there is no header
+	headerLine int
+	repeated   []string // the header's cells, if a line that repeats them cannot be a row
+	firstLine  int      // the first that is below the titles and the header
+
+	// A row has at least width cells, and none that is filled beyond the last column.
+	width, columns int
 }
 
-// findTop tells the titles, the header and the data apart. Whatever it cannot
-// account for it leaves to the data, where it causes an error.
-func (s *sample) findTop(o Options) (tableTop, error) {
-	start := 0
-	for start < len(s.rows) && s.isTitle(start) {
-		start++
-	}
-	if start == len(s.rows) {
-		return tableTop{}, errNoRows()
-	}
-	var top tableTop
-	var err error
-	if !o.NoHeader {
-		if top.header, err = s.findHeader(start, o); err != nil {
-			return top, err
-		}
-	}
-	if top.header.cells != nil {
-		if top.header.fault != nil {
-			return top, top.header.fault
-		}
-		for _, row := range s.rows {
-			if row.line < top.header.line && s.fits(row) && s.sharesWords(row.cells) && !s.sharesWords(top.header.cells) {
-				return top, errTwoHeaders(row, top.header)
-			}
-		}
-		if top.names, err = s.alignNames(top.header, o); err != nil {
-			return top, err
-		}
-		start = slices.IndexFunc(s.rows, func(row sampleRow) bool {
-			return row.line > top.header.line && !s.isUnits(row)
-		})
-		if start < 0 {
-			return top, cmp.Or(s.err, errNoRows())
-		}
-	}
-	top.above, top.dataLine = slices.Concat(s.titles, s.rows[:start]), s.rows[start].line
-	// A row that starts with # may yet prove to be data.
-	for _, comment := range slices.Backward(s.comments) {
-		if comment.line < top.dataLine && comment.line > top.header.line && (comment.numbers > 0 || s.textual) {
-			top.dataLine = comment.line
-		}
-	}
-	return top, nil
-}
+const noHeader = -1
 
-// findHeader returns the header, or a row with no cells. The row at start is the
-// first that is no title.
-func (s *sample) findHeader(start int, o Options) (sampleRow, error) {
-	data := slices.IndexFunc(s.rows, s.isData)
-	if data < 0 {
-		data = start
+// findLayout finds the header, and passes over all that lies above it.
+func (h *head) findLayout(o Options) (layout, error) {
+	l := layout{width: 1, columns: h.width}
+	for _, r := range h.body {
+		l.width = max(l.width, len(withoutEmptyEnd(r.cells)))
 	}
-	if s.textual {
-		data = slices.IndexFunc(s.rows, func(row sampleRow) bool { return row.line == s.body[0].line })
-	}
-	if i := slices.IndexFunc(s.rows[:data+1], func(row sampleRow) bool { return o.Model.namedIn(row.cells) }); i >= 0 {
-		return s.rows[i], nil
-	}
+	header, err := h.findHeader(o)
 	switch {
-	case len(s.body) == 0:
-		return s.rows[start], nil
-	case s.textual:
-		return s.findTextHeader(o)
+	case err != nil:
+		return l, err
+	case header != noHeader:
+		return h.withHeader(l, &h.rows[header], o)
 	}
-	var candidates []int
-	for i, row := range s.rows[:data+1] {
-		if s.fits(row) && (s.isNames(row.cells) || s.holdsKnownName(row, o)) && !(len(candidates) > 0 && s.isUnits(row)) {
-			candidates = append(candidates, i)
+	for i, r := range h.rows {
+		r.cells = withoutEmptyEnd(r.cells) // A spreadsheet pads a title as it does a row.
+		if !h.isTitle(i) && !(len(r.cells) != l.width && h.isRemark(r, true)) {
+			l.firstLine = r.line
+			return l, nil
 		}
 	}
-	if len(candidates) > 0 {
-		return s.chooseHeader(candidates, o)
-	}
-	if header, ok := s.commentAbove(s.rows[start].line); ok && s.isNames(header.cells) {
-		return header, nil
-	}
-	for _, i := range []int{start, start - 1} {
-		if i >= 0 && i < data && s.isMisfitHeader(i, o) {
-			return s.rows[i], s.checkWidth(s.rows[i])
-		}
-	}
-	first := s.rows[start]
-	// pandas leaves the corner above its index empty, and numbers the columns that have no name.
-	cornerIsEmpty := first.cells[0] == "" && len(first.cells) > 1 && s.filled[0] == len(s.body)-1 && s.firstColumnIsDistinct()
-	if o.HasHeader || cornerIsEmpty && countsFrom(0, first.cells[1:min(len(first.cells), 3)]) {
-		return first, nil
-	}
-	if s.couldBeNumberedHeader(first) || cornerIsEmpty && len(s.body) > 2 && s.firstColumnCounts() {
-		return first, errHeaderOrData(first)
-	}
-	return sampleRow{}, nil
+	return l, cmp.Or(h.err, errNoRows())
 }
 
-// checkWidth refuses a header with more names than the rows have cells.
-func (s *sample) checkWidth(header sampleRow) error {
-	if header.width() > len(s.filled) {
-		return errMisfit(header, s.body[0], "")
-	}
-	return nil
-}
-
-func errHeaderOrData(row sampleRow) error {
-	return errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", row.line)
-}
-
-func errTwoHeaders(upper, lower sampleRow) error {
-	return errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else put it in DropLines if it is no data, or set Header to HasHeader if it is",
-		upper.line, lower.line, lower.line-1)
-}
-
-// fits reports whether row has a cell for each column, and fills most of them.
-func (s *sample) fits(row sampleRow) bool {
-	return len(row.cells) >= s.width && row.width() <= len(s.filled) && 2*countCells(row.cells, isFilled) > s.used
-}
-
-// isNames reports whether cells hold words, and no numbers, where numbers belong.
-func (s *sample) isNames(cells []string) bool {
-	inNumeric, _ := s.byKind(cells)
-	if slices.ContainsFunc(inNumeric, celltext.IsNumber) {
-		return false
-	}
-	words := slices.Compact(slices.DeleteFunc(inNumeric, func(cell string) bool { return !isWord(cell) }))
-	return len(words) > 1 || len(words) == 1 && !s.sharesWords(cells)
-}
-
-// holdsKnownName reports whether row holds a usual name for the target, or a
-// column's name from the options.
-func (s *sample) holdsKnownName(row sampleRow, o Options) bool {
-	return !s.sharesWords(row.cells) && (o.namesCellOf(row) ||
-		slices.ContainsFunc(row.cells, func(cell string) bool { return namesTarget(cell) && !slices.Contains(o.Classes, cell) }))
-}
-
-func (o Options) namesCellOf(row sampleRow) bool {
-	names := slices.Concat([]string{o.Label}, o.Targets, o.Ignore, o.Categorical)
-	return slices.ContainsFunc(names, func(name string) bool {
-		return name != "" && name[0] != '#' && !celltext.IsNumber(name) && slices.Contains(row.cells, name)
-	})
-}
-
-// isUnits reports whether row gives the columns' units.
-func (s *sample) isUnits(row sampleRow) bool {
-	if strings.Trim(strings.Join(row.cells, ""), "-–") == "" {
-		return true
-	}
-	inNumeric, _ := s.byKind(row.cells)
-	units := countCells(inNumeric, celltext.IsUnit)
-	return units > 0 && 2*units >= countCells(inNumeric, isWord) &&
-		!slices.ContainsFunc(row.cells, isValue) && !s.sharesWords(row.cells)
-}
-
-// chooseHeader picks among rows that could each be the header.
-func (s *sample) chooseHeader(candidates []int, o Options) (sampleRow, error) {
-	last := candidates[len(candidates)-1]
-	lower := s.rows[last]
-	if len(candidates) == 1 || o.namesCellOf(lower) {
-		return lower, nil
-	}
-	previous := candidates[len(candidates)-2]
-	upper := s.rows[previous]
-	switch {
-	case o.namesCellOf(upper), s.sharesWords(lower.cells), lower.numbers > 0 && upper.numbers == 0:
-		return upper, nil
-	case slices.Equal(upper.cells, lower.cells), previous < last-1, s.standsApart(previous), s.isProse(upper) && !s.isProse(lower),
-		countCells(upper.cells, isFilled) < countCells(lower.cells, isFilled):
-		return lower, nil
-	}
-	return lower, errTwoHeaders(upper, lower)
-}
-
-// commentAbove returns the last comment above the given line, less its #, and whether
-// it has the shape of a header. NumPy writes headers so.
-func (s *sample) commentAbove(line int) (sampleRow, bool) {
-	for _, row := range slices.Backward(s.comments) {
-		if row.line > line {
+// findHeader returns the nearest line above the first plain row that is like names, or noHeader.
+func (h *head) findHeader(o Options) (int, error) {
+	var full []int // the lines that fill most columns, down to the first plain row
+	hasRow := false
+	for i := 0; i < len(h.rows) && !hasRow && !o.NoHeader; i++ {
+		if !h.isFull(i) {
 			continue
 		}
-		row.cells = slices.Clone(row.cells)
-		if !hashIsPartOfName(row) {
-			row.cells[0] = strings.Trim(row.cells[0], `# "`)
+		like := h.likeness(i)
+		if like.known == 0 && o.namesAnyOf(h.asNames(&h.rows[i])) {
+			return i, nil
 		}
-		if row.cells[0] == "" && s.separator <= anyGap && len(row.cells) > s.width {
-			row.cells = row.cells[1:]
+		full, hasRow = append(full, i), like.isLikeRow()
+	}
+	for _, i := range slices.Backward(full) {
+		if !h.likeness(i).isLikeNames() {
+			continue
 		}
-		isSentence := s.separator == anyGap && s.isProse(row) || strings.Contains(row.text, ": ")
-		return row, s.fits(row) && !isSentence
+		lower := &h.rows[i]
+		if i == 0 || !h.rivals(i-1, lower) {
+			return i, nil
+		}
+		if o.HasHeader {
+			return i - 1, nil
+		}
+		return 0, errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %[1]d if the second is, or else put it in DropLines, or set Header to HasHeader if it is a row",
+			h.rows[i-1].line, lower.line)
 	}
-	return sampleRow{}, false
-}
-
-// hashIsPartOfName reports whether the # that opens a header means "number", as in
-// "# of rooms", or stands inside quotes, where NumPy never puts it.
-func hashIsPartOfName(row sampleRow) bool {
-	return strings.HasPrefix(row.text, `"#`) || strings.HasPrefix(strings.ToLower(strings.TrimLeft(row.cells[0], "# ")), "of ")
-}
-
-// isMisfitHeader reports whether row i, which is just above the data and has
-// another width, is more like a header than a title.
-func (s *sample) isMisfitHeader(i int, o Options) bool {
-	row := s.rows[i]
-	return row.numbers == 0 && row.width() != s.width && countCells(row.cells, isWord) >= max(2, s.used/2) &&
-		!s.sharesWords(row.cells) && (o.HasHeader || !s.standsApart(i) && !s.isProse(row))
-}
-
-// couldBeNumberedHeader reports whether first, which reads as data, is also like
-// a header of column numbers, years or wavelengths.
-func (s *sample) couldBeNumberedHeader(first sampleRow) bool {
-	if len(s.body) < 2 || !s.isData(first) || s.sharesWords(first.cells) {
-		return false
+	if len(full) == 0 {
+		return noHeader, nil
 	}
-	numbers, words := s.byKind(first.cells)
-	next, _ := s.byKind(s.body[1].cells)
-	nextIsWhole := !slices.ContainsFunc(next, func(cell string) bool { return strings.ContainsAny(cell, ".,") })
+
+	// What is left is a header that looks like a row, or none.
+	top := &h.rows[full[0]]
+	isNumbered := numbersColumns(top.cells) &&
+		!slices.ContainsFunc(h.body, func(r row) bool { return r.text != top.text && numbersColumns(r.cells) })
+	like := h.likeness(full[0])
 	switch {
-	case len(words) > 0 && len(numbers) > 1 && areYears(numbers) && !areYears(next):
-		return true
-	case countsFrom(0, numbers):
-		return len(numbers) > 2 || len(numbers) == 2 && !nextIsWhole
-	case len(words) > 0 && len(s.body) >= 20 && len(s.body) >= 5*len(s.words):
-		// In so many rows of so few classes, a true label would most likely recur.
-		return slices.IsSortedFunc(numbers, compareCells) && len(numbers) > 2
+	case o.HasHeader || isNumbered && top.cells[0] == "" || !hasRow && len(h.body) < 2:
+		return full[0], nil
+	case isNumbered || !hasRow || like.misfits+like.values == 0 && like.known > 0 && like.known <= like.novel:
+		return 0, errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", top.line)
 	}
-	return len(numbers) > 2 && risesEvenly(numbers) && !risesEvenly(next) && (len(numbers) > 5 || !nextIsWhole && len(words) > 0)
+	return noHeader, nil
 }
 
-// areYears reports whether cells hold years that rise.
-func areYears(cells []string) bool {
-	return slices.IsSorted(cells) && !slices.ContainsFunc(cells, func(cell string) bool { return len(cell) != 4 || cell < "1900" || cell > "2100" })
+// isFull reports whether row i fills over half the columns, and is no title.
+func (h *head) isFull(i int) bool {
+	r := &h.rows[i]
+	filled := r.filled()
+	if r.cells[0] == "" && len(r.cells) == h.width { // The corner above a row index counts as filled.
+		filled++
+	}
+	return 2*filled > h.used && !h.isTitle(i)
 }
 
-func compareCells(a, b string) int { return cmp.Compare(celltext.Number(a), celltext.Number(b)) }
+// isTitle reports whether row i starts with a word, and has two of the signs of a title: another width,
+// an empty line below or a # before it, and the punctuation of a sentence.
+func (h *head) isTitle(i int) bool {
+	r := &h.rows[i]
+	hasOtherWidth, isSetOff := len(h.asNames(r)) != h.width, h.isApart(i) || r.isComment()
+	isSentence := h.isProse(r)
+	if r.isComment() { // NumPy's header may well be "# x, y".
+		isSentence = strings.Contains(r.text, ": ")
+	}
+	startsWithWord := celltext.KindOf(r.cells[0]) == celltext.Words && h.columns[0].words[r.cells[0]] <= 1
+	return startsWithWord && (hasOtherWidth && isSetOff || isSentence && (hasOtherWidth || isSetOff))
+}
 
-func risesEvenly(cells []string) bool {
-	for j := 2; j < len(cells); j++ {
-		a, b, c := celltext.Number(cells[j-2]), celltext.Number(cells[j-1]), celltext.Number(cells[j])
-		if !(math.Abs((c-b)-(b-a)) < 1e-6*(b-a)) {
+// isApart reports whether an empty line follows row i, in a file that does not have one after every row.
+func (h *head) isApart(i int) bool {
+	return h.hasGapBelow(i) && !(h.hasGapBelow(i+1) && h.hasGapBelow(i+2))
+}
+
+// rivals reports whether row i is as much like the header as the line below it.
+func (h *head) rivals(i int, lower *row) bool {
+	r := &h.rows[i]
+	return len(r.cells) == len(lower.cells) && r.filled() >= lower.filled() && r.text != lower.text &&
+		r.text[0] != '#' && !h.isApart(i) && !h.isProse(r) && h.likeness(i).isLikeNames()
+}
+
+// likeness compares row i with the body. One that is a cell short may lack the name of a row index.
+func (h *head) likeness(i int) likeness {
+	r := &h.rows[i]
+	switch cells := h.asNames(r); {
+	case len(cells) == h.width-1:
+		return h.compare(slices.Concat([]string{""}, cells), 0)
+	case len(r.cells) != h.width || r.isComment():
+		return h.compare(cells, 0)
+	}
+	return h.compare(r.cells, 1)
+}
+
+// asNames returns a row's cells without the # that NumPy puts before a header. In "# of rooms", or
+// inside quotes, it means "number" and stays.
+func (h *head) asNames(r *row) []string {
+	first := strings.TrimLeft(r.cells[0], "# ")
+	switch {
+	case !strings.HasPrefix(r.text, "#") || strings.HasPrefix(strings.ToLower(first), "of "):
+		return r.cells
+	case first != "":
+		return slices.Concat([]string{first}, r.cells[1:])
+	case len(r.cells) > max(h.width, 1):
+		return r.cells[1:]
+	}
+	return r.cells
+}
+
+// numbersColumns reports whether the numbers among some cells rise in even steps as column numbers,
+// years or wavelengths do. A few small ones, such as 1, 2, 3, do so by chance.
+func numbersColumns(cells []string) bool {
+	var numbers []float64
+	for _, cell := range cells {
+		if v, ok := celltext.ParsePlain(cell, '.'); ok {
+			numbers = append(numbers, v)
+		}
+	}
+	if len(numbers) < 2 {
+		return len(numbers) == 1 && cells[0] == "" && cells[1] == "0"
+	}
+	first, step := numbers[0], numbers[1]-numbers[0]
+	for j, v := range numbers {
+		if off := v - first - float64(j)*step; !(off*off < 1e-6*step*step) || step < 0 {
 			return false
 		}
 	}
-	return true
+	return len(numbers) > 5 || step == 1 && (first >= 1900 || first == 0 && (len(numbers) > 2 || cells[0] == ""))
+}
+
+// withHeader completes a layout.
+func (h *head) withHeader(l layout, header *row, o Options) (layout, error) {
+	if header.hasBadQuote {
+		return l, header.errQuote()
+	}
+	l.names, l.headerLine, l.firstLine = h.asNames(header), header.line, header.lastLine+1
+	if slices.ContainsFunc(l.names, func(name string) bool { return celltext.KindOf(name) == celltext.Words }) {
+		l.repeated = withoutEmptyEnd(header.cells)
+	}
+	below := slices.DeleteFunc(slices.Clone(h.body), func(r row) bool { return r.line <= header.line })
+	if len(below) > 0 && len(l.names) == h.width-1 {
+		hasRowNames, err := h.hasRowNames(header, below, l.width < h.width, o)
+		if err != nil {
+			return l, err
+		}
+		if hasRowNames {
+			l.names = slices.Concat([]string{""}, l.names)
+		}
+	}
+	named := len(withoutEmptyEnd(l.names))
+	if len(below) > 0 && (len(l.names) < l.width || named > h.width) {
+		return l, errorf(BadFile, `line %d has %d cells, not %d as line %d has; name each column once, or set CSVOptions.SkipLines to %[4]d if that line is a title, or Ignore to "#1" if the first column names the rows`,
+			below[0].line, h.width, named, header.line)
+	}
+	l.width = max(l.width, named)
+	l.columns = max(l.columns, named)
+	return l, nil
+}
+
+// hasRowNames reports whether a header is one cell short because the first column names the rows, as R
+// and pandas write it. It may also have lost a name, or the rows may end in a separator to spare. A shift
+// would then misname every column, so the first must count the rows, or be quoted as R's is.
+func (h *head) hasRowNames(header *row, rows []row, endsEmpty bool, o Options) (bool, error) {
+	if slices.Contains(o.Ignore, "#"+strconv.Itoa(h.width)) || slices.Contains(o.Ignore, "#1") {
+		return slices.Contains(o.Ignore, "#1"), nil
+	}
+	seen, counts := map[string]bool{}, !tabulate.NamesIdentifier(header.cells[0])
+	for i, r := range rows {
+		seen[r.cells[0]] = true
+		counts = counts && (r.cells[0] == strconv.Itoa(i) || r.cells[0] == strconv.Itoa(i+1))
+	}
+	isQuoted := header.text[0] == '"' && rows[0].text[0] == '"' && len(seen) == len(rows)
+	if endsEmpty && isQuoted && !counts {
+		return false, errorf(BadFile, `line %d has one cell more than the header; put "#1" in CSVOptions.Ignore if the first column names the rows, or else "#%d"`,
+			rows[0].line, h.width)
+	}
+	return isQuoted || counts && !endsEmpty, nil
+}
+
+// namesAnyOf reports whether some cells hold a name that the options give, a usual one for a target, or
+// all that a Model has.
+func (o Options) namesAnyOf(cells []string) bool {
+	names := slices.Concat([]string{o.Label, o.Group}, o.Targets, o.Ignore, o.Categorical, o.Numeric)
+	return o.Model.isNamedIn(cells) || slices.ContainsFunc(cells, func(cell string) bool {
+		isName := namesTarget(cell) || slices.Contains(names, cell) && celltext.KindOf(cell) == celltext.Words && cell[0] != '#'
+		return isName && !slices.Contains(o.Classes, cell)
+	})
 }

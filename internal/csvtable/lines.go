@@ -10,101 +10,104 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	byteOrderMark = "\uFEFF"
-	enoughRows    = 1000 // to show the layout
-)
-
-// A lineReader reads lines of UTF-8 that end in LF, CRLF or CR. It can go over
-// the head of the file again.
+// A lineReader reads lines of UTF-8 that end in LF, CRLF or CR. It can go over the head of the file again.
 type lineReader struct {
 	scanner *bufio.Scanner // nil reads the head only
-	head    [][]byte       // the lines that were kept
-	skipped int            // the lines before head
-	number  int            // of the last line read, from 1
-	dropped []int          // the lines yet to come that read as empty, in order
+	scanned int            // how many lines it has given
+	skipped int            // how many to pass over first
+	dropped []int          // the further lines to pass over, in order
+
+	head    []line
+	pending []line // of head, to be read before the scanner goes on
 }
 
-func newLineReader(r io.Reader, dropped []int) *lineReader {
+type line struct {
+	number int // from 1
+	text   []byte
+}
+
+func newLineReader(r io.Reader, skipped int, dropped []int) *lineReader {
 	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 1<<16), maxLineBytes+len("\r\n"))
+	scanner.Buffer(make([]byte, 1<<14), maxLineBytes+len("\r\n"))
 	scanner.Split(scanAnyLine)
-	return &lineReader{scanner: scanner, dropped: slices.Compact(slices.Sorted(slices.Values(dropped)))}
+	return &lineReader{scanner: scanner, skipped: skipped, dropped: slices.Compact(slices.Sorted(slices.Values(dropped)))}
 }
 
 // next returns a line that is valid until the next call, or io.EOF.
-func (l *lineReader) next() ([]byte, error) {
-	if i := l.number - l.skipped; i < len(l.head) {
-		l.number++
-		return l.head[i], nil
+func (l *lineReader) next() (line, error) {
+	if len(l.pending) > 0 {
+		first := l.pending[0]
+		l.pending = l.pending[1:]
+		return first, nil
 	}
-	if l.scanner == nil {
-		return nil, io.EOF
+	for l.scanner != nil {
+		more := l.scanner.Scan()
+		switch err := l.scanner.Err(); { // After a failed read the scanner still hands out a line that is cut off.
+		case err == nil:
+		case errors.Is(err, bufio.ErrTooLong):
+			return line{}, errorf(BadFile, "line %d is longer than the limit of %d bytes", l.scanned+1, maxLineBytes)
+		default:
+			return line{}, fmt.Errorf("reading line %d: %w", l.scanned+1, err)
+		}
+		if !more {
+			break
+		}
+		l.scanned++
+		if len(l.dropped) > 0 && l.dropped[0] == l.scanned {
+			l.dropped = l.dropped[1:]
+		} else if l.scanned > l.skipped {
+			text := bytes.TrimPrefix(l.scanner.Bytes(), []byte("\uFEFF")) // Files that were joined have a mark each.
+			return line{l.scanned, text}, checkText(text, l.scanned)
+		}
 	}
-	more := l.scanner.Scan()
-	// After a failed read the scanner still hands out a cut-off line.
-	switch err := l.scanner.Err(); {
-	case err == nil:
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, errorf(BadFile, "line %d is longer than the limit of %d bytes", l.number+1, maxLineBytes)
-	default:
-		return nil, fmt.Errorf("reading line %d: %w", l.number+1, err)
-	}
-	if !more {
-		return nil, io.EOF
-	}
-	l.number++
-	if len(l.dropped) > 0 && l.dropped[0] == l.number {
-		l.dropped = l.dropped[1:]
-		return nil, nil
-	}
-	line := l.scanner.Bytes()
-	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-		return nil, notText(line, l.number)
-	}
-	// Files that were joined have a mark each.
-	return bytes.TrimPrefix(line, []byte(byteOrderMark)), nil
+	return line{}, io.EOF
 }
 
-// readHead passes over skip lines, and keeps enough of the next to show the
-// file's layout.
-func (l *lineReader) readHead(skip int) error {
+func checkText(text []byte, number int) error {
+	switch {
+	case utf8.Valid(text) && bytes.IndexByte(text, 0) < 0:
+		return nil
+	case bytes.HasPrefix(text, []byte("\xff\xfe")), bytes.HasPrefix(text, []byte("\xfe\xff")):
+		return errorf(BadFile, "the file is UTF-16; save or decode it as UTF-8")
+	}
+	return errorf(BadFile, "line %d is not UTF-8 text; save the file as CSV in UTF-8, or unpack or decode it", number)
+}
+
+// keepHead reads and keeps enough lines to show the file's layout.
+func (l *lineReader) keepHead() error {
 	const (
-		enoughBytes = 1 << 18
-		fewestRows  = 16
-		mostLines   = 1 << 16
+		enoughRows, fewestRows = 200, 16
+		enoughBytes, mostBytes = 1 << 17, 2 * maxLineBytes
+		mostLines              = 1 << 16
 	)
 	rows, size := 0, 0
-	for rows < enoughRows && (rows < fewestRows || size < enoughBytes) && size < 2*maxLineBytes && len(l.head) < mostLines {
-		line, err := l.next()
-		switch {
-		case err == io.EOF:
+	for rows < enoughRows && (rows < fewestRows || size < enoughBytes) && size < mostBytes && len(l.head) < mostLines {
+		next, err := l.next()
+		if err == io.EOF {
 			return nil
-		case err != nil:
-			return err
-		case l.number <= skip:
-			l.skipped++
-			continue
 		}
-		l.head = append(l.head, bytes.Clone(line))
-		size += len(line)
-		if len(line) > 0 && !bytes.HasPrefix(line, []byte("# ")) {
+		if err != nil {
+			return err
+		}
+		l.head = append(l.head, line{next.number, bytes.Clone(next.text)})
+		size += len(next.text)
+		if len(next.text) > 0 && !bytes.HasPrefix(next.text, []byte(commentMark)) {
 			rows++
 		}
 	}
 	if rows == 0 {
-		return errorf(BadFile, "there is no data up to line %d, the limit for titles and comments; set CSVOptions.SkipLines", l.number)
+		return errorf(BadFile, "there is no data up to line %d, the limit for titles and comments; set CSVOptions.SkipLines", l.scanned)
 	}
 	return nil
 }
 
 // headOnly returns a reader that goes over the kept lines, and then ends.
-func (l *lineReader) headOnly() *lineReader {
-	return &lineReader{head: l.head, skipped: l.skipped, number: l.skipped}
-}
+func (l *lineReader) headOnly() *lineReader { return &lineReader{pending: l.head} }
 
-// rewindTo makes the given line of the head the next.
-func (l *lineReader) rewindTo(line int) { l.number = line - 1 }
+// rewindTo goes back to a line of the head.
+func (l *lineReader) rewindTo(number int) {
+	l.pending = slices.DeleteFunc(l.head, func(kept line) bool { return kept.number < number })
+}
 
 // scanAnyLine is a [bufio.SplitFunc]. It searches a window at a time, so that a
 // file with no LF is not searched to the buffer's end for each line.
@@ -135,20 +138,4 @@ func scanAnyLine(data []byte, atEOF bool) (advance int, line []byte, err error) 
 		return len(data), data, nil
 	}
 	return 0, nil, nil
-}
-
-// notText says what a file is instead of UTF-8 text, as far as a line shows it.
-func notText(line []byte, number int) error {
-	opens := func(signature string) bool { return number == 1 && bytes.HasPrefix(line, []byte(signature)) }
-	switch {
-	case opens("PK\x03\x04"), opens("\xd0\xcf\x11\xe0"), opens("\x1f\x8b"):
-		return errorf(BadFile, "the file is a workbook or an archive, not text; unpack it, or save it as CSV in UTF-8")
-	case opens("\xff\xfe\x00\x00"), opens("\x00\x00\xfe\xff"):
-		return errorf(BadFile, "the file is UTF-32; save or decode it as UTF-8")
-	case opens("\xff\xfe"), opens("\xfe\xff"):
-		return errorf(BadFile, "the file is UTF-16; save or decode it as UTF-8")
-	case bytes.IndexByte(line, 0) >= 0:
-		return errorf(BadFile, "line %d holds a zero byte, so the file is UTF-16 or not text; save or decode it as UTF-8", number)
-	}
-	return errorf(BadFile, "line %d is not UTF-8; save or decode the file as UTF-8", number)
 }

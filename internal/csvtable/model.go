@@ -2,174 +2,166 @@ package csvtable
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
 // A Model says which columns a network wants of a file.
 type Model struct {
-	Inputs []celltext.Input
-	Named  bool // otherwise the inputs are taken by position
+	Inputs  []celltext.Input
+	IsNamed bool             // otherwise the inputs are taken by position
+	Outputs []celltext.Input // as columns of numbers; they may lack names
 
-	Outputs    int
-	Names      []string // of the classes or the numeric targets, or nil
-	Classifies bool     // Names may be classes
+	Classes []string // nil unless the outputs may stand for classes
+	Label   string   // the name of the column that held those, if the network knows it
 }
 
-// namedIn reports whether cells name all the inputs that a file must have.
-func (m *Model) namedIn(cells []string) bool {
-	if m == nil || !m.Named {
+func names(inputs []celltext.Input) (list []string) {
+	for _, input := range inputs {
+		list = append(list, input.Name)
+	}
+	return list
+}
+
+// isNamedIn reports whether some cells name all the inputs of m, which may be nil.
+func (m *Model) isNamedIn(cells []string) bool {
+	if m == nil || !m.IsNamed || len(cells) < len(m.Inputs) {
 		return false
 	}
-	names, found := make(map[string]bool, len(cells)), false
-	for _, cell := range cells {
-		names[nameKey(cell)] = true
-	}
-	for _, input := range m.Inputs {
-		if names[nameKey(input.Name)] {
-			found = true
-		} else if !input.Optional {
-			return false
-		}
-	}
-	return found
+	return !slices.ContainsFunc(celltext.Match(names(m.Inputs), cells), func(places []int) bool { return places == nil })
 }
 
-// required counts the inputs that a file must have.
-func (m *Model) required() (count int) {
-	for _, input := range m.Inputs {
-		if !input.Optional {
-			count++
+// findNamed returns the free column of each name, or −1 for one that the file lacks.
+func (s *sheet) findNamed(wanted []string) ([]int, error) {
+	given := make([]string, s.columns)
+	for j, role := range s.roles {
+		if role == freeColumn && !slices.Contains(s.inputs, j) {
+			given[j] = s.name(j)
 		}
 	}
-	return count
+	var columns []int
+	for i, found := range celltext.Match(wanted, given) {
+		if len(found) > 1 {
+			return nil, errorf(BadFile, `columns #%d and #%d could each be %.40q; put one in CSVOptions.Ignore, as "#%[2]d"`, found[0]+1, found[1]+1, wanted[i])
+		}
+		columns = append(columns, append(found, -1)[0])
+	}
+	return columns, nil
 }
 
-// nameKey is the same for names that differ in case, or by the # of a comment.
-func nameKey(name string) string {
-	return strings.ToLower(celltext.Trim(strings.TrimPrefix(name, "#")))
+// findInputs finds the Model's inputs by their names. Even one that may have gaps must be there, since a
+// column that is only called something else would give every row a gap.
+func (s *sheet) findInputs() error {
+	wanted := names(s.Model.Inputs)
+	columns, err := s.findNamed(wanted)
+	if err != nil {
+		return err
+	}
+	var lacking []string
+	for i, j := range columns {
+		if j < 0 {
+			lacking = append(lacking, wanted[i])
+		}
+	}
+	if lacking != nil {
+		return errorf(NoData, "the file lacks the network's features %.60q, or CSVOptions gives them another use; its header starts %s", lacking, s.someNames())
+	}
+	s.inputs = columns
+	return nil
 }
 
-// takeFor gives the columns the roles that m has for them. An input that the file
-// lacks is column −1.
-func (c *columnPlan) takeFor(m *Model) error {
-	free := c.withRole(inputColumn)
-	byName := m.Named && c.names != nil
-	if byName {
-		for _, input := range m.Inputs {
-			j, err := c.findOnly(input.Name)
-			if err != nil {
-				return err
-			}
-			if j < 0 && !input.Optional {
-				return errorf(NoData, "the network has the feature %.60q, but the file has no such column, or CSVOptions gives it another use; the header starts %.40q",
-					input.Name, c.names[:min(len(c.names), namesShown)])
-			}
-			c.inputs = append(c.inputs, j)
-		}
-		if slices.Max(c.inputs) < 0 {
-			return errorf(NoData, "the file has none of the network's features, such as %.60q", m.Inputs[0].Name)
-		}
-	} else {
-		c.inputs = free[:min(len(free), len(m.Inputs))]
+// takeForModel returns the columns of the Model's inputs, and finds those of its targets.
+func (s *sheet) takeForModel(free []int) (inputs []int, err error) {
+	m := s.Model
+	isByName := s.inputs != nil
+	if !isByName {
+		s.inputs = free[:min(len(free), len(m.Inputs))]
 	}
-	for _, j := range free {
-		c.roles[j] = spareColumn
-	}
-	for _, j := range c.inputs {
-		if j >= 0 {
-			c.roles[j] = inputColumn
+	isInput := make([]bool, s.columns)
+	for i, j := range s.inputs {
+		isInput[j], s.cells[j].Input = true, &m.Inputs[i]
+		if s.cells[j].Holds != tabulate.ValuesOrGaps {
+			s.cells[j].Holds = tabulate.Values
 		}
 	}
-	if c.label < 0 && c.targets == nil {
-		if err := c.findTargets(m, byName); err != nil {
-			return err
+	spare := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return isInput[j] })
+	found := s.targets
+	if s.targets == nil {
+		if found, err = s.findTargets(spare, isByName); err != nil {
+			return nil, err
+		}
+		spare = spare[min(len(found), len(spare)):]
+		if !slices.ContainsFunc(found, func(j int) bool { return !s.cells[j].IsEmpty() }) {
+			found = nil // A column with no values is the place left for the answers.
 		}
 	}
-	if !byName && (len(c.inputs) < len(m.Inputs) || slices.Contains(c.roles, spareColumn)) {
-		return errorf(NoData, "the file has %d columns for the network's %d inputs, and names cannot match them; put any others in CSVOptions.Ignore, Label or Targets",
+	if !isByName && (len(s.inputs) < len(m.Inputs) || len(spare) > 0) {
+		return nil, errorf(NoData, "the file has %d columns for the network's %d inputs, and names cannot match them; put any others in CSVOptions.Ignore, Label or Targets",
 			len(free), len(m.Inputs))
 	}
-	return nil
+	s.targets = found
+	for i, j := range found {
+		if s.cells[j].Holds != tabulate.Names && len(found) == len(m.Outputs) {
+			s.cells[j].Input = s.outputFor(j, i)
+		}
+	}
+	return s.inputs, nil
 }
 
-// findOnly returns the column with a name among those that no option gives, or −1.
-func (c *columnPlan) findOnly(name string) (int, error) {
-	found := slices.DeleteFunc(slices.Clone(c.lookUp(name)), func(j int) bool { return c.roles[j] != inputColumn && c.roles[j] != spareColumn })
-	switch len(found) {
-	case 0:
-		return -1, nil
-	case 1:
-		return found[0], nil
+// outputFor returns the Model's output that column j holds: that of its name, or else the one in place i.
+func (s *sheet) outputFor(j, i int) *celltext.Input {
+	if named := celltext.NewNames(names(s.Model.Outputs)).Find(s.name(j)); named != nil {
+		i = named[0]
 	}
-	return -1, errorf(BadFile, `columns #%d and #%d are both named %.40q; put one in CSVOptions.Ignore, as "#%[2]d"`, found[0]+1, found[1]+1, name)
+	return &s.Model.Outputs[i]
 }
 
-// findTargets looks among the spare columns for those that the network predicts. A
-// column with no values is the place left for the answers, and no target.
-func (c *columnPlan) findTargets(m *Model, byName bool) error {
-	spare := c.withRole(spareColumn)
-	var targets []int
-	if c.names != nil {
-		for _, name := range m.Names {
-			j, err := c.findOnly(name)
-			if err != nil {
-				return err
-			}
-			if j >= 0 && c.roles[j] == spareColumn {
-				targets = append(targets, j)
-			}
+// findTargets returns the spare columns that the network predicts, if there are any, and says what they hold.
+func (s *sheet) findTargets(spare []int, isByName bool) ([]int, error) {
+	m := s.Model
+	holding := func(content tabulate.Content, columns ...int) ([]int, error) {
+		for _, j := range columns {
+			s.cells[j].Holds = max(s.cells[j].Holds, content)
+		}
+		return columns, nil
+	}
+	named, err := s.findNamed(append(names(m.Outputs), m.Label))
+	if err != nil {
+		return nil, err
+	}
+	outputs, label := named[:len(m.Outputs)], named[len(m.Outputs)]
+	switch {
+	case m.Classes != nil && label >= 0:
+		return holding(tabulate.Names, label)
+	case !slices.Contains(outputs, -1):
+		return holding(tabulate.Values, outputs...)
+	case len(spare) == 0:
+		return nil, nil
+	}
+
+	// With no name to go by, the label is where ReadCSV would look for it.
+	if m.Classes != nil && (m.Label == "" || s.names == nil) {
+		j, err := s.guessTarget(s.freeColumns())
+		if err == nil && slices.Contains(spare, j) && s.holdsClasses(j) {
+			return holding(tabulate.Names, j)
 		}
 	}
-	if len(targets) != m.Outputs || len(m.Names) != m.Outputs {
-		targets = nil
-		if m.Classifies {
-			if err := c.findLabel(m, spare); err != nil || c.label >= 0 {
-				return err
-			}
-		}
-		if !byName && len(spare) == m.Outputs {
-			targets = spare
-		}
+	if !isByName && len(spare) == len(m.Outputs) {
+		return holding(tabulate.Values, spare...)
 	}
-	role := ignoredColumn
-	if slices.ContainsFunc(targets, func(j int) bool { return c.heads[j].Kind() != celltext.Unknown }) {
-		role, c.targets = targetColumn, targets
-	}
-	for _, j := range targets {
-		c.roles[j] = role
-	}
-	return nil
+	return nil, nil
 }
 
-// findLabel takes the spare column that mostly holds the network's classes, since a
-// network does not know what that column was called.
-func (c *columnPlan) findLabel(m *Model, spare []int) error {
-	classes := celltext.NewClassList(m.Names)
-	var found []int
-	for _, j := range spare {
-		lead, inWords := 0, false
-		for _, text := range c.heads[j].Texts {
-			if classes.Find(text.Text) >= 0 {
-				lead, inWords = lead+text.Rows, inWords || !celltext.IsNumber(text.Text)
-			} else if !celltext.IsMissing(text.Text) {
-				lead -= text.Rows
-			}
-		}
-		// Any column of counts or flags may hold classes such as 0 and 1 by chance.
-		if lead > 0 && (inWords || j == spare[len(spare)-1] && j > slices.Max(c.inputs) || namesTarget(c.name(j))) {
-			found = append(found, j)
+// holdsClasses reports whether at least half the cells of a column, but for gaps, are the Model's classes.
+func (s *sheet) holdsClasses(j int) bool {
+	classes, lead := celltext.NewClassList(s.Model.Classes), 0
+	for _, cell := range s.cells[j].Texts() {
+		if classes.Find(cell) >= 0 {
+			lead++
+		} else if !celltext.IsMissing(cell) {
+			lead--
 		}
 	}
-	if named := slices.DeleteFunc(slices.Clone(found), func(j int) bool { return !namesTarget(c.name(j)) }); len(named) == 1 {
-		found = named
-	}
-	if len(found) > 1 {
-		return c.errTwoTargets(found[0], found[1])
-	}
-	if len(found) == 1 {
-		c.label, c.roles[found[0]] = found[0], labelColumn
-	}
-	return nil
+	return lead >= 0
 }

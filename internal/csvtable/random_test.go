@@ -2,7 +2,6 @@ package csvtable
 
 import (
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,69 +11,128 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/celltext"
 )
 
-// A table saved in any mix of the ordinary ways reads back exactly.
+// A saving is one of the ordinary ways to save a table.
+type saving struct {
+	*rand.Rand
+	separator, mark, end, gap, pad, tail string
+	hasHeader, hasIndex, quotesAll       bool
+	text                                 string
+}
+
+func (s *saving) pick(choices ...string) string { return choices[s.IntN(len(choices))] }
+
+func (s *saving) chance() bool { return s.IntN(3) == 0 }
+
+func newSaving(seed uint64) *saving {
+	s := &saving{Rand: rand.New(rand.NewPCG(seed, 2))}
+	s.separator, s.mark = s.pick(",", ",", ";", "\t", "|", " ", "   "), s.pick(".", ".", ",")
+	s.end, s.gap = s.pick("\n", "\r\n", "\r"), s.pick("", "", "NA", "?", "#N/A")
+	s.hasHeader, s.quotesAll = !s.chance(), s.chance()
+	s.hasIndex = s.hasHeader && s.chance()
+	if s.separator[0] != ' ' {
+		s.pad, s.tail = s.pick("", "", " "), strings.Repeat(s.separator, s.IntN(2)*s.IntN(3))
+	}
+	s.text = s.pick("", "\uFEFF") + s.pick("", "", "Survey"+s.end, "# 3 runs; see: notes"+s.end)
+	if s.hasHeader && s.chance() {
+		s.text += "Survey of 2024, part 2" + s.end + s.end
+	}
+	return s
+}
+
+func (s *saving) write(index string, cells []string) {
+	cells = slices.Clone(cells)
+	if s.hasIndex {
+		cells = slices.Insert(cells, 0, index)
+	}
+	for j, cell := range cells {
+		if s.quotesAll || cell == "" && s.separator[0] == ' ' || strings.ContainsAny(cell, s.separator+`"`) {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		cells[j] = s.pad + cell + s.pad
+	}
+	s.text += strings.Join(cells, s.separator) + s.tail + s.end
+}
+
+// column returns a function that draws a cell of a random kind, and what describe should give for it.
+func (s *saving) column() func(row int) (cell string, value any) {
+	layout := s.pick("2006-01-02", "02/01/2006", "1/2/2006 3:04 PM", "2 Jan 2006", time.RFC3339)
+	unit := s.pick("%s", "%s", "$%s", "%s €", "%s kg")
+	words := [][]string{{"north", "far south", "east"}, {"a, b; c", "Route 66", `5" pipe`}, {"#go", "# 8 screw", "None"}}[s.IntN(3)]
+	switch s.IntN(5) {
+	case 0, 1:
+		return func(int) (string, any) {
+			n := s.IntN(2000)
+			return fmt.Sprintf(unit, fmt.Sprint(n, s.mark, 25)), float64(n) + 0.25
+		}
+	case 2:
+		return func(row int) (string, any) { return strconv.FormatBool(row%2 == 1), row % 2 }
+	case 3:
+		return func(row int) (string, any) {
+			day := time.Date(2020, time.Month(1+s.IntN(12)), 13+row%15, 0, 0, 0, 0, time.UTC)
+			return day.Format(layout), float64(day.Unix())
+		}
+	}
+	return func(row int) (string, any) { return words[row%3], "'" + words[row%3] + "'" }
+}
+
+// A table with text, gaps, dates and amounts reads back exactly, however it is saved. Each row that was
+// written is either read, or dropped by the option that says so. Only a table with no header may be refused.
 func TestReadReadsBackRandomTables(t *testing.T) {
-	for seed := range uint64(1500) {
-		r := rand.New(rand.NewPCG(seed, 2))
-		pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
-		chance := func() bool { return r.IntN(3) == 0 }
-		separator, mark, end := pick(",", ";", "\t", " ", "   "), pick(".", ".", ","), pick("\n", "\r\n", "\r")
-		rows, cols, header, classes, quoteAll := 2+r.IntN(30), 1+r.IntN(6), !chance(), !chance(), chance()
-		index, pad, tail := header && chance(), "", ""
-		if separator[0] != ' ' {
-			pad, tail = pick("", "", " "), strings.Repeat(separator, r.IntN(2)*r.IntN(3))
-		}
-		text := pick("", byteOrderMark) + pick("", "", "Survey"+end, "Survey of 2024, part 2"+end+end, "# 3 runs; see: notes"+end)
-		write := func(name string, cells []string) {
-			if index {
-				cells = slices.Insert(cells, 0, name)
+	const tables = 1000
+	refused := 0
+	for seed := range uint64(tables) {
+		s := newSaving(seed)
+		o := Options{DropMissing: s.chance(), DropMissingTargets: s.chance()}
+		var columns []func(int) (string, any)
+		var names []string
+		for j := range 1 + s.IntN(6) {
+			columns = append(columns, s.column())
+			if s.hasHeader {
+				names = append(names, fmt.Sprint(s.pick("x", "leaf size ", "größe, mm ", "H2O."), j))
 			}
-			for j, cell := range cells {
-				if quoteAll || cell == "" || strings.ContainsAny(cell, separator+`"`) {
-					cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-				}
-				cells[j] = pad + cell + pad
-			}
-			text += strings.Join(cells, separator) + tail + end + pick("", "", "", "", end, tail+end)
 		}
-		var names, labels []string
-		if header {
-			for j := range cols {
-				names = append(names, fmt.Sprint(pick("x", "leaf size ", "größe, mm ", "H2O."), j))
-			}
-			write("", append(slices.Clone(names), "y"))
+		if s.hasHeader {
+			s.write("", append(slices.Clone(names), "y"))
 		}
-		var inputs, targets []float64
-		for i := range rows {
+		want := fmt.Sprint(names, []string{"high", "low"})
+		for row := range 12 + s.IntN(30)*s.IntN(4)*s.IntN(5) {
 			var cells []string
-			for j := range cols + 1 {
-				v := math.Round(r.NormFloat64()*5000) / 100
-				cells = append(cells, strings.Replace(fmt.Sprint(v), ".", mark, 1))
-				switch {
-				case j < cols:
-					inputs = append(inputs, v)
-				case classes:
-					cells[j] = pick("low", "very high", `type "2"`, "T1", "a, b; c")
-					labels = append(labels, cells[j])
-				default:
-					targets = append(targets, v)
+			var values []any
+			mayHaveGaps, isDropped := row%10 > 5, false
+			for _, draw := range columns {
+				cell, value := draw(row)
+				if mayHaveGaps && s.chance() {
+					cell, value, isDropped = s.gap, "NaN", o.DropMissing
 				}
+				cells, values = append(cells, cell), append(values, value)
 			}
-			write(strconv.Itoa(i), cells)
+			label := []string{"high", "low"}[row%2]
+			if mayHaveGaps && s.chance() && (o.DropMissing || o.DropMissingTargets) {
+				label, isDropped = s.gap, true
+			}
+			s.write(strconv.Itoa(row), append(cells, label))
+			if s.separator[0] != ' ' { // Between spaces, a remark could have the table's number of cells.
+				s.text += s.pick("", "", "", "", "", "", "", s.end, s.tail+s.end, "# checked"+s.end)
+			}
+			if !isDropped {
+				want += fmt.Sprint(" ", values, []int{1 - row%2, row % 2})
+			}
 		}
-		d, err := Read(strings.NewReader(text), Options{})
-		ok := err == nil && slices.Equal(d.Inputs, inputs) && slices.Equal(d.Features, names) && (classes || slices.Equal(d.Targets, targets))
-		for i, label := range labels {
-			ok = ok && len(d.Classes) > 0 && d.Classes[slices.Index(d.row(d.Targets, i), 1)] == label
+		got, err := describe(s.text, o)
+		if err != nil && !s.hasHeader {
+			refused++
+		} else if got != strings.ReplaceAll(want, "] [", "][") {
+			t.Errorf("seed %d: %.150q gave %.150s (%v)", seed, s.text, got, err)
 		}
-		if !ok {
-			t.Errorf("seed %d: %.150q gave %q %q, %d rows of %d, %v", seed, text, d.Features, d.Classes, d.Rows, rows, err)
-		}
+	}
+	if refused > tables/100 {
+		t.Errorf("%d tables were refused", refused)
 	}
 }
 
@@ -90,7 +148,7 @@ func TestReadLosesNoDamagedRow(t *testing.T) {
 				for _, cells := range table {
 					text += strings.Join(cells, separator) + "\n"
 				}
-				if d, err := Read(strings.NewReader(text), Options{}); err == nil && (d.Rows != rows || len(d.Inputs) != 2*rows) {
+				if d, err := read(text, Options{}); err == nil && (d.Rows != rows || len(d.Inputs) != 2*rows) {
 					t.Errorf("%q gave\n%v", text, d.Inputs)
 				}
 			}
@@ -111,118 +169,44 @@ func FuzzRead(f *testing.F) {
 	for i, text := range slices.Concat(namedFiles, unnamedFiles) {
 		f.Add([]byte(text), uint8(i))
 	}
-	for i, c := range textFiles {
+	for i, c := range slices.Concat(headerCases, rowCases, columnCases) {
 		f.Add([]byte(c.text), uint8(i))
 	}
-	unnamed := &Model{Inputs: make([]celltext.Input, 2), Outputs: 1}
-	single := &Model{Inputs: []celltext.Input{{Name: "x"}}, Named: true, Outputs: 2, Names: []string{"a", "b"}, Classifies: true}
+	f.Add([]byte("due,fee,mass,n,y\n31/12/2024 9:15 PM,\"$1,200.50\",5 kg,3+,1\n01/02/2024,($5),\"1,5 kg\",007,2\n"), uint8(0))
+	unnamed := &Model{Inputs: make([]celltext.Input, 2), Outputs: make([]celltext.Input, 1)}
+	single := &Model{Inputs: []celltext.Input{{Name: "x", Format: celltext.Format{IsDate: true}}}, IsNamed: true, Outputs: []celltext.Input{{Name: "a"}, {Name: "b"}}, Classes: []string{"a", "b"}}
 	choices := []Options{
 		{}, {Label: "#1"}, {Targets: []string{"#2", "x"}}, {Ignore: []string{"#1"}, DropMissing: true},
 		{HasHeader: true}, {NoHeader: true, Separator: ' '}, {Classes: []string{"a", "b", "1"}, Decimal: ','},
 		{SkipLines: 1, Separator: ',', Ignore: []string{"#4"}}, {Categorical: []string{"#2"}, DropLines: []int{3}},
+		{Numeric: []string{"#1"}, Order: celltext.MonthFirst, DropMissingTargets: true}, {Group: "#1"},
 		{Model: shopModel()}, {Model: shopModel(), DropMissing: true}, {Model: unnamed}, {Model: single}, {Model: single, Label: "#2"},
 	}
 	f.Fuzz(func(t *testing.T, text []byte, choice uint8) {
 		o := choices[int(choice)%len(choices)]
-		d, err := Read(bytes.NewReader(text), o)
+		d, err := read(string(text), o)
 		if err != nil {
 			if _, ok := err.(*Error); !ok || strings.ContainsAny(err.Error(), "\r\n\x1b") {
 				t.Fatalf("a bad error: %q", err)
 			}
 			return
 		}
-		if len(d.Inputs) != d.Rows*len(d.Columns) || len(d.Inputs) == 0 || len(d.Targets)%d.Rows != 0 || len(d.Targets) == 0 && o.Model == nil ||
-			o.Model != nil && len(d.Columns) != len(o.Model.Inputs) || d.Features != nil && len(d.Features) != len(d.Columns) {
+		if len(d.Inputs) != d.Rows*len(d.InputFields) || len(d.Inputs) == 0 || len(d.Targets)%d.Rows != 0 || len(d.Targets) == 0 && o.Model == nil ||
+			o.Model != nil && len(d.InputFields) != len(o.Model.Inputs) || o.Group != "" && len(d.Groups) != d.Rows {
 			t.Fatalf("the shapes disagree: %+v", d)
 		}
 		for i, v := range d.Inputs {
-			column := d.Columns[i%len(d.Columns)]
+			column := d.InputFields[i%len(d.InputFields)]
 			isListed := slices.ContainsFunc(column.Categories, func(name string) bool { return category.Number(name) == v })
-			if math.IsInf(v, 0) || math.IsNaN(v) && (!column.Optional || o.DropMissing && o.Model == nil) || !math.IsNaN(v) && column.Categories != nil && !isListed {
+			if math.IsInf(v, 0) || math.IsNaN(v) && (!column.HasGaps || o.DropMissing && o.Model == nil) || !math.IsNaN(v) && column.Categories != nil && !isListed {
 				t.Fatalf("input %d is %v in %+v", i, v, column)
 			}
+		}
+		if d.Rows > 1+bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte("\r")) {
+			t.Fatalf("there are %d rows", d.Rows)
 		}
 		if slices.ContainsFunc(d.Targets, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 			t.Fatalf("the targets are %v", d.Targets)
 		}
 	})
-}
-
-// BenchmarkRead times Read beside a bare loop, which parses the numbers, gives each word
-// a code and keeps both, and beside one that only splits the records.
-func BenchmarkRead(b *testing.B) {
-	for _, cols := range []int{4, 500} {
-		for _, kind := range []string{"numbers", "words", "quoted", "mixed", "dates", "names"} {
-			r := rand.New(rand.NewPCG(1, 3))
-			var text []byte
-			for j := range cols {
-				text = fmt.Append(text, "x", j, ",")
-			}
-			text = append(text, "y\n"...)
-			isNumber := func(j int) bool {
-				return kind == "numbers" || kind == "mixed" && j%2 == 0 || (kind == "dates" || kind == "names") && j > 0
-			}
-			for len(text) < 10<<20 {
-				for j := range cols {
-					switch word := []string{"north", "south", "east", "far west", "NA"}[r.IntN(5)]; {
-					case isNumber(j):
-						text = strconv.AppendFloat(text, 100*r.NormFloat64(), 'f', 4, 64)
-					case kind == "quoted":
-						text = strconv.AppendQuote(text, word)
-					case kind == "dates":
-						text = fmt.Appendf(text, "20%d-0%d-%d", 10+r.IntN(20), 1+r.IntN(9), 10+r.IntN(19))
-					case kind == "names":
-						text = fmt.Append(text, "Person ", r.IntN(100_000))
-					default:
-						text = append(text, word...)
-					}
-					text = append(text, ',')
-				}
-				text = fmt.Appendln(text, "abc"[r.IntN(3):])
-			}
-			b.Run(fmt.Sprintf("%d/%s/Read", cols, kind), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					if _, err := Read(bytes.NewReader(text), Options{}); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-			b.Run(fmt.Sprintf("%d/%s/bare", cols, kind), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					reader := csv.NewReader(bytes.NewReader(text))
-					reader.ReuseRecord = true
-					reader.Read()
-					var values []float64
-					codes := map[string]float64{}
-					for record, err := reader.Read(); err == nil; record, err = reader.Read() {
-						for j, cell := range record {
-							var v float64
-							var seen bool
-							if j < cols && isNumber(j) {
-								v, _ = strconv.ParseFloat(cell, 64)
-							} else if v, seen = codes[cell]; !seen {
-								v = float64(len(codes))
-								codes[cell] = v
-							}
-							values = append(values, v)
-						}
-					}
-					if len(values) == 0 {
-						b.Fatal("no values")
-					}
-				}
-			})
-			b.Run(fmt.Sprintf("%d/%s/split", cols, kind), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					reader := csv.NewReader(bytes.NewReader(text))
-					reader.ReuseRecord = true
-					for _, err := reader.Read(); err == nil; _, err = reader.Read() {
-					}
-				}
-			})
-		}
-	}
 }

@@ -1,13 +1,16 @@
-// Package csvtable reads a table of text as people save it. It works out the layout
-// from the head of the file, and checks every later row against that. Its messages
-// name the fields of backprop.CSVOptions, which [Options] mirrors.
+// Package csvtable reads a table of text as people save it. It finds the layout from the head of the
+// file, gives each column its role, and leaves the cells to package tabulate. Its messages name the
+// fields of backprop.CSVOptions, which [Options] mirrors.
 package csvtable
 
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
 // The limits on a data file, far above real use. docs/data.md states them.
@@ -18,41 +21,41 @@ const (
 
 // Options has the meanings of backprop.CSVOptions. The caller checks the values.
 type Options struct {
-	Label, Group                          string
-	Targets, Ignore, Categorical, Classes []string
-	DropLines                             []int
-	Separator, Decimal                    byte
-	HasHeader, NoHeader                   bool
-	SkipLines                             int
-	DropMissing                           bool
+	Label, Group                    string
+	Targets, Ignore                 []string
+	Categorical, Numeric, Classes   []string
+	Separator, Decimal              byte
+	Order                           celltext.Order
+	HasHeader, NoHeader             bool
+	SkipLines                       int
+	DropLines                       []int
+	DropMissing, DropMissingTargets bool
 
 	Model *Model // if not nil, it chooses the columns and says what they hold
 }
 
-// A Table holds the rows of a file. For a [Model] it has no Features and no Categories,
-// and may have no Targets.
-type Table struct {
-	celltext.Table
-	FirstGaps []int // for a Model, the first line on which each input has a gap, or 0
-}
-
-// Read reads a table. Its error is an [*Error], or wraps that of r.
-func Read(r io.Reader, options Options) (Table, error) {
-	lines := newLineReader(r, options.DropLines)
-	sample, err := readSample(lines, options)
+// Read reads a table. Its fields have no names if the file has no header. Its error is an [*Error], or
+// wraps that of r.
+func Read(r io.Reader, o Options) (tabulate.Table, error) {
+	lines := newLineReader(r, o.SkipLines, o.DropLines)
+	head, err := readHead(lines, o)
 	if err != nil {
-		return Table{}, err
+		return tabulate.Table{}, err
 	}
-	top, err := sample.findTop(options)
+	layout, err := head.findLayout(o)
 	if err != nil {
-		return Table{}, err
+		return tabulate.Table{}, err
 	}
-	table, err := newTableReader(sample, top, options)
+	sheet, err := newSheet(layout, o)
 	if err != nil {
-		return Table{}, err
+		return tabulate.Table{}, err
 	}
-	lines.rewindTo(top.dataLine)
-	return table.read(newRecordReader(lines, sample.separator), options.Model)
+	lines.rewindTo(layout.firstLine)
+	isPadded := slices.ContainsFunc(head.rows, func(r row) bool { return strings.Contains(r.text, string(head.separator)+" ") })
+	if err := sheet.readRows(newRecordReader(lines, head.separator, isPadded), head); err != nil {
+		return tabulate.Table{}, err
+	}
+	return sheet.table(head.separator)
 }
 
 // An Error says why a file was refused, and what settles it.
@@ -76,3 +79,7 @@ func (e *Error) Error() string { return e.message }
 func errorf(kind Kind, format string, args ...any) error {
 	return &Error{kind, fmt.Sprintf(format, args...)}
 }
+
+func errNoRows() error { return errorf(NoData, "the file has no rows of data") }
+
+const dropHint = "put the line in CSVOptions.DropLines"

@@ -2,73 +2,118 @@ package csvtable
 
 import (
 	"bytes"
-	"cmp"
+	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
 )
 
-// orOtherSeparator returns s, which is split at tabs, or a better split.
-func (s *sample) orOtherSeparator(lines *lineReader) *sample {
-	numbers, even := s.score()
-	for _, separator := range []byte{';', '|', ',', anyGap, wideGap} {
-		if separator > anyGap && !slices.ContainsFunc(lines.head, func(line []byte) bool { return bytes.IndexByte(line, separator) >= 0 }) {
-			continue
+// separators lists those that are tried. Of two that do equally well the first wins, as the later ones
+// are more likely to stand inside cells. A space stands for any run of spaces and tabs. It ties with
+// the comma only in rows such as "1,5 2,5", and then wins.
+const separators = "\t;|, "
+
+// noSeparator is for a file of one column. It is ASCII's unit separator.
+const noSeparator = 0x1f
+
+// readHead reads the start of a file, and splits it at the separator that gives the most even rows.
+func readHead(lines *lineReader, o Options) (*head, error) {
+	if err := lines.keepHead(); err != nil {
+		return nil, err
+	}
+	best := &head{}
+	for _, separator := range candidates(lines.head, o) {
+		toBeat := best.evenness + 1
+		if separator == ' ' && best.separator == ',' && best.evenness > 0 {
+			toBeat--
 		}
-		rival := splitSample(lines, separator)
-		rivalNumbers, rivalEven := rival.score()
-		// Cells of text may hold numbers, spaces and other separators, so a split that
-		// makes a table of most lines beats one that clearly does not.
-		isTable := s.separator != anyGap && s.separator != wideGap && 2*even > len(s.rows)
-		var wins bool
-		switch {
-		case isTable && even > rivalEven && (separator > anyGap || s.separator != ',' || even > 2*rivalEven):
-		case separator > anyGap && rivalEven > 2*even && 2*rivalEven > len(rival.rows):
-			wins = true
-		case numbers == 0 && rivalNumbers == 0:
-			wins = rivalEven > even && (separator > anyGap || !isTable || 4*rivalEven > 5*even+4) || s.err == nil && rival.err != nil && even == 0
-		case separator > anyGap:
-			wins = rivalNumbers > numbers
-		case s.separator <= anyGap && numbers > 0:
-			// Splitting at spaces too would always find as many numbers.
-			wins = rivalEven > even && rivalNumbers > 0
-		default:
-			wins = rivalNumbers > numbers || rivalNumbers == numbers && cmp.Or(rivalEven-even, s.width-rival.width) > 0
-		}
-		if wins {
-			s, numbers, even = rival, rivalNumbers, rivalEven
+		h := splitHead(lines, separator, best.evenness)
+		if h.evenness >= toBeat || best.evenness == 0 && best.width <= 1 && h.width > best.width {
+			best = h
 		}
 	}
-	return s
+	switch {
+	case len(best.rows) == 0 && best.err != nil:
+		return nil, best.err
+	case !slices.ContainsFunc(best.rows, func(r row) bool { return !r.isComment() }):
+		return nil, errNoRows()
+	case best.width == 1 && (o.Model == nil || len(o.Model.Inputs) > 1):
+		return nil, errorf(BadFile, "line %d has only one column, and the table needs more; if it has them, set CSVOptions.Separator",
+			best.rows[0].line)
+	}
+	best.sampleColumns()
+	return best, nil
 }
 
-// score counts the numbers that the split lays bare, and the rows of one width.
-func (s *sample) score() (numbers, even int) {
-	if s.width < 2 {
-		return 0, 0
+// candidates returns the separators that are worth trying.
+func candidates(lines []line, o Options) (found []byte) {
+	if o.Separator != 0 {
+		return []byte{o.Separator}
 	}
-	holdsSeparator := func(cell string) bool { return strings.ContainsAny(cell, ",;|") && !celltext.IsNumber(cell) }
-	// Split at commas, "1,5 200,5" would show a number with its thousands grouped.
-	isNumber := func(cell string) bool {
-		return celltext.IsNumber(cell) && !(s.separator == ',' && strings.Contains(cell, " "))
+	namesOnlyInput := func(l line) bool { return o.Model.isNamedIn([]string{string(bytes.Trim(l.text, `"`))}) }
+	if o.Model != nil && slices.ContainsFunc(lines, namesOnlyInput) {
+		return []byte{noSeparator}
 	}
-	for _, row := range s.body {
-		if !splitsAtGaps(s.separator) || !slices.ContainsFunc(strings.Fields(row.outsideQuotes()), holdsSeparator) {
-			numbers += countCells(row.cells, isNumber)
+	for _, separator := range separators {
+		marks := strings.Replace(string(separator), " ", " \t", 1)
+		if slices.ContainsFunc(lines, func(l line) bool { return bytes.ContainsAny(l.text, marks) }) {
+			found = append(found, byte(separator))
 		}
 	}
-	byLength := map[int]int{} // which differs from the width if the last column is mostly empty
-	for _, row := range s.rows {
-		if row.fault == nil && (row.width() == s.width || len(row.cells) == s.width) {
-			even++
+	if found == nil {
+		return []byte{noSeparator}
+	}
+	return found
+}
+
+// splitHead splits the head of a file, and gives up once it cannot reach a given evenness.
+func splitHead(lines *lineReader, separator byte, wanted int) *head {
+	h := &head{separator: separator, width: 1}
+	lines = lines.headOnly()
+	records := newRecordReader(lines, separator, true)
+	pairs, previous := map[int]int{}, 0 // By width, the rows that follow another of it.
+	for h.err = records.next(); h.err == nil && h.evenness+len(lines.pending)+1 >= wanted; h.err = records.next() {
+		if records.isEmpty() {
+			continue
 		}
-		if row.fault == nil && len(row.cells) > s.width {
-			byLength[len(row.cells)]++
+		r := records.row()
+		h.rows = append(h.rows, r)
+		if r.isComment() || !r.isSplitCleanly(separator) {
+			continue
+		}
+		width := len(r.cells)
+		isBelowTitle := len(h.rows) == 2 && h.hasGapBelow(0)
+		if width == previous && width > 1 && !isBelowTitle {
+			pairs[width]++
+		}
+		previous = width
+
+		// Wide rows count most, so that a list of settings above a short table does not win.
+		if pairs[width]*width > h.evenness*h.width || h.evenness == 0 && width > 1 {
+			h.width, h.evenness = width, pairs[width]
 		}
 	}
-	for _, rows := range byLength {
-		even = max(even, rows)
+	if h.err == io.EOF {
+		h.err = nil
 	}
-	return numbers, even
+	return h
+}
+
+var quotedPattern = regexp.MustCompile(`"[^"]*"`)
+
+// isSplitCleanly reports whether a row shows no sign that blanks are only its padding, or part of its cells.
+func (r *row) isSplitCleanly(separator byte) bool {
+	if r.hasBadQuote || separator != ' ' && separator != '\t' || !strings.ContainsAny(r.text, ",;|") {
+		return !r.hasBadQuote
+	}
+	bare := quotedPattern.ReplaceAllString(r.text, `""`)
+	if separator == '\t' {
+		first, _, _ := strings.Cut(bare, "\t")
+		return strings.TrimRight(first, ",;|") == first
+	}
+	return !slices.ContainsFunc(strings.Fields(bare), func(cell string) bool {
+		return strings.ContainsAny(cell, ",;|") && celltext.KindOf(cell) != celltext.Numbers
+	})
 }

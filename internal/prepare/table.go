@@ -1,5 +1,7 @@
 package prepare
 
+import "math"
+
 // A Table is a row-major matrix of raw values, as a network should see it.
 type Table struct {
 	Values       []float64
@@ -28,4 +30,24 @@ func (t *Table) Row(i int, buffer []float64) []float64 {
 	}
 	t.Arrange(buffer, t.Stored(i))
 	return buffer
+}
+
+// Filling returns t with a value in place of each NaN in some of the network's columns.
+func (t Table) Filling(values map[int]float64) Table {
+	arrange := t.Arrange
+	t.Arrange = func(dst, stored []float64) {
+		if arrange == nil {
+			copy(dst, stored)
+		} else {
+			arrange(dst, stored)
+		}
+		for j, x := range dst {
+			if math.IsNaN(x) {
+				if v, ok := values[j]; ok {
+					dst[j] = v
+				}
+			}
+		}
+	}
+	return t
 }

@@ -47,13 +47,15 @@ func open(record any) (reflect.Value, error) {
 
 // A structField is an exported field, perhaps of an embedded struct.
 type structField struct {
-	name        string
-	index       []int
-	get         getter
-	tagged      bool // it has a backprop tag
-	categorical bool // its values are names, even if they look like numbers
-	isGroup     bool
-	isFloat     bool // it is a float64 of the struct itself
+	name  string
+	index []int
+	get   getter
+
+	isTagged      bool // it has a backprop tag
+	isRenamed     bool // its name is from a tag
+	isCategorical bool // its values are names, even if they look like numbers
+	isGroup       bool
+	isFloat       bool // it is a float64 of the struct itself
 }
 
 func (f *structField) in(record reflect.Value) value {
@@ -61,31 +63,37 @@ func (f *structField) in(record reflect.Value) value {
 		return f.get(record.Field(f.index[0]))
 	}
 	v, err := record.FieldByIndexErr(f.index)
-	if err != nil { // an embedded pointer is nil
+	if err != nil { // An embedded pointer is nil.
 		return value{kind: null}
 	}
 	return f.get(v)
 }
 
-// structFields lists the fields of t in order. As in encoding/json, those of an embedded
-// struct count as its own, unless a field nearer the top has the name.
+// structFields lists the fields of t in order. Those of an embedded struct count as its own. Clashes end as
+// in encoding/json: the field nearest the top wins, then one that a tag names, and otherwise none does.
 func structFields(t reflect.Type) ([]structField, error) {
 	all, err := appendFields(nil, []reflect.Type{t}, nil)
 	if err != nil {
 		return nil, err
 	}
-	depths := map[string]int{}
-	for _, f := range all {
-		depths[f.name] = min(cmp.Or(depths[f.name], len(f.index)), len(f.index))
-	}
-	all = slices.DeleteFunc(all, func(f structField) bool { return len(f.index) > depths[f.name] })
-	for _, f := range all {
-		if depths[f.name] == 0 {
-			return nil, errValue("%v has two fields called %.60q; rename one in a backprop tag", t, f.name)
+	rank := func(f structField) int {
+		if f.isRenamed {
+			return 2*len(f.index) - 1
 		}
-		depths[f.name] = 0
+		return 2 * len(f.index)
 	}
-	return all, nil
+	best, rivals := map[string]int{}, map[string]int{}
+	for _, f := range all {
+		switch r := rank(f); {
+		case best[f.name] == 0 || r < best[f.name]:
+			best[f.name], rivals[f.name] = r, 0
+		case r == best[f.name] && len(f.index) == 1: // The struct's author can only have slipped.
+			return nil, errValue("%v has two fields called %.60q; rename one in a backprop tag", t, f.name)
+		case r == best[f.name]:
+			rivals[f.name]++
+		}
+	}
+	return slices.DeleteFunc(all, func(f structField) bool { return rank(f) > best[f.name] || rivals[f.name] > 0 }), nil
 }
 
 // appendFields appends the fields of the last of path, which the others embed in turn.
@@ -93,17 +101,17 @@ func appendFields(all []structField, path []reflect.Type, index []int) ([]struct
 	t := path[len(path)-1]
 	for i := range t.NumField() {
 		field := t.Field(i)
-		tag, tagged := field.Tag.Lookup("backprop")
+		tag, isTagged := field.Tag.Lookup("backprop")
 		name, option, _ := strings.Cut(tag, ",")
-		jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if tag == "-" || !tagged && field.Tag.Get("json") == "-" {
+		jsonTag := strings.Split(field.Tag.Get("json"), ",")
+		if tag == "-" || !isTagged && field.Tag.Get("json") == "-" {
 			continue
 		}
 		if option != "" && option != "categorical" && option != "group" {
 			return nil, errField(field.Name, `has the tag option %.40q; the only ones are "categorical" and "group"`, option)
 		}
-		if name == "" && jsonName != "-" {
-			name = jsonName
+		if name == "" && jsonTag[0] != "-" {
+			name = jsonTag[0]
 		}
 		inner, at := field.Type, append(slices.Clone(index), i)
 		if inner.Kind() == reflect.Pointer {
@@ -119,14 +127,19 @@ func appendFields(all []structField, path []reflect.Type, index []int) ([]struct
 				return nil, err
 			}
 		case field.IsExported():
+			get := getterFor(field.Type)
+			if slices.Contains(jsonTag[1:], "omitzero") {
+				get = omittingZeroTime(get)
+			}
 			all = append(all, structField{
-				name:        cmp.Or(name, field.Name),
-				index:       at,
-				get:         getterFor(field.Type),
-				tagged:      tagged,
-				categorical: option != "",
-				isGroup:     option == "group",
-				isFloat:     len(at) == 1 && field.Type == reflect.TypeFor[float64](),
+				name:          cmp.Or(name, field.Name),
+				index:         at,
+				get:           get,
+				isTagged:      isTagged,
+				isRenamed:     name != "",
+				isCategorical: option != "",
+				isGroup:       option == "group",
+				isFloat:       len(at) == 1 && field.Type == reflect.TypeFor[float64](),
 			})
 		}
 	}

@@ -3,8 +3,6 @@ package record
 import (
 	"math"
 	"reflect"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/backprop/backprop/internal/category"
@@ -14,16 +12,18 @@ import (
 // A Reader turns records into the rows of one network. Goroutines may share it.
 type Reader struct {
 	inputs []celltext.Input
-	names  map[string]bool
-	plans  sync.Map // from a struct's type to its field for each input, which may be nil
+	names  []string
+	byName celltext.Names
+	plans  sync.Map // from a struct's type to its field for each input
 }
 
 // NewReader returns the reader for a network whose inputs have names.
 func NewReader(inputs []celltext.Input) *Reader {
-	r := &Reader{inputs: inputs, names: make(map[string]bool, len(inputs))}
+	r := &Reader{inputs: inputs}
 	for _, input := range inputs {
-		r.names[input.Name] = true
+		r.names = append(r.names, input.Name)
 	}
+	r.byName = celltext.NewNames(r.names)
 	return r
 }
 
@@ -50,24 +50,21 @@ func (r *Reader) readStruct(row []float64, v reflect.Value) error {
 		return err
 	}
 	for i, field := range plan {
-		var x value
-		switch {
-		case field == nil:
-		case field.isFloat && r.inputs[i].Known == nil: // the same as below, in a third of the time
-			if row[i] = v.Field(field.index[0]).Float(); math.Abs(row[i]) <= math.MaxFloat64 {
+		if field.isFloat && r.inputs[i].Known == nil { // This gives what cell would, in a third of the time.
+			row[i] = v.Field(field.index[0]).Float()
+			if math.Abs(row[i]) <= math.MaxFloat64 {
 				continue
 			}
-			fallthrough
-		default:
-			x = field.in(v)
 		}
-		if row[i], err = cell(&r.inputs[i], x); err != nil {
+		if row[i], err = cell(&r.inputs[i], field.in(v)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// planFor returns the field of each input. Even an Optional input must have one, since a field that is
+// only called something else would give every row a gap.
 func (r *Reader) planFor(t reflect.Type) ([]*structField, error) {
 	if plan, ok := r.plans.Load(t); ok {
 		return plan.([]*structField), nil
@@ -76,47 +73,45 @@ func (r *Reader) planFor(t reflect.Type) ([]*structField, error) {
 	if err != nil {
 		return nil, err
 	}
-	byName, spare := map[string]*structField{}, spareNames{}
-	for i, field := range fields {
-		byName[field.name] = &fields[i]
-		r.addIfSpare(spare, field.name)
+	var given, lacking []string
+	for _, field := range fields {
+		given = append(given, field.name)
 	}
 	plan := make([]*structField, len(r.inputs))
-	for i, input := range r.inputs {
-		if plan[i] = byName[input.Name]; plan[i] == nil {
-			name, err := spare.like(input.Name)
-			if err != nil {
-				return nil, err
-			}
-			plan[i] = byName[name]
+	for i, found := range celltext.Match(r.names, given) {
+		switch len(found) {
+		case 0:
+			lacking = append(lacking, r.names[i])
+		case 1:
+			plan[i] = &fields[found[0]]
+		default:
+			return nil, errTwoFields(given[found[0]], given[found[1]], r.names[i])
 		}
 	}
-	if !slices.ContainsFunc(plan, func(field *structField) bool { return field != nil }) {
-		return nil, errMismatch("%v has no exported field for %.60q, nor for any other input; name them in backprop tags", t, r.inputs[0].Name)
+	if lacking != nil {
+		return nil, errMismatch("%v has no exported field for %.60q, or has it twice through embedded structs; name one in a backprop tag, and make it a nil pointer if no value is known",
+			t, lacking)
 	}
 	r.plans.Store(t, plan)
 	return plan, nil
 }
 
+func errTwoFields(a, b, input string) error {
+	return errMismatch("the fields %.60q and %.60q could each be %.60q; give one", min(a, b), max(a, b), input)
+}
+
 func (r *Reader) readMap(row []float64, m reflect.Value) (err error) {
 	get := lookUp(m)
-	var spare spareNames
+	var otherNames []string // By input; they are sought only if some input's own name is absent.
 	for i := range r.inputs {
-		x := get(r.inputs[i].Name)
-		if x.kind == absent {
-			if spare == nil {
-				spare = spareNames{}
-				for entry := m.MapRange(); entry.Next(); {
-					r.addIfSpare(spare, entry.Key().String())
-				}
-			}
-			name, err := spare.like(r.inputs[i].Name)
-			if err != nil {
+		x := get(r.names[i])
+		if x.kind == absent && otherNames == nil {
+			if otherNames, err = r.otherNames(m, get); err != nil {
 				return err
 			}
-			if name != "" {
-				x = get(name)
-			}
+		}
+		if x.kind == absent && otherNames[i] != "" {
+			x = get(otherNames[i])
 		}
 		if row[i], err = cell(&r.inputs[i], x); err != nil {
 			return err
@@ -125,27 +120,22 @@ func (r *Reader) readMap(row []float64, m reflect.Value) (err error) {
 	return nil
 }
 
-// spareNames holds, by their lower case, a record's names that no input has.
-type spareNames map[string][]string
-
-func (r *Reader) addIfSpare(spare spareNames, name string) {
-	if !r.names[name] {
-		key := strings.ToLower(name)
-		spare[key] = append(spare[key], name)
+// otherNames returns, for each input whose own name a map lacks, the key that spells it otherwise, or "".
+func (r *Reader) otherNames(m reflect.Value, get func(string) value) ([]string, error) {
+	others := make([]string, len(r.inputs))
+	for entry := m.MapRange(); entry.Next(); {
+		key := entry.Key().String()
+		for _, i := range r.byName.Find(key) {
+			switch {
+			case r.names[i] == key || get(r.names[i]).kind != absent:
+			case others[i] != "":
+				return nil, errTwoFields(others[i], key, r.names[i])
+			default:
+				others[i] = key
+			}
+		}
 	}
-}
-
-// like returns the name that differs from an input's only in case, or "".
-func (s spareNames) like(input string) (string, error) {
-	switch names := s[strings.ToLower(input)]; len(names) {
-	case 0:
-		return "", nil
-	case 1:
-		return names[0], nil
-	default:
-		slices.Sort(names)
-		return "", errMismatch("the fields %.60q and %.60q could each be %.60q; give one", names[0], names[1], input)
-	}
+	return others, nil
 }
 
 // cell returns the number that x stands for in an input, or NaN for a gap.
@@ -164,9 +154,9 @@ func cell(input *celltext.Input, x value) (float64, error) {
 		if input.Known != nil {
 			return input.Known.Read(x.text), nil
 		}
-		v, err := celltext.ReadAlone(x.text)
+		v, err := input.Format.Read(x.text)
 		if err != nil {
-			return 0, errField(input.Name, "takes a number: %v", err)
+			return 0, errValue("the field %.60q: %v", input.Name, err)
 		}
 		return v, nil
 	}
@@ -178,7 +168,7 @@ func cell(input *celltext.Input, x value) (float64, error) {
 	case known == nil, x.kind == number && x.text == "" && category.IsCategory(x.number):
 		return x.number, nil
 	case x.kind == number && x.text == "" && known.Takes(celltext.Numbers):
-		return known.ReadCode(x.number), nil
+		return known.ReadCode(x.number, x.bits()), nil
 	case x.kind == number && known.Takes(celltext.Numbers), x.kind == boolean && known.Takes(celltext.Booleans):
 		return known.Read(x.String()), nil
 	}

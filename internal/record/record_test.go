@@ -15,6 +15,7 @@ import (
 
 	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
 // cents is a type that gives a database its digits.
@@ -131,26 +132,112 @@ func TestFieldsAreFoundByName(t *testing.T) {
 	}
 }
 
-func tableOfJSON(text string, targets ...string) (celltext.Table, error) {
+// A level is text in JSON and a number in a database.
+type level int
+
+func (l level) MarshalText() ([]byte, error) { return []byte([]string{"low", "high"}[l]), nil }
+
+func (l level) Value() (driver.Value, error) { return int64(l), nil }
+
+// encoding/json is the oracle: structs give the table and the rows that their JSON gives.
+func TestStructsAreReadAsTheirJSON(t *testing.T) {
+	type User struct{ ID, Age, Size int }
+	type Order struct {
+		ID    int
+		Count int `json:"Size"`
+	}
+	type sale struct {
+		User
+		Order
+		Dose  float32 `backprop:",categorical"`
+		Level level
+		Paid  time.Time `json:",omitzero"`
+		Y     float64
+	}
+	sales := []sale{
+		{User{1, 30, 2}, Order{7, 5}, 0.1, 1, time.Unix(86400, 0), 1.5},
+		{User{1, 41, 3}, Order{7, 6}, 0.7, 0, time.Time{}, 2.5},
+	}
+	table, err := Table(len(sales), func(i int) any { return sales[i] }, []string{"y"})
+	want := fmt.Sprint([]float64{
+		30, 5, category.Number("0.1"), category.Number("high"), 86400,
+		41, 6, category.Number("0.7"), category.Number("low"), math.NaN(),
+	})
+	if got := describe(table); err != nil || got != "Age Size Dose Level Paid?: "+want+" Y: [1.5 2.5]" {
+		t.Fatalf("got %s, %v", got, err)
+	}
+	reader, row := NewReader(inputsOf(table)), make([]float64, 5)
+	for i, sale := range sales {
+		var object map[string]any
+		text, _ := json.Marshal(sale)
+		if err := json.Unmarshal(text, &object); err != nil {
+			t.Fatal(err)
+		}
+		for _, record := range []any{sale, object} {
+			if _, err := reader.Read(row, record); err != nil || fmt.Sprint(row) != fmt.Sprint(table.Inputs[5*i:][:5]) {
+				t.Errorf("%v gives %v, %v", record, row, err)
+			}
+		}
+	}
+}
+
+func TestOnlyAMapMayLeaveAFieldOut(t *testing.T) {
+	income := celltext.Input{Name: "annual_income", Optional: true}
+	for _, record := range []any{struct{ AnnualIncome int }{1}, map[string]int{"annualIncome": 1}} {
+		if got, err := readOne(income, record); err != nil || got != 1 {
+			t.Errorf("%#v: got %v, %v", record, got, err)
+		}
+	}
+	if got, err := readOne(income, map[string]int{"salary": 1}); err != nil || !math.IsNaN(got) {
+		t.Errorf("a map gave %v, %v", got, err)
+	}
+	reader := NewReader([]celltext.Input{income, {Name: "b"}})
+	if _, err := reader.Read(make([]float64, 2), struct{ Salary, B int }{}); err == nil || !err.(*Error).Mismatch {
+		t.Errorf("a struct gave %v", err)
+	}
+}
+
+func inputsOf(table tabulate.Table) (inputs []celltext.Input) {
+	for _, f := range table.InputFields {
+		inputs = append(inputs, celltext.Input{Name: f.Name, Known: celltext.NewKnown(f.Categories), Format: f.Format, Optional: f.HasGaps})
+	}
+	return inputs
+}
+
+func tableOfJSON(text string, targets ...string) (tabulate.Table, error) {
 	var records []any
 	if err := json.Unmarshal([]byte(text), &records); err != nil || len(records) == 0 {
-		return celltext.Table{}, errValue("no list")
+		return tabulate.Table{}, errValue("no list")
 	}
 	return Table(len(records), func(i int) any { return records[i] }, targets)
 }
 
+// describe marks an input that has gaps with a question mark.
+func describe(t tabulate.Table) string {
+	var inputs []string
+	for _, f := range t.InputFields {
+		inputs = append(inputs, f.Name+map[bool]string{true: "?"}[f.HasGaps])
+	}
+	targets := t.Classes
+	for i := 0; t.Classes == nil && i < len(t.TargetFields); i++ {
+		targets = append(targets, t.TargetFields[i].Name)
+	}
+	return fmt.Sprintf("%s: %v %s: %v", strings.Join(inputs, " "), t.Inputs, strings.Join(targets, " "), t.Targets)
+}
+
 var tableCases = map[string]string{
-	`[{"b":1,"a":true,"y":2},{"b":null,"y":3}]`:                      "[a b] [{[] true} {[] true}] [1 1 NaN NaN] [y] [2 3]",
-	`[{"x":1,"y":"b"},{"x":"2.5","y":" a"},{"x":"NA","y":"b"}]`:      "[x] [{[] true}] [1 2.5 NaN] [a b] [0 1 1 0 0 1]",
-	`[{"x":"1970-01-02","Y":true,"id":4},{"x":"","Y":false,"id":9}]`: "[x] [{[] true}] [86400 NaN] [false true] [0 1 1 0]",
-	`[{"x":1,"y":"10"},{"x":2,"y":"9"}]`:                             "[x] [{[] false}] [1 2] [9 10] [0 1 1 0]",
-	`[{"x":1,"y":"10.5"},{"x":2,"y":"9"}]`:                           "[x] [{[] false}] [1 2] [y] [10.5 9]",
-	`[{"x":1,"y":1},{"x":"oops","y":2}]`:                             `"oops" is not a finite number|(in record 1)`,
-	`[{"x":"$5","y":1}]`:                                             `"x"|categorical`,
+	`[{"b":1,"a":true,"y":2},{"b":null,"y":3}]`:                      "a? b?: [1 1 NaN NaN] y: [2 3]",
+	`[{"x":1,"y":"b"},{"x":"2.5","y":" a"},{"x":"NA","y":"b"}]`:      "x?: [1 2.5 NaN] a b: [0 1 1 0 0 1]",
+	`[{"x":"1970-01-02","Y":true,"id":4},{"x":"","Y":false,"id":9}]`: "x?: [86400 NaN] false true: [0 1 1 0]",
+	`[{"x":1,"y":"10"},{"x":2,"y":"9"}]`:                             "x: [1 2] 9 10: [0 1 1 0]",
+	`[{"x":1,"y":"10.5"},{"x":2,"y":"9"}]`:                           "x: [1 2] y: [10.5 9]",
+	`[{"x":"13/01/1970","z":"5 kg","y":"$4,000.00"}]`:                "x z: [1.0368e+06 5] y: [4000]",
+	`[{"x":1,"z":1,"y":1},{"x":"oops","z":"tall","y":2}]`:            `"oops" is not a number|categorical|(in record 1)|"tall"`,
 	`[{"x":"1,200","y":1}]`:                                          "1.2 or 1200",
+	`[{"x":"01/02/2024","y":1}]`:                                     "day-first or month-first|time.Time",
 	`[{"x":[1],"y":1}]`:                                              `"x" is a []interface`,
-	`[{"x":1,"y":1},{"x":1}]`:                                        `"y" is a target and has no value|record 1`,
-	`[{"x":1,"y":"a"},{"x":1,"y":null}]`:                             `"y" is a target and has no value|record 1`,
+	`[{"x":1,"y":1},{"x":1}]`:                                        `"y": the target is missing|record 1`,
+	`[{"x":1,"y":"a"},{"x":1,"y":null}]`:                             `"y": the target is missing|record 1`,
 	`[{"x":1,"y":"low"},{"x":1,"y":"Low"}]`:                          "only in case",
 	`[{"x":1}]`:                                                      `target "y" is no field`,
 	`[{"y":1}]`:                                                      "no field is left",
@@ -160,7 +247,7 @@ var tableCases = map[string]string{
 func TestTable(t *testing.T) {
 	for text, want := range tableCases {
 		table, err := tableOfJSON(text, "y")
-		got := fmt.Sprint(table.Features, table.Columns, table.Inputs, table.Classes, table.Targets)
+		got := describe(table)
 		if err != nil {
 			got = err.Error()
 		}
@@ -173,7 +260,7 @@ func TestTable(t *testing.T) {
 	if _, err := tableOfJSON(`[{"x":1,"y":"a","z":1}]`, "y", "z"); err == nil || !strings.Contains(err.Error(), "only target") {
 		t.Errorf("classes beside a number gave %v", err)
 	}
-	if table, err := tableOfJSON(`[{"x":1,"y":true,"z":5}]`, "z", "y"); err != nil || fmt.Sprint(table.Classes, table.Targets) != "[z y] [5 1]" {
+	if table, err := tableOfJSON(`[{"x":1,"y":true,"z":5}]`, "z", "y"); err != nil || describe(table) != "x: [1] z y: [5 1]" {
 		t.Errorf("a flag beside a number gave %+v, %v", table, err)
 	}
 }
@@ -193,10 +280,7 @@ func FuzzRecords(f *testing.F) {
 			}
 			return
 		}
-		var inputs []celltext.Input
-		for j, column := range table.Columns {
-			inputs = append(inputs, celltext.Input{Name: table.Features[j], Known: celltext.NewKnown(column.Categories), Optional: column.Optional})
-		}
+		inputs := inputsOf(table)
 		var records []map[string]any
 		if err := json.Unmarshal([]byte(text), &records); err != nil {
 			t.Fatal(err)
@@ -206,7 +290,7 @@ func FuzzRecords(f *testing.F) {
 			_, err := reader.Read(row, record)
 			for j, v := range table.Inputs[i*len(row):][:len(row)] {
 				if math.IsInf(v, 0) || math.IsNaN(v) && !inputs[j].Optional || inputs[j].Known != nil && !math.IsNaN(v) && !category.IsCategory(v) {
-					t.Fatalf("record %d has %v in %+v", i, v, table.Columns[j])
+					t.Fatalf("record %d has %v in %+v", i, v, table.InputFields[j])
 				}
 				x, present := record[inputs[j].Name]
 				if number, _ := x.(float64); present && err == nil && v != row[j] && !(math.IsNaN(v) && math.IsNaN(row[j])) && !category.IsCategory(number) {

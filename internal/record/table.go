@@ -2,12 +2,13 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
 // maxCells bounds a table, which for maps that share few keys is far larger than they are.
@@ -15,13 +16,9 @@ const maxCells = 1 << 28
 
 // A column gathers the values of one field.
 type column struct {
-	name                         string
-	fromMap                      bool
-	tagged, categorical, isGroup bool
-
-	kind  kind            // of its values so far, or absent
-	cells []float64       // by record; with a tally, places in it
-	tally *celltext.Tally // once there is text, or more than one kind
+	tabulate.Column
+	isGroup bool
+	kind    kind // the last in the list of kinds that any value had
 }
 
 // A gatherer holds the columns of the records so far.
@@ -29,48 +26,54 @@ type gatherer struct {
 	rows    int // in the end
 	columns []*column
 	byName  map[string]*column
-	fields  map[reflect.Type][]structField
+	plans   map[reflect.Type][]fieldColumn
+	hasMaps bool
+}
+
+type fieldColumn struct {
+	field  *structField
+	column *column
 }
 
 // Table returns so many records as a table. Every field that is no target is an input.
 // Its error is an [*Error].
-func Table(rows int, at func(row int) any, targets []string) (celltext.Table, error) {
-	g := gatherer{rows: rows, byName: map[string]*column{}, fields: map[reflect.Type][]structField{}}
+func Table(rows int, at func(row int) any, targets []string) (tabulate.Table, error) {
+	g := gatherer{rows: rows, byName: map[string]*column{}, plans: map[reflect.Type][]fieldColumn{}}
 	for row := range rows {
 		if err := g.add(row, at(row)); err != nil {
-			return celltext.Table{}, inRecord(err, row)
+			return tabulate.Table{}, &Error{err.(*Error).Mismatch, fmt.Sprintf("%v (in record %d)", err, row)}
 		}
 	}
-	for _, c := range g.columns {
-		c.padTo(rows)
+	plan, err := g.plan(targets)
+	if err != nil {
+		return tabulate.Table{}, err
 	}
-	// A map has no order of its own.
-	if slices.ContainsFunc(g.columns, func(c *column) bool { return c.fromMap }) {
-		slices.SortFunc(g.columns, func(a, b *column) int { return cmp.Compare(a.name, b.name) })
+	table, problems := tabulate.Build(plan)
+	var complaints []tabulate.Complaint
+	for _, p := range problems {
+		text := fmt.Sprintf("the field %.60q: %s; %s (in record %d)", p.Column.Name, p.Message, advice[p.Cause], p.Row)
+		complaints = append(complaints, tabulate.Complaint{Name: p.Column.Name, Text: text})
 	}
-	table := celltext.Table{Rows: rows}
-	if err := g.takeGroups(&table); err != nil {
-		return table, err
-	}
-	if err := g.takeTargets(&table, targets); err != nil {
-		return table, err
-	}
-	for _, c := range g.columns {
-		description, err := c.resolve()
-		if err != nil {
-			return table, err
-		}
-		table.Features, table.Columns = append(table.Features, c.name), append(table.Columns, description)
-	}
-	table.Inputs = interleave(g.columns, rows)
-	if table.DropIdentifiers(func(j int) bool { return g.columns[j].tagged }); len(table.Columns) == 0 {
+	switch {
+	case complaints != nil:
+		return table, errValue("%s", tabulate.Join(complaints))
+	case table.InputFields == nil:
 		return table, errMismatch("no field is left for the inputs, besides the targets and any identifier")
 	}
 	return table, nil
 }
 
-func inRecord(err error, row int) error {
-	return &Error{err.(*Error).Mismatch, errValue("%v (in record %d)", err, row).Error()}
+const categoricalAdvice = "correct it, or if the field holds categories give it the tag `backprop:\",categorical\"` in a struct"
+
+var advice = map[tabulate.Cause]string{
+	tabulate.StrayWord:     categoricalAdvice,
+	tabulate.StrayForm:     categoricalAdvice,
+	tabulate.DoubtfulMark:  "give numbers in place of text",
+	tabulate.DoubtfulOrder: "give a time.Time, or text such as 2024-12-31",
+	tabulate.BadName:       "correct it, or leave the field out",
+	tabulate.NoTarget:      "fill it in, or leave the record out",
+	tabulate.ClassClash:    "spell them alike",
+	tabulate.NotClasses:    "give numbers if it is to be predicted as one",
 }
 
 func (g *gatherer) add(row int, record any) error {
@@ -79,206 +82,112 @@ func (g *gatherer) add(row int, record any) error {
 		return err
 	}
 	if v.Kind() == reflect.Map {
+		g.hasMaps = true
 		for name, x := range entries(v) {
-			if err := g.addValue(column{name: name, fromMap: true}, row, x); err != nil {
+			c, err := g.columnFor(&structField{name: name})
+			if err == nil {
+				err = c.add(row, x)
+			}
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	fields, ok := g.fields[v.Type()]
-	if !ok {
-		if fields, err = structFields(v.Type()); err != nil {
-			return err
-		}
-		g.fields[v.Type()] = fields
+	plan, err := g.planFor(v.Type())
+	for i := 0; err == nil && i < len(plan); i++ {
+		err = plan[i].column.add(row, plan[i].field.in(v))
 	}
-	for _, f := range fields {
-		if err := g.addValue(column{name: f.name, tagged: f.tagged, categorical: f.categorical, isGroup: f.isGroup}, row, f.in(v)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-// addValue adds x to the column that is like the given one.
-func (g *gatherer) addValue(like column, row int, x value) error {
-	c := g.byName[like.name]
-	if c == nil {
-		if len(g.columns) >= maxCells/g.rows {
-			return errMismatch("%d records of over %d fields pass the limit of %d cells", g.rows, len(g.columns), maxCells)
-		}
-		c = new(column)
-		*c = like
-		g.byName[c.name], g.columns = c, append(g.columns, c)
+func (g *gatherer) planFor(t reflect.Type) ([]fieldColumn, error) {
+	if plan, ok := g.plans[t]; ok {
+		return plan, nil
 	}
+	fields, err := structFields(t)
+	plan := make([]fieldColumn, len(fields))
+	for i := 0; err == nil && i < len(fields); i++ {
+		plan[i].field = &fields[i]
+		plan[i].column, err = g.columnFor(&fields[i])
+	}
+	g.plans[t] = plan
+	return plan, err
+}
+
+// columnFor returns the column with a field's name. The first such field says what it holds.
+func (g *gatherer) columnFor(f *structField) (*column, error) {
+	if c := g.byName[f.name]; c != nil {
+		return c, nil
+	}
+	if len(g.columns) >= maxCells/g.rows {
+		return nil, errMismatch("%d records of over %d fields pass the limit of %d cells", g.rows, len(g.columns), maxCells)
+	}
+	c := &column{Column: tabulate.Column{Name: f.name, IsKept: f.isTagged}, isGroup: f.isGroup}
+	if f.isCategorical {
+		c.Holds = tabulate.Names
+	}
+	g.byName[f.name], g.columns = c, append(g.columns, c)
+	return c, nil
+}
+
+func (c *column) add(row int, x value) error {
 	switch {
 	case x.kind == fault:
-		return errField(c.name, "%s; correct it, or leave it out, which in a struct takes the tag `backprop:\"-\"`", x.text)
+		return errField(c.Name, "%s; correct it, or leave it out, which in a struct takes the tag `backprop:\"-\"`", x.text)
 	case math.IsInf(x.number, 0):
-		return errField(c.name, "is %v; it must be finite", x.number)
+		return errField(c.Name, "is %v; it must be finite", x.number)
 	case x.kind == absent || x.kind == null:
 		return nil
 	}
 	c.padTo(row)
-	if c.tally == nil && (x.kind >= text || c.categorical || c.kind != absent && c.kind != x.kind) {
-		c.startTally()
+	c.kind = max(c.kind, x.kind)
+	if (x.kind == number || x.kind == instant) && c.Holds != tabulate.Names && c.kind < text {
+		c.AddNumber(x.number, x.kind == instant)
+	} else {
+		c.Add(celltext.Trim(x.String()))
 	}
-	if c.kind = max(c.kind, x.kind); c.tally != nil {
-		x.number = c.place(x, row)
-	}
-	c.cells = append(c.cells, x.number)
 	return nil
-}
-
-func (c *column) place(x value, row int) float64 {
-	return float64(c.tally.Add(celltext.Trim(x.String()), celltext.Place{Row: row}))
 }
 
 // padTo adds gaps until the column has so many rows.
 func (c *column) padTo(rows int) {
-	for len(c.cells) < rows {
-		gap := math.NaN()
-		if c.tally != nil {
-			gap = c.place(value{}, len(c.cells))
-		}
-		c.cells = append(c.cells, gap)
+	for c.Len() < rows {
+		c.AddNumber(math.NaN(), false)
 	}
 }
 
-// startTally turns the cells so far into text.
-func (c *column) startTally() {
-	c.tally = new(celltext.Tally)
-	for row, v := range c.cells {
-		c.cells[row] = c.place(value{kind: c.kind, number: v}, row)
+// plan gives each column its role.
+func (g *gatherer) plan(targets []string) (plan tabulate.Plan, err error) {
+	if g.hasMaps { // A map has no order of its own.
+		slices.SortFunc(g.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
 	}
-}
-
-// resolve leaves the final cells in the column, and describes it.
-func (c *column) resolve() (celltext.Column, error) {
-	if c.tally == nil {
-		return celltext.Column{Optional: slices.ContainsFunc(c.cells, math.IsNaN)}, nil
+	var names []string
+	for _, c := range g.columns {
+		c.padTo(g.rows)
+		names = append(names, c.Name)
 	}
-	var style celltext.Style
-	byPlace, description, err := c.tally.Cells(&style, c.categorical)
-	if err = cmp.Or(err, style.Doubt()); err != nil {
-		advice := "correct it"
-		if err.Cause == celltext.WrongKind {
-			advice += ", or if the field holds categories give it the tag `backprop:\",categorical\"` in a struct"
+	for i, found := range celltext.Match(targets, names) {
+		if len(found) != 1 || g.columns[found[0]].isGroup || slices.Contains(plan.Targets, &g.columns[found[0]].Column) {
+			return plan, errMismatch("the target %.60q is no field of the records, or is given twice", targets[i])
 		}
-		return description, inRecord(errValue("the field %.60q: %v; %s", c.name, err, advice), err.Row)
-	}
-	for row, place := range c.cells {
-		c.cells[row] = byPlace[int(place)]
-	}
-	return description, nil
-}
 
-func interleave(columns []*column, rows int) []float64 {
-	values := make([]float64, 0, rows*len(columns))
-	for row := range rows {
-		for _, c := range columns {
-			values = append(values, c.cells[row])
+		// Digits are classes where the record could have given a number instead.
+		c := g.columns[found[0]]
+		if c.kind == text && len(targets) == 1 && c.IsWhole() {
+			c.Holds = tabulate.Names
+		}
+		plan.Targets = append(plan.Targets, &c.Column)
+	}
+	for _, c := range g.columns {
+		switch {
+		case c.isGroup && plan.Group != nil:
+			return plan, errField(c.Name, `has the tag option "group", and so has %.60q; only one field may`, plan.Group.Name)
+		case c.isGroup:
+			plan.Group = &c.Column
+		case !slices.Contains(plan.Targets, &c.Column):
+			plan.Inputs = append(plan.Inputs, &c.Column)
 		}
 	}
-	return values
-}
-
-// takeGroups moves any column that has the tag for it from g to the groups of the table.
-func (g *gatherer) takeGroups(table *celltext.Table) error {
-	isGroup := func(c *column) bool { return c.isGroup }
-	j := slices.IndexFunc(g.columns, isGroup)
-	if j < 0 {
-		return nil
-	}
-	c := g.columns[j]
-	g.columns = slices.Delete(g.columns, j, j+1)
-	if other := slices.IndexFunc(g.columns, isGroup); other >= 0 {
-		return errField(g.columns[other].name, `has the tag option "group", and so has %.60q; only one field may`, c.name)
-	}
-	if c.tally == nil { // no record has a value
-		c.startTally()
-	}
-	places := make([]int, len(c.cells))
-	for row, place := range c.cells {
-		places[row] = int(place)
-	}
-	table.Groups = c.tally.Groups(places)
-	return nil
-}
-
-// takeTargets moves the named columns from g to the targets of the table.
-func (g *gatherer) takeTargets(table *celltext.Table, names []string) error {
-	var targets []*column
-	for _, name := range names {
-		j := slices.IndexFunc(g.columns, func(c *column) bool { return c.name == name })
-		if j < 0 {
-			j = slices.IndexFunc(g.columns, func(c *column) bool { return strings.EqualFold(c.name, name) })
-		}
-		if j < 0 {
-			return errMismatch("the target %.60q is no field of the records, or is given twice", name)
-		}
-		targets, g.columns = append(targets, g.columns[j]), slices.Delete(g.columns, j, j+1)
-	}
-	for _, c := range targets {
-		switch holdsClasses := c.holdsClasses(); {
-		case len(targets) == 1 && (holdsClasses || c.kind == boolean):
-			return c.oneHot(table)
-		case holdsClasses && c.tally.Kind() != celltext.Booleans:
-			return errField(c.name, "holds classes, so it must be the only target")
-		}
-		if _, err := c.resolve(); err != nil {
-			return err
-		}
-		if row := slices.IndexFunc(c.cells, math.IsNaN); row >= 0 {
-			return c.errNoTarget(row)
-		}
-		table.Classes = append(table.Classes, c.name)
-	}
-	table.Targets = interleave(targets, table.Rows)
-	return nil
-}
-
-func (c *column) errNoTarget(row int) error {
-	return inRecord(errField(c.name, "is a target and has no value; fill it in, or leave the record out"), row)
-}
-
-// holdsClasses reports whether a target is text. Digits count as text only if they are
-// whole, and the record could have given a number instead.
-func (c *column) holdsClasses() bool {
-	if c.tally == nil {
-		return false
-	}
-	isCode := func(t celltext.Text) bool { return strings.Trim(t.Text, "-0123456789") == "" }
-	return c.categorical || c.tally.HoldsClasses() ||
-		c.kind == text && c.tally.Kind() == celltext.Numbers && !slices.ContainsFunc(c.tally.Texts, func(t celltext.Text) bool { return !isCode(t) })
-}
-
-func (c *column) oneHot(table *celltext.Table) error {
-	if c.tally == nil {
-		c.startTally()
-	}
-	texts := c.tally.Texts
-	if i := slices.IndexFunc(texts, func(t celltext.Text) bool { return celltext.IsMissing(t.Text) }); i >= 0 {
-		return c.errNoTarget(texts[i].First.Row)
-	}
-	if err := c.tally.CheckNames(); err != nil {
-		return inRecord(errValue("the field %.60q: %v", c.name, err), err.Row)
-	}
-	if len(texts) > celltext.MaxClasses || c.tally.MostlyDiffers(!c.categorical) {
-		return errField(c.name, "has %d different values in %d records, too many for classes; give a number if it is one", len(texts), table.Rows)
-	}
-	classes, classOf, clash := c.tally.Classes()
-	if clash != nil {
-		return inRecord(errField(c.name, "has the classes %+.40q and %+.40q, which differ only in %s; spell them alike",
-			clash.First.Text, clash.Second.Text, clash.How), clash.Second.First.Row)
-	}
-	labels := make([]int32, len(c.cells))
-	for row, place := range c.cells {
-		labels[row] = int32(place)
-	}
-	if table.Classes, table.Targets = classes, celltext.OneHot(labels, classOf, len(classes)); table.Targets == nil {
-		return errField(c.name, "has %d classes in %d records, past the limit of %d one-hot targets", len(classes), table.Rows, celltext.MaxOneHot)
-	}
-	return nil
+	return plan, nil
 }

@@ -1,6 +1,5 @@
-// Package record takes named values out of structs and maps: one record for a
-// network's row, or many for a table. Their text goes through package celltext, as a
-// file's does.
+// Package record takes named values out of structs and maps: one record for a network's row, or many
+// for a table. Their text goes through packages celltext and tabulate, as a file's does.
 package record
 
 import (
@@ -14,13 +13,15 @@ import (
 	"time"
 
 	"github.com/backprop/backprop/internal/celltext"
+	"github.com/backprop/backprop/internal/tabulate"
 )
 
 // A value is what a field holds. The zero value is that of an absent field.
 type value struct {
-	kind   kind
-	number float64 // also of a boolean or an instant
-	text   string  // also of a number with more digits than a float64 holds, and of a fault
+	kind      kind
+	isFloat32 bool
+	number    float64 // also of a boolean or an instant
+	text      string  // also of a number with more digits than a float64 holds, and of a fault
 }
 
 type kind uint8
@@ -48,10 +49,16 @@ func (v value) String() string {
 	case v.kind == boolean:
 		return strconv.FormatBool(v.number != 0)
 	case v.kind == instant:
-		whole, fraction := math.Modf(v.number)
-		return time.Unix(int64(whole), int64(fraction*1e9)).UTC().Format(time.RFC3339Nano)
+		return tabulate.TextOf(v.number, true)
 	}
-	return celltext.FormatNumber(v.number)
+	return celltext.FormatFloat(v.number, v.bits())
+}
+
+func (v value) bits() int {
+	if v.isFloat32 {
+		return 32
+	}
+	return 64
 }
 
 // A getter takes the value out of a field of one type.
@@ -84,14 +91,15 @@ func getterFor(t reflect.Type) getter {
 			}
 			return get(v.Field(0))
 		}
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[driver.Valuer]()):
-		return getValuer
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return getMarshaled
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[driver.Valuer]()):
+		return getValuer
 	}
 	switch zero := reflect.Zero(t); {
 	case zero.CanFloat():
-		return func(v reflect.Value) value { return value{kind: number, number: v.Float()} }
+		isFloat32 := t.Kind() == reflect.Float32
+		return func(v reflect.Value) value { return value{kind: number, isFloat32: isFloat32, number: v.Float()} }
 	case zero.CanInt():
 		return func(v reflect.Value) value { return fromInteger(v.Int()) }
 	case zero.CanUint():
@@ -175,6 +183,19 @@ func getTime(v reflect.Value) value {
 		return value{kind: instant, number: celltext.Seconds(*v.Addr().Interface().(*time.Time))}
 	}
 	return value{kind: instant, number: celltext.Seconds(v.Interface().(time.Time))}
+}
+
+// omittingZeroTime makes a gap of the zero time, which JSON's option omitzero leaves out. A zero number
+// stays, since it is a real value.
+func omittingZeroTime(get getter) getter {
+	zero := celltext.Seconds(time.Time{})
+	return func(v reflect.Value) value {
+		x := get(v)
+		if x.kind == instant && x.number == zero {
+			return value{kind: null}
+		}
+		return x
+	}
 }
 
 func getValuer(v reflect.Value) value {
