@@ -34,6 +34,9 @@ func SplitAmount(cell string) (a Amount, ok bool) {
 		return a, true
 	}
 
+	if strings.HasPrefix(rest, ",-") || strings.HasPrefix(rest, ".-") { // So shops write a price with no cents.
+		rest = rest[len(",-"):]
+	}
 	suffix, isClosed := strings.CutSuffix(rest, ")")
 	currency, sign := splitPrefix(prefix)
 	unit := Trim(suffix)
@@ -171,7 +174,7 @@ func (a Amount) IsDoubtful() bool {
 // write 1.200 for a thousand and more, unless it is money.
 func (a Amount) UsualMark() byte {
 	switch a.Unit {
-	case "$", "US$", "£", "¥", "₹":
+	case "$", "US$", "USD", "£", "GBP", "¥", "円", "JPY", "₹", "Rs", "Rs.", "INR":
 		return '.'
 	}
 	if strings.Contains(a.Digits, ".") && !isCurrency(a.Unit) {

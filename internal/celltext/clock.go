@@ -15,8 +15,12 @@ func cutClock(cell string) (day, clock string) {
 		}
 		return cell, ""
 	}
+	colon := start
 	for start > 0 && isDigit(cell[start-1]) {
 		start--
+	}
+	if colon-start == len("2006") { // Web servers and SAS put a colon after the year.
+		return cell[:colon], cell[colon+1:]
 	}
 	day, clock = cell[:start], cell[start:]
 	if day != "" && (day[start-1] == 'T' || day[start-1] == ' ') {

@@ -112,7 +112,7 @@ func appendFields(fields []byte, day string) (_ []byte, ok bool) {
 		case c == ' ' || c == ',':
 			day = day[1:]
 			continue
-		case c == '-' || c == '/' || c == '.':
+		case c == '-' || c == '/' || c == '.' || c == '_':
 			day, isMarked = day[1:], len(fields) > 0
 			continue
 		default:
@@ -152,14 +152,14 @@ const (
 // mistyped or in another language. Such a column must end in an error, and not in categories.
 var (
 	digitDatePattern = regexp.MustCompile(`^(` +
-		`(` + yearDigits + `[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?` + yearDigits + `|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d)\.?($|[ T,_:Z+-])` +
+		`(` + yearDigits + `[-/._] ?\d\d?[-/._] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?` + yearDigits + `|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d)\.?($|[ T,_:Z+-])` +
 		`|(` + yearDigits + `[-/](0[1-9]|1[0-2]|W\d\d-\d)|\d\d?/` + yearDigits + `)$` +
 		`|(?i:` + yearDigits + `[-/ ]` + monthName + `($|[-/ ]\d))` +
 		`|\d{4}[年년]|\d{8}[T ]\d\d:?\d\d|\d+:\d\d(:\d\d)?([.,]\d+)?( ?([AaPp]\.?[Mm]\.?|Z|h))?$` +
 		`|\d\d?(\.|st|nd|rd|th)?[- /](de |of )?\pL{3,}\.?,?[- /](de )?\d\d(\d\d)?($|[ ,:T])` +
-		`|(?i:\d\d?` + monthName + `\d\d))`)
+		`|(?i:\d\d?(st|nd|rd|th)?[- ]?` + monthName + `($|\d\d)))`)
 	wordDatePattern = regexp.MustCompile(`^(?i:((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? (\d\d?(st|nd|rd|th)?[- ])?)?` +
-		monthName + `(-\d\d|[- /,]+(\d\d?(st|nd|rd|th)?[- /,]+\d\d|\d{4}))` +
+		monthName + `[- /,]+\d` +
 		`|(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? \d+[-/.]\d+[-/.]\d)`)
 )
 

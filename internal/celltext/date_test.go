@@ -28,7 +28,7 @@ func TestLayoutsReadWhatTimeWrites(t *testing.T) {
 		"", " 15:04", "T15:04:05", " 3:04 PM", " 03:04:05pm", ", 3:04 PM", " 15:04:05.000", "T15:04:05.999999Z07:00", " 15:04:05 -0700",
 		" 15:04:05-0700 MST", " 15:04:05 GMT-0700 (Zone)", " 3:04 PM -07:00",
 	}
-	layouts := []string{time.ANSIC, time.RubyDate, time.RFC822Z, "20060102T150405", "20060102T150405Z0700", "2006-01", "01/2006", "January 2006", "Jan-06"}
+	layouts := []string{time.ANSIC, time.RubyDate, time.RFC822Z, "02/Jan/2006:15:04:05 -0700", "2006_01_02", "20060102T150405", "20060102T150405Z0700", "2006-01", "01/2006", "January 2006", "Jan-06"}
 	for _, day := range days {
 		for _, clock := range clocks {
 			layouts = append(layouts, day+clock)

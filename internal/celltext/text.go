@@ -41,7 +41,7 @@ func IsMissingValue(cell string) bool {
 }
 
 var gapWords = []string{
-	"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "unknown", "not known", "not available",
+	"na", "n/a", "n.a.", "n.d.", "nan", "-nan", "null", "none", "nil", "missing", "unknown", "not known", "not available",
 	".", "..", "-", "--", "–", "—",
 }
 

@@ -40,7 +40,7 @@ type sheet struct {
 func newSheet(l layout, o Options) (*sheet, error) {
 	s := &sheet{layout: l, Options: o, byName: celltext.NewNames(l.names)}
 	s.roles, s.cells = make([]role, l.columns), make([]tabulate.Column, l.columns)
-	for _, name := range slices.Concat(l.repeated, l.names) {
+	for _, name := range l.names {
 		if name != "" {
 			s.opensName[name[0]|0x20] = true
 		}
@@ -70,8 +70,8 @@ func (s *sheet) applyOptions() error {
 		role    role
 		holds   tabulate.Content
 	}{
-		{"Label", strings.FieldsFunc(s.Label, never), labelColumn, tabulate.Names},
-		{"Group", strings.FieldsFunc(s.Group, never), groupColumn, tabulate.Names},
+		{"Label", listOf(s.Label), labelColumn, tabulate.Names},
+		{"Group", listOf(s.Group), groupColumn, tabulate.Names},
 		{"Targets", s.Targets, targetColumn, tabulate.Values},
 		{"Categorical", s.Categorical, freeColumn, tabulate.Names},
 		{"Numeric", s.Numeric, freeColumn, tabulate.ValuesOrGaps},
@@ -104,7 +104,13 @@ func (s *sheet) applyOptions() error {
 	return nil
 }
 
-func never(rune) bool { return false }
+// listOf returns a list of one name, or nil for none.
+func listOf(name string) []string {
+	if name == "" {
+		return nil
+	}
+	return []string{name}
+}
 
 // find returns the columns that a name or a "#place" in an option stands for.
 func (s *sheet) find(option, name string) ([]int, error) {

@@ -1,6 +1,7 @@
 package csvtable
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +20,7 @@ type head struct {
 	evenness int   // how many rows of that width follow another
 	body     []row // the rows of that width, but for comments
 	used     int   // the columns in which those hold anything
+	isPadded bool  // they all have a space after a separator
 	columns  []columnSample
 }
 
@@ -58,6 +60,7 @@ func (h *head) sampleColumns() {
 			seen[r.text], different = true, append(different, r)
 		}
 	}
+	h.isPadded = !slices.ContainsFunc(different, func(r row) bool { return !r.has(string(h.separator) + " ") })
 	for _, rows := range [][]row{different, h.body} {
 		h.columns, h.used = make([]columnSample, h.width), 0
 		for j := range h.columns {
@@ -131,12 +134,19 @@ func (l likeness) isLikeNames() bool {
 	return l.novel > 3*l.known
 }
 
-// isProse reports whether a line's separators are those of a sentence: it has a comma and a space outside
-// quotes, as not all rows do.
+// isProse reports whether a line's separators are those of a sentence, as not all rows' are.
 func (h *head) isProse(r *row) bool {
-	isPlain := func(r row) bool { return !strings.Contains(quotedPattern.ReplaceAllString(r.text, `""`), ", ") }
-	return (h.separator == ',' || h.separator == ' ') && !isPlain(*r) && slices.ContainsFunc(h.rows[len(h.rows)/2:], isPlain)
+	return (h.separator == ',' && !h.isPadded || h.separator == ' ') && r.has(", ")
 }
+
+// has reports whether a line holds some text outside its quotes.
+func (r *row) has(text string) bool {
+	return strings.Contains(r.text, text) && strings.Contains(r.outsideQuotes(), text)
+}
+
+var quotedPattern = regexp.MustCompile(`"[^"]*"`)
+
+func (r *row) outsideQuotes() string { return quotedPattern.ReplaceAllString(r.text, `""`) }
 
 // isRemark reports whether a line that lacks the table's number of cells is a comment, a footnote or a
 // rule. It must fail for a row that is only damaged or cut short, as what passes is left out in silence.

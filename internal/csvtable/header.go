@@ -60,36 +60,44 @@ func (h *head) findHeader(o Options) (int, error) {
 		}
 		full, hasRow = append(full, i), like.isLikeRow()
 	}
-	for _, i := range slices.Backward(full) {
-		if !h.likeness(i).isLikeNames() {
-			continue
+	for _, lower := range slices.Backward(full) {
+		if h.likeness(lower).isLikeNames() {
+			return h.withoutRival(lower, o)
 		}
-		lower := &h.rows[i]
-		if i == 0 || !h.rivals(i-1, lower) {
-			return i, nil
-		}
-		if o.HasHeader {
-			return i - 1, nil
-		}
-		return 0, errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %[1]d if the second is, or else put it in DropLines, or set Header to HasHeader if it is a row",
-			h.rows[i-1].line, lower.line)
 	}
 	if len(full) == 0 {
 		return noHeader, nil
 	}
 
 	// What is left is a header that looks like a row, or none.
-	top := &h.rows[full[0]]
+	top, like := &h.rows[full[0]], h.likeness(full[0])
 	isNumbered := numbersColumns(top.cells) &&
 		!slices.ContainsFunc(h.body, func(r row) bool { return r.text != top.text && numbersColumns(r.cells) })
-	like := h.likeness(full[0])
+	hasTargetName := like.known == 0 && len(o.Classes) == 0 && slices.ContainsFunc(top.cells, namesTarget)
 	switch {
-	case o.HasHeader || isNumbered && top.cells[0] == "" || !hasRow && len(h.body) < 2:
+	case o.HasHeader || hasTargetName || isNumbered && top.cells[0] == "" || !hasRow && len(h.body) < 2:
 		return full[0], nil
 	case isNumbered || !hasRow || like.misfits+like.values == 0 && like.known > 0 && like.known <= like.novel:
 		return 0, errorf(BadFile, "line %d could be a header or a row of data; set CSVOptions.Header to HasHeader or NoHeader", top.line)
 	}
 	return noHeader, nil
+}
+
+// withoutRival returns a header, unless a line that is just as full stands above it with no empty line
+// between. That could be the true header, or a row, and must not pass for a title.
+func (h *head) withoutRival(header int, o Options) (int, error) {
+	lower, rival := &h.rows[header], header
+	for i := header - 1; i >= 0 && !h.isApart(i); i-- {
+		r := &h.rows[i]
+		if len(r.cells) == len(lower.cells) && r.filled() >= lower.filled() && r.text != lower.text && r.text[0] != '#' && !h.isProse(r) {
+			rival = i
+		}
+	}
+	if rival == header || o.HasHeader {
+		return rival, nil
+	}
+	return 0, errorf(BadFile, "lines %d and %d could each be the header; set CSVOptions.SkipLines to %d if the second is, or else put it in DropLines, or set Header if it is a row",
+		h.rows[rival].line, lower.line, lower.line-1)
 }
 
 // isFull reports whether row i fills over half the columns, and is no title.
@@ -118,13 +126,6 @@ func (h *head) isTitle(i int) bool {
 // isApart reports whether an empty line follows row i, in a file that does not have one after every row.
 func (h *head) isApart(i int) bool {
 	return h.hasGapBelow(i) && !(h.hasGapBelow(i+1) && h.hasGapBelow(i+2))
-}
-
-// rivals reports whether row i is as much like the header as the line below it.
-func (h *head) rivals(i int, lower *row) bool {
-	r := &h.rows[i]
-	return len(r.cells) == len(lower.cells) && r.filled() >= lower.filled() && r.text != lower.text &&
-		r.text[0] != '#' && !h.isApart(i) && !h.isProse(r) && h.likeness(i).isLikeNames()
 }
 
 // likeness compares row i with the body. One that is a cell short may lack the name of a row index.
@@ -224,12 +225,10 @@ func (h *head) hasRowNames(header *row, rows []row, endsEmpty bool, o Options) (
 	return isQuoted || counts && !endsEmpty, nil
 }
 
-// namesAnyOf reports whether some cells hold a name that the options give, a usual one for a target, or
-// all that a Model has.
+// namesAnyOf reports whether some cells hold a name that the options give, or all that a Model has.
 func (o Options) namesAnyOf(cells []string) bool {
 	names := slices.Concat([]string{o.Label, o.Group}, o.Targets, o.Ignore, o.Categorical, o.Numeric)
-	return o.Model.isNamedIn(cells) || slices.ContainsFunc(cells, func(cell string) bool {
-		isName := namesTarget(cell) || slices.Contains(names, cell) && celltext.KindOf(cell) == celltext.Words && cell[0] != '#'
-		return isName && !slices.Contains(o.Classes, cell)
+	return o.Model.isNamedIn(cells) || slices.ContainsFunc(names, func(name string) bool {
+		return celltext.KindOf(name) == celltext.Words && name[0] != '#' && slices.Contains(cells, name)
 	})
 }

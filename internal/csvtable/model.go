@@ -36,7 +36,7 @@ func (m *Model) isNamedIn(cells []string) bool {
 func (s *sheet) findNamed(wanted []string) ([]int, error) {
 	given := make([]string, s.columns)
 	for j, role := range s.roles {
-		if role == freeColumn && !slices.Contains(s.inputs, j) {
+		if role == freeColumn && s.cells[j].Input == nil {
 			given[j] = s.name(j)
 		}
 	}
@@ -78,14 +78,11 @@ func (s *sheet) takeForModel(free []int) (inputs []int, err error) {
 	if !isByName {
 		s.inputs = free[:min(len(free), len(m.Inputs))]
 	}
-	isInput := make([]bool, s.columns)
 	for i, j := range s.inputs {
-		isInput[j], s.cells[j].Input = true, &m.Inputs[i]
-		if s.cells[j].Holds != tabulate.ValuesOrGaps {
-			s.cells[j].Holds = tabulate.Values
-		}
+		s.cells[j].Input = &m.Inputs[i]
+		s.cells[j].Holds = max(s.cells[j].Holds, tabulate.Values)
 	}
-	spare := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return isInput[j] })
+	spare := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return s.cells[j].Input != nil })
 	found := s.targets
 	if s.targets == nil {
 		if found, err = s.findTargets(spare, isByName); err != nil {
@@ -101,20 +98,16 @@ func (s *sheet) takeForModel(free []int) (inputs []int, err error) {
 			len(free), len(m.Inputs))
 	}
 	s.targets = found
+	outputs := celltext.NewNames(names(m.Outputs))
 	for i, j := range found {
-		if s.cells[j].Holds != tabulate.Names && len(found) == len(m.Outputs) {
-			s.cells[j].Input = s.outputFor(j, i)
+		if named := outputs.Find(s.name(j)); named != nil {
+			i = named[0]
+		}
+		if s.cells[j].Holds != tabulate.Names && i < len(m.Outputs) {
+			s.cells[j].Input = &m.Outputs[i]
 		}
 	}
 	return s.inputs, nil
-}
-
-// outputFor returns the Model's output that column j holds: that of its name, or else the one in place i.
-func (s *sheet) outputFor(j, i int) *celltext.Input {
-	if named := celltext.NewNames(names(s.Model.Outputs)).Find(s.name(j)); named != nil {
-		i = named[0]
-	}
-	return &s.Model.Outputs[i]
 }
 
 // findTargets returns the spare columns that the network predicts, if there are any, and says what they hold.

@@ -6,8 +6,6 @@ package csvtable
 import (
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/backprop/backprop/internal/celltext"
 	"github.com/backprop/backprop/internal/tabulate"
@@ -51,8 +49,7 @@ func Read(r io.Reader, o Options) (tabulate.Table, error) {
 		return tabulate.Table{}, err
 	}
 	lines.rewindTo(layout.firstLine)
-	isPadded := slices.ContainsFunc(head.rows, func(r row) bool { return strings.Contains(r.text, string(head.separator)+" ") })
-	if err := sheet.readRows(newRecordReader(lines, head.separator, isPadded), head); err != nil {
+	if err := sheet.readRows(newRecordReader(lines, head.separator, head.isPadded), head); err != nil {
 		return tabulate.Table{}, err
 	}
 	return sheet.table(head.separator)

@@ -139,3 +139,19 @@ func TestReadReportsReadErrors(t *testing.T) {
 		t.Errorf("a byte at a time: got %v", err)
 	}
 }
+
+// Each of these would take minutes if its time grew with the square of its size.
+func TestReadTakesLongHeadsAndWideTables(t *testing.T) {
+	checkReads(t, strings.Repeat("# a note, in words\n", 60_000)+"x,y\n1,2\n", Options{}, "[x][y][1][2]")
+
+	const columns = 50_000
+	model := &Model{IsNamed: true}
+	for j := range columns {
+		model.Inputs = append(model.Inputs, celltext.Input{Name: fmt.Sprint("x", j)})
+		model.Outputs = append(model.Outputs, celltext.Input{Name: fmt.Sprint("y", j)})
+	}
+	text := strings.Join(names(slices.Concat(model.Outputs, model.Inputs)), ",") + "\n" + strings.Repeat("7,", 2*columns-1) + "7\n"
+	if d, err := read(text, Options{Model: model}); err != nil || len(d.Inputs) != columns || len(d.Targets) != columns {
+		t.Errorf("got %d inputs and %d targets, %v", len(d.Inputs), len(d.Targets), err)
+	}
+}

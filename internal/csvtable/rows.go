@@ -80,9 +80,9 @@ func (s *sheet) errMisfit(r *record, separator byte) error {
 // couldRepeatHeader is a quick test of whether a line's first and last cells are among the header's.
 func (s *sheet) couldRepeatHeader(cells []string) bool {
 	isName := func(cell string) bool {
-		return cell == "" || s.opensName[cell[0]|0x20] && (cell == s.repeated[0] || s.byName.Find(cell) != nil)
+		return cell != "" && s.opensName[cell[0]|0x20] && s.byName.Find(cell) != nil
 	}
-	return s.repeated != nil && len(cells) >= len(s.repeated) && isName(cells[0]) && isName(cells[len(s.repeated)-1])
+	return s.repeated != nil && len(cells) >= len(s.repeated) && (cells[0] == s.repeated[0] || isName(cells[0])) && isName(cells[len(s.repeated)-1])
 }
 
 func sortedKeys(cells []string) []string {

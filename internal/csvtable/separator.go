@@ -3,7 +3,6 @@ package csvtable
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -101,14 +100,12 @@ func splitHead(lines *lineReader, separator byte, wanted int) *head {
 	return h
 }
 
-var quotedPattern = regexp.MustCompile(`"[^"]*"`)
-
 // isSplitCleanly reports whether a row shows no sign that blanks are only its padding, or part of its cells.
 func (r *row) isSplitCleanly(separator byte) bool {
 	if r.hasBadQuote || separator != ' ' && separator != '\t' || !strings.ContainsAny(r.text, ",;|") {
 		return !r.hasBadQuote
 	}
-	bare := quotedPattern.ReplaceAllString(r.text, `""`)
+	bare := r.outsideQuotes()
 	if separator == '\t' {
 		first, _, _ := strings.Cut(bare, "\t")
 		return strings.TrimRight(first, ",;|") == first

@@ -2,6 +2,7 @@ package tabulate
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -32,15 +33,19 @@ var judging = struct {
 
 // A census sorts the texts of a column into values of its usual kind, and words, which are all the rest.
 type census struct {
-	usual                     celltext.Kind
-	values, valueRows         int // the different texts, and their rows
-	words, wordRows           int
-	levels                    int // the words, and the further units, that could be levels of a scale
-	codes, codeRows           int // the words that are like codes
-	areWhole                  bool
-	unit                      string // that of most rows
-	firstRow                  int    // of a value
-	firstWord, firstOtherUnit *text
+	usual celltext.Kind
+
+	values, valueRows int // the different texts, and their rows
+	firstRow          int
+	areDigits         bool // every value is a whole number with no sign or unit
+	hasFractions      bool
+	unit              string // that of most rows
+	firstOtherUnit    *text
+
+	words      []*text
+	wordRows   int
+	levelRows  int // what a level must fill
+	otherUnits int // that fill so many
 }
 
 func takeCensus(t *tally) *census {
@@ -50,53 +55,37 @@ func takeCensus(t *tally) *census {
 		kinds[i] = celltext.KindOf(t.texts[i].text)
 		rows[kinds[i]] += t.texts[i].rows
 	}
-	c := &census{usual: celltext.Numbers, areWhole: true}
+	c := &census{usual: celltext.Numbers}
 	for _, kind := range []celltext.Kind{celltext.Booleans, celltext.Dates} {
 		if rows[kind] > rows[c.usual] {
 			c.usual = kind
 		}
 	}
 	filled := len(t.places) - rows[celltext.Gaps]
-	levelRows := max(judging.levelRows, int(judging.levelShare*float64(filled)))
+	c.levelRows = max(judging.levelRows, int(judging.levelShare*float64(filled)))
 	var values []*text
 	for i, kind := range kinds {
-		switch text := &t.texts[i]; kind {
-		case celltext.Gaps:
-		case c.usual:
-			values = append(values, text)
-		default:
-			c.addWord(text, levelRows)
+		if kind == c.usual {
+			values = append(values, &t.texts[i])
+		} else if kind != celltext.Gaps {
+			c.words, c.wordRows = append(c.words, &t.texts[i]), c.wordRows+t.texts[i].rows
 		}
 	}
 	if len(values) > 0 {
-		c.addValues(values, levelRows)
+		c.addValues(values)
 	}
 	return c
 }
 
-func (c *census) addWord(word *text, levelRows int) {
-	if c.firstWord == nil {
-		c.firstWord = word
-	}
-	c.words++
-	c.wordRows += word.rows
-	if word.rows >= levelRows || isBound(word.text) {
-		c.levels++
-	}
-	if isCode(word.text) {
-		c.codes++
-		c.codeRows += word.rows
-	}
-}
-
-func (c *census) addValues(values []*text, levelRows int) {
-	c.values, c.firstRow = len(values), values[0].firstRow
+func (c *census) addValues(values []*text) {
+	c.values, c.firstRow, c.areDigits = len(values), values[0].firstRow, true
 	units, unitRows := make([]string, len(values)), map[string]int{}
 	for i, value := range values {
 		c.valueRows += value.rows
-		c.areWhole = c.areWhole && celltext.IsDigits(value.text)
+		c.areDigits = c.areDigits && celltext.IsDigits(value.text)
 		if a, ok := celltext.SplitAmount(value.text); ok && c.usual == celltext.Numbers {
 			units[i] = a.Unit
+			c.hasFractions = c.hasFractions || !celltext.IsDigits(celltext.WholeNumberName(a.Digits))
 		}
 		unitRows[units[i]] += value.rows
 		if unitRows[units[i]] > unitRows[c.unit] {
@@ -104,8 +93,8 @@ func (c *census) addValues(values []*text, levelRows int) {
 		}
 	}
 	for unit, rows := range unitRows {
-		if !celltext.SameUnit(unit, c.unit) && rows >= levelRows {
-			c.levels++
+		if !celltext.SameUnit(unit, c.unit) && rows >= c.levelRows {
+			c.otherUnits++
 		}
 	}
 	for i, value := range values {
@@ -117,14 +106,37 @@ func (c *census) addValues(values []*text, levelRows int) {
 }
 
 // holdsCategories reports whether the column is mostly words, a scale of few levels, or codes.
-func (c *census) holdsCategories() bool {
-	isScale := c.values <= judging.numbersPerLevel*min(c.levels, judging.mostLevels) && c.valueRows >= 2*c.values
-	areCodes := c.areWhole && c.codes >= judging.codes && float64(c.codeRows) >= judging.codeShare*float64(c.valueRows+c.wordRows)
-	return c.isMostlyWords() || c.usual != celltext.Dates && isScale || areCodes
-}
+func (c *census) holdsCategories() bool { return c.isMostlyWords() || c.isScale() || c.isCodes() }
 
 // isMostlyWords reports whether words fill most rows, and are not a few remarks among many values.
-func (c *census) isMostlyWords() bool { return c.wordRows > c.valueRows && c.values <= 2*c.words }
+func (c *census) isMostlyWords() bool { return c.wordRows > c.valueRows && c.values <= 2*len(c.words) }
+
+// isScale reports whether a few values recur beside other levels, as in 0, 1, 2, 3+.
+func (c *census) isScale() bool {
+	if c.valueRows < 2*c.values || c.usual == celltext.Dates && c.valueRows >= c.wordRows {
+		return false
+	}
+	levels := c.otherUnits
+	for _, word := range c.words {
+		// Beside fractions, a word with no number in it is a remark on measurements.
+		isRemark := c.hasFractions && !strings.ContainsFunc(word.text, unicode.IsDigit)
+		if word.rows >= c.levelRows && !isRemark || isBound(word.text) {
+			levels++
+		}
+	}
+	return c.values <= judging.numbersPerLevel*min(levels, judging.mostLevels)
+}
+
+// isCodes reports whether whole numbers stand among codes with letters, as ticket numbers do.
+func (c *census) isCodes() bool {
+	codes, rows := 0, 0
+	for _, word := range c.words {
+		if c.areDigits && codePattern.MatchString(word.text) {
+			codes, rows = codes+1, rows+word.rows
+		}
+	}
+	return codes >= judging.codes && float64(rows) >= judging.codeShare*float64(c.valueRows+c.wordRows)
+}
 
 // isBound reports whether a word is the open end of a scale, as 3+ and <1 are.
 func isBound(word string) bool {
@@ -135,18 +147,8 @@ func isBound(word string) bool {
 	return number != word && celltext.KindOf(number) == celltext.Numbers
 }
 
-// isCode reports whether a word is like AB 1234, c/56 or 85123A, and not like "about 5" or 1O5.
-func isCode(word string) bool {
-	if !strings.ContainsFunc(word, unicode.IsDigit) {
-		return false
-	}
-	opening, _, isPhrase := strings.Cut(word, " ")
-	if first := rune(word[0]); !unicode.IsDigit(first) {
-		return (unicode.IsLetter(first) || first == '#') && !(isPhrase && opening == strings.ToLower(opening))
-	}
-	last := rune(word[len(word)-1])
-	return unicode.IsUpper(last) || unicode.IsLower(last) && celltext.IsDigits(word[:len(word)-1])
-}
+// codePattern matches the likes of AB 1234, c/56, #12, 85123AB and 207a, but not "about 5" or 1O5.
+var codePattern = regexp.MustCompile(`^([\pL#][^ ]*\d[^ ]*|(\pL{1,2}|\p{Lu}[^ \p{Ll}]*) .*\d|\d[^ ]*\p{Lu}|\d+\p{Ll})$`)
 
 // holdsCodes reports whether a column that reads as numbers holds names all the same.
 func (c *Column) holdsCodes(r *reading) bool {

@@ -32,8 +32,8 @@ func (b *builder) readTarget(c *Column) *reading {
 	case r.kind == celltext.Words:
 		// Scores from 1 to 5 and "pending" would pass for a scale. In a target, that would change the task.
 		census := takeCensus(r.tally)
-		word := census.firstWord
-		if word != nil && !census.isMostlyWords() && census.usual == celltext.Numbers && !strings.ContainsFunc(word.text, unicode.IsDigit) {
+		if len(census.words) > 0 && census.usual == celltext.Numbers && !census.isMostlyWords() &&
+			!strings.ContainsFunc(census.words[0].text, unicode.IsDigit) {
 			b.refuseStray(c, census, nil)
 			return nil
 		}

@@ -162,7 +162,8 @@ func (c *Column) clearWords() {
 
 // refuseStray names the cell that keeps a column of numbers, booleans or dates from being read.
 func (b *builder) refuseStray(c *Column, census *census, attempt *attempt) {
-	if word := census.firstWord; word != nil {
+	if len(census.words) > 0 {
+		word := census.words[0]
 		noun := [...]string{celltext.Numbers: "a number", celltext.Booleans: "true or false", celltext.Dates: "a date"}[census.usual]
 		b.refuse(c, word.firstRow, StrayWord, "%.40q is not %s%s", word.text, noun, inSoManyRows(census.wordRows))
 		return
