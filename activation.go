@@ -28,6 +28,10 @@ const (
 	// else is as for Softmax: targets, losses, metrics and a [Prediction] are in
 	// probabilities. It takes no TargetScale.
 	LogSoftmax
+
+	// Exp is exp(z), for the output layer only. It suits amounts and counts: its answers are never
+	// negative, and the inputs act on them as factors.
+	Exp
 )
 
 // An activationInfo is all that the library knows of an activation.
@@ -36,7 +40,8 @@ type activationInfo struct {
 	function   kernel.Function // its kernels
 	fileNumber uint8           // stands for it in saved files, so it never changes
 	lo, hi     float64         // the targets that it can reach or approach
-	wholeLayer bool            // each value depends on all the layer's sums; for outputs only
+	wholeLayer bool            // each value depends on all the layer's sums
+	outputOnly bool            // no hidden layer can have it
 	formula    string          // for Summary; "slope" stands for Config.Slope
 	goCode     string          // likewise for WriteGo; wholeLayer adds top, the largest z, and sum, Σ exp(z − top)
 	onnxOp     string          // its ONNX operator
@@ -66,7 +71,7 @@ var activationTable = [...]activationInfo{
 		formula: "z", goCode: "z",
 	},
 	Softmax: {
-		name: "Softmax", function: kernel.Softmax, fileNumber: 6, lo: 0, hi: 1, wholeLayer: true,
+		name: "Softmax", function: kernel.Softmax, fileNumber: 6, lo: 0, hi: 1, wholeLayer: true, outputOnly: true,
 		formula: "exp(z) / Σ exp(z), over the layer", goCode: "math.Exp(z-top) / sum", onnxOp: "Softmax",
 	},
 	ELU: {
@@ -82,8 +87,12 @@ var activationTable = [...]activationInfo{
 		formula: "z·(1 + erf(z / √2)) / 2", goCode: "z * math.Erfc(-z/math.Sqrt2) / 2", onnxOp: "Gelu",
 	},
 	LogSoftmax: {
-		name: "LogSoftmax", function: kernel.Softmax, fileNumber: 10, lo: 0, hi: 1, wholeLayer: true,
+		name: "LogSoftmax", function: kernel.Softmax, fileNumber: 10, lo: 0, hi: 1, wholeLayer: true, outputOnly: true,
 		formula: "z - log(Σ exp(z)), over the layer", goCode: "z - top - math.Log(sum)", onnxOp: "LogSoftmax",
+	},
+	Exp: {
+		name: "Exp", function: kernel.Exp, fileNumber: 11, lo: 0, hi: math.Inf(1), outputOnly: true,
+		formula: "exp(z)", goCode: "math.Exp(z)", onnxOp: "Exp",
 	},
 }
 
@@ -115,6 +124,17 @@ func (a Activation) reach() (lo, hi float64) { return a.info().lo, a.info().hi }
 // givesProbabilities reports whether the values of a stand for probabilities.
 func (a Activation) givesProbabilities() bool { return a == Sigmoid || a.isSoftmax() }
 
+// defaultLoss returns the loss that belongs to the output a.
+func (a Activation) defaultLoss() Loss {
+	switch {
+	case a.givesProbabilities():
+		return CrossEntropy
+	case a == Exp:
+		return Poisson
+	}
+	return SquaredError
+}
+
 // isSoftmax reports whether the values of a stand for probabilities that sum to 1.
 func (a Activation) isSoftmax() bool { return a == Softmax || a == LogSoftmax }
 
@@ -129,12 +149,12 @@ func (a Activation) likeTargets(outputs []float64) {
 
 // checkHidden refuses an activation that a hidden layer cannot have.
 func (a Activation) checkHidden() error {
-	if activations.has(a) && !a.info().wholeLayer {
+	if activations.has(a) && !a.info().outputOnly {
 		return nil
 	}
 	var names []string
 	for _, info := range activationTable[1:] {
-		if !info.wholeLayer {
+		if !info.outputOnly {
 			names = append(names, info.name)
 		}
 	}

@@ -41,8 +41,8 @@ func testEnum[E ~uint8, P interface {
 
 func TestEnumsPrintAndMarshal(t *testing.T) {
 	testEnum(t, map[Activation]string{Sigmoid: "Sigmoid", Tanh: "Tanh", ReLU: "ReLU", LeakyReLU: "LeakyReLU", Linear: "Linear", Softmax: "Softmax",
-		ELU: "ELU", SiLU: "SiLU", GELU: "GELU", LogSoftmax: "LogSoftmax"})
-	testEnum(t, map[Loss]string{SquaredError: "SquaredError", CrossEntropy: "CrossEntropy", SplitError: "SplitError"})
+		ELU: "ELU", SiLU: "SiLU", GELU: "GELU", LogSoftmax: "LogSoftmax", Exp: "Exp"})
+	testEnum(t, map[Loss]string{SquaredError: "SquaredError", CrossEntropy: "CrossEntropy", SplitError: "SplitError", Poisson: "Poisson"})
 	testEnum(t, map[StopReason]string{EpochsDone: "EpochsDone", TargetReached: "TargetReached", Converged: "Converged",
 		NoImprovement: "NoImprovement", TimeUp: "TimeUp", Stopped: "Stopped"})
 }
@@ -70,7 +70,7 @@ func TestEveryActivationIsSavedDescribedAndExported(t *testing.T) {
 				t.Fatalf("%v gives %v, outside [%v, %v]", a, outputs, lo, hi)
 			}
 		}
-		if _, err := New(Config{Layers: []int{1, 2, 1}, Hidden: a}); info.wholeLayer {
+		if _, err := New(Config{Layers: []int{1, 2, 1}, Hidden: a}); info.outputOnly {
 			wantError(t, err, ErrValue, "hidden layers take Sigmoid, Tanh, ReLU")
 		} else {
 			noError(t, err)

@@ -18,6 +18,11 @@ type Column struct {
 	// Optional lets NaN stand for a missing value, which is otherwise an error.
 	Optional bool
 
+	// Time says that the numbers are Unix seconds. The network then learns from the hour, the
+	// weekday and the season, all in UTC, as well as from the trend. It takes up each of those
+	// once the rows span one and a half of its periods.
+	Time bool
+
 	// Hashed is how many rows of weights the values that are not in Categories share:
 	// each takes the row that is its number modulo Hashed. If it is above zero this is
 	// a column of categories, and the list may be empty. Give some ten times as many
@@ -49,7 +54,7 @@ func (c Column) example() string {
 	return c.Categories[0]
 }
 
-func (c Column) isSpecial() bool { return c.Optional || c.isCategorical() }
+func (c Column) isSpecial() bool { return c.Optional || c.Time || c.isCategorical() }
 
 // accepts reports whether a cell of the column may hold v.
 func (c Column) accepts(v float64) bool {
@@ -113,6 +118,9 @@ func checkColumns(field string, columns []Column, inputs int) error {
 		if !column.isCategorical() {
 			continue
 		}
+		if column.Time {
+			return errorf(ErrValue, "%s[%d] has both Time and categories; choose one", field, j)
+		}
 		list := fmt.Sprintf("%s[%d].Categories", field, j)
 		places := make(map[float64]int, len(column.Categories))
 		for place, name := range column.Categories {
@@ -141,7 +149,7 @@ func cloneColumns(columns []Column) []Column {
 func (c *Config) encodedColumns() []prepare.Column {
 	var columns []prepare.Column
 	for _, column := range c.Columns {
-		encoded := prepare.Column{Hashed: column.Hashed, Optional: column.Optional}
+		encoded := prepare.Column{Hashed: column.Hashed, Optional: column.Optional, Time: column.Time}
 		for _, name := range column.Categories {
 			encoded.Categories = append(encoded.Categories, Category(name))
 		}
@@ -182,7 +190,7 @@ func (c *Config) checkEncoding() error {
 
 func (c *Config) checkShares() error {
 	if j := slices.IndexFunc(c.Columns, Column.isSpecial); j >= 0 && c.settled().InputScale.steps.Shares {
-		return errorf(ErrValue, "%s holds categories or gaps, which have no share of a total; do without shares, or without that column or its gaps", describeInput(j, c.Features))
+		return errorf(ErrValue, "%s holds categories, times or gaps, which have no share of a total; do without shares, or without that column or its gaps", describeInput(j, c.Features))
 	}
 	return nil
 }

@@ -29,12 +29,12 @@ type Config struct {
 	Slope float64
 
 	// Output is the activation of the last layer. Zero means Sigmoid, which suits
-	// two classes or independent flags. Use Softmax for more classes, and Linear
-	// for regression.
+	// two classes or independent flags. Use Softmax for more classes, Linear for
+	// regression, and Exp for amounts or counts on which the inputs act as factors.
 	Output Activation
 
 	// Loss is what training lowers. Zero means CrossEntropy for a Sigmoid,
-	// Softmax or LogSoftmax output, and SquaredError for any other.
+	// Softmax or LogSoftmax output, Poisson for Exp, and SquaredError for any other.
 	Loss Loss
 
 	// LearningRate is the step size of [Network.Train]. Zero means 1 over the most
@@ -58,8 +58,8 @@ type Config struct {
 	// and &Normalizer{} means no scaling.
 	//
 	// If InputScale is nil, Fit learns one that standardises the bulk of each column
-	// and tames its tails; TargetScale likewise, without tails, for a Linear, ReLU or
-	// LeakyReLU output. Train learns them too, and moves a learned one when the rows
+	// and tames its tails; TargetScale likewise, without tails, for a Linear, ReLU,
+	// LeakyReLU or Exp output. Train learns them too, and moves a learned one when the rows
 	// drift. SetWeights makes a nil scale mean none.
 	InputScale, TargetScale *Normalizer
 
@@ -72,7 +72,7 @@ type Config struct {
 	// gives the probability of. Fit takes missing names from its data.
 	Features, Classes []string
 
-	// Columns says which inputs hold categories or may have gaps. It has an entry
+	// Columns says which inputs hold categories or times, or may have gaps. It has an entry
 	// for each input, or none. Fit takes missing Columns from its data, and adds the
 	// categories that it finds there: of a column with over 12, only those of three
 	// rows or more. Those that are listed here always stay.
@@ -120,9 +120,13 @@ const (
 	// without its own slope. That is the gradient of no loss, so [LBFGS] refuses
 	// it. It is reported as SquaredError.
 	SplitError
+
+	// Poisson is y − t + t·log(t/y), half the Poisson deviance. It needs an Exp output.
+	// Targets may be any amounts from zero up, and the best answer is their mean.
+	Poisson
 )
 
-var losses = enum[Loss]{"Loss", []string{"Default", "SquaredError", "CrossEntropy", "SplitError"}}
+var losses = enum[Loss]{"Loss", []string{"Default", "SquaredError", "CrossEntropy", "SplitError", "Poisson"}}
 
 // String returns the name of the loss, such as "CrossEntropy".
 func (l Loss) String() string { return losses.name(l) }
@@ -145,11 +149,8 @@ func (c Config) resolve() (Config, error) {
 	}
 	c.Slope = cmp.Or(c.Slope, 0.01)
 	c.Output = cmp.Or(c.Output, Sigmoid)
-	loss := SquaredError
-	if c.Output.givesProbabilities() {
-		loss = CrossEntropy
-	}
-	c.Loss, c.LearningRate = cmp.Or(c.Loss, loss), cmp.Or(c.LearningRate, c.defaultRate())
+	c.Loss = cmp.Or(c.Loss, c.Output.defaultLoss())
+	c.LearningRate = cmp.Or(c.LearningRate, c.defaultRate())
 	if len(c.Codes) > 0 && len(c.Classes) == 0 {
 		c.Classes = slices.Collect(maps.Keys(c.Codes))
 		category.Sort(c.Classes)
@@ -238,6 +239,8 @@ func (c *Config) checkFunctions() error {
 		return errorf(ErrValue, "Config.Output is %v over one unit, whose probability is always 1; use Sigmoid", c.Output)
 	case c.Loss == CrossEntropy && !c.Output.givesProbabilities():
 		return errorf(ErrValue, "Config.Loss is CrossEntropy, which needs a Sigmoid, Softmax or LogSoftmax output, not %v; use SquaredError", c.Output)
+	case c.Loss == Poisson && c.Output != Exp:
+		return errorf(ErrValue, "Config.Loss is Poisson, which needs an Exp output, not %v", c.Output)
 	case !(c.Slope > 0 && c.Slope <= 1):
 		return errorf(ErrValue, "Config.Slope is %v; it must be above 0 and at most 1", c.Slope)
 	}
@@ -257,8 +260,12 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrValue, "Config.TargetScale is a scale that Fit learned for inputs; leave it nil, or use NewStandard")
 	case target.KeepsUnits && !c.scalesTargets():
 		return errorf(ErrValue, "Config.TargetScale is a scale that Train kept for another kind of output than %v; leave it nil", c.Output)
-	case in.KeepsUnits && in.Tails == nil:
-		return errorf(ErrValue, "Config.InputScale is a scale that Train kept for targets; leave it nil")
+	case target.KeepsUnits && c.Output == Exp && !(target.KeepsZero() && slices.Min(target.Scales) > 0):
+		return errorf(ErrValue, "Config.TargetScale is a scale that Train kept for another kind of output than Exp; leave it nil")
+	case in.KeepsUnits && in.Tails == nil || in.NotNegative:
+		return errorf(ErrValue, "Config.InputScale is a scale that training made for targets; leave it nil")
+	case target.NotNegative && c.Output != Linear:
+		return errorf(ErrValue, "Config.TargetScale is a scale that Learn made for a Linear output, not for %v; leave it nil", c.Output)
 	case c.NoBias && (in.KeepsUnits && !in.KeepsZero() || target.KeepsUnits && !target.KeepsZero()):
 		return errorf(ErrValue, "Config.NoBias is set, but a scale is one that Train kept for a network with biases; leave it nil")
 	case target.Shares:

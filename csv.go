@@ -163,7 +163,7 @@ func (n *Network) ReadCSV(r io.Reader, options CSVOptions) (Dataset, error) {
 	defer m.unpin()
 	cfg := &m.cfg
 	model := &csvtable.Model{Inputs: cfg.textInputs(), IsNamed: len(cfg.Features) > 0, Outputs: cfg.textOutputs(), Label: cfg.Label}
-	if len(cfg.Classes) > 1 && (cfg.Output != Linear || len(cfg.Codes) > 0 || cfg.Label != "" || options.Label != "") {
+	if len(cfg.Classes) > 1 && (cfg.Output != Linear && cfg.Output != Exp || len(cfg.Codes) > 0 || cfg.Label != "" || options.Label != "") {
 		model.Classes = cfg.Classes
 	}
 	options.Categorical = nil // The network knows which are.

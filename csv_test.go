@@ -72,16 +72,16 @@ func TestReadCSVSampleFiles(t *testing.T) {
 func TestReadCSVRawFiles(t *testing.T) {
 	file := func(name string) string { return string(must(os.ReadFile("testdata/csv/" + name))) }
 	for name, want := range map[string]string{
-		"missing.csv": "[length width mass] [high low mid] 5 rows, from [5.1 -0.25 1200] [0 1 0] [{[] false 0} {[] true 0} {[] false 0}]",
+		"missing.csv": "[length width mass] [high low mid] 5 rows, from [5.1 -0.25 1200] [0 1 0] [{[] false false 0} {[] true false 0} {[] false false 0}]",
 		"raw/text-and-gaps.csv": fmt.Sprint("[age smoker region] [cost] 5 rows, from ", []float64{30, Category("yes"), Category("north")},
-			" [900] [{[] true 0} {[no yes] false 0} {[east north south] true 0}]"),
+			" [900] [{[] true false 0} {[no yes] false false 0} {[east north south] true false 0}]"),
 		"raw/booleans.csv":        "[weight member paid] [cost] 3 rows, from [1.5 1 0] [3] []",
-		"raw/dates.csv":           "[day rain] [rides] 4 rows, from [1.6145568e+09 0] [410] []",
+		"raw/dates.csv":           "[day rain] [rides] 4 rows, from [1.6145568e+09 0] [410] [{[] false true 0} {[] false false 0}]",
 		"raw/money.csv":           "[price discount] [high low mid] 4 rows, from [1200 5] [0 1 0] []",
 		"raw/id.csv":              "[length] [a b] 6 rows, from [5] [1 0] []",
 		"raw/label-first.csv":     "[px1 px2 px3] [label] 4 rows, from [0 200 0] [7] []",
 		"raw/second-title.csv":    "[heat damp] [dry wet] 4 rows, from [29 57] [1 0] []",
-		"raw/local-error.csv":     "[a b] [y] 4 rows, from [1.5 2] [3] [{[] true 0} {[] false 0}]",
+		"raw/local-error.csv":     "[a b] [y] 4 rows, from [1.5 2] [3] [{[] true false 0} {[] false false 0}]",
 		"raw/pandas-numbered.csv": "[0 1 2] [a b] 4 rows, from [0.12 -0.13 0.64] [1 0] []",
 		"raw/hash-in-name.csv":    "[# of rooms area] [price] 3 rows, from [3 80] [210] []",
 	} {

@@ -38,7 +38,7 @@ type Dataset struct {
 	// name; otherwise by position.
 	Features, Classes []string
 
-	// Columns says which inputs hold categories or may have gaps. It has an entry
+	// Columns says which inputs hold categories or times, or may have gaps. It has an entry
 	// for each input, or none if all are plain numbers.
 	Columns []Column
 
@@ -56,7 +56,7 @@ func newDataset(t tabulate.Table) Dataset {
 	}
 	for _, f := range t.InputFields {
 		d.Features = append(d.Features, f.Name)
-		d.Columns = append(d.Columns, Column{Categories: f.Categories, Optional: f.HasGaps})
+		d.Columns = append(d.Columns, Column{Categories: f.Categories, Optional: f.HasGaps, Time: f.Format.IsDate})
 	}
 	for _, f := range t.TargetFields {
 		if t.Classes != nil {

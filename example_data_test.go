@@ -56,9 +56,9 @@ func ExampleReadCSV_textAndGaps() {
 	}
 	fmt.Println(data.Inputs.At(1, 0), data.Inputs.At(2, 1) == backprop.Category("yes"))
 	// Output:
-	// age: {Categories:[] Optional:true Hashed:0}
-	// smoker: {Categories:[no yes] Optional:false Hashed:0}
-	// since: {Categories:[] Optional:false Hashed:0}
+	// age: {Categories:[] Optional:true Time:false Hashed:0}
+	// smoker: {Categories:[no yes] Optional:false Time:false Hashed:0}
+	// since: {Categories:[] Optional:false Time:true Hashed:0}
 	// NaN true
 }
 
@@ -111,7 +111,7 @@ func ExampleFromRecords() {
 	fmt.Printf("%+v\n", data.Columns[:2])
 	// Output:
 	// [Age Zip Member] [basic plus]
-	// [{Categories:[] Optional:true Hashed:0} {Categories:[10115 80331] Optional:false Hashed:0}]
+	// [{Categories:[] Optional:true Time:false Hashed:0} {Categories:[10115 80331] Optional:false Time:false Hashed:0}]
 }
 
 // newCostNetwork returns a network with the names and columns that Fit would take from its data.

@@ -125,7 +125,7 @@ func ExampleMetrics_String() {
 	// Loss               0.2655
 	// Accuracy           0.8000
 	// AUC                1.0000
-	// Average precision  1.0000
+	// Average precision  1.0000, with cold as positive
 	//
 	// #  Class  Precision  Recall  Rows
 	// 0  cold      0.6667  1.0000     2

@@ -64,7 +64,8 @@ type FitOptions struct {
 // earlier ones. So data can come in chunks, or the same table every week. Plenty of rows that
 // contradict the network retrain it. A network from [Learn] is fitted as Learn does it, and so
 // may get other hidden layers. Fit then also sets aside the rows whose target cannot be real,
-// and counts copies of a row as that row's weight.
+// and counts copies of a row as that row's weight. It returns [ErrValue] if it can use none of the
+// inputs; see Report.Unused.
 //
 // Fit works on a private copy, so queries flow while it runs and see the new weights
 // once it succeeds. Meanwhile [Network.Train], [Network.SetWeights] and another Fit
@@ -123,6 +124,12 @@ func (c fitCall) fit(ctx context.Context, from *model, data Dataset) (*model, Re
 	if wild, ok := err.(allWild); ok {
 		return from.clone(), Report{Recipe: "none, as no row is left", Stop: EpochsDone, SetAside: wild}, nil
 	}
+	if err == nil && c.Optimizer == nil {
+		err = l.checkUsable()
+	}
+	if err == nil && c.Optimizer == nil && l.keepsWeights && from.errors != nil {
+		err = l.renewErrors(ctx, pool, from)
+	}
 	var report Report
 	switch {
 	case err != nil:
@@ -137,7 +144,7 @@ func (c fitCall) fit(ctx context.Context, from *model, data Dataset) (*model, Re
 		return nil, Report{}, err
 	}
 	l.origin.IsNoBetter = report.NoBetterThanConstant
-	return l.model, report, nil
+	return l.result(), report, nil
 }
 
 // inTime runs a step that has no result to keep if the deadline comes first.

@@ -68,6 +68,9 @@ func (c *Config) goDoc(name string) (lines []string) {
 			if column.isCategorical() {
 				line += " from " + gocode.CategoryFunction(name)
 			}
+			if column.Time {
+				line += " in Unix seconds"
+			}
 			if column.Optional {
 				line += " (NaN for a gap)"
 			}

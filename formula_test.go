@@ -23,13 +23,13 @@ import (
 	"github.com/backprop/backprop/internal/gocode"
 )
 
-// encodedNetwork returns a network with any mix of tails, knots, categories and gaps.
+// encodedNetwork returns a network with any mix of tails, knots, times, categories and gaps.
 func encodedNetwork(r *rand.Rand, widest int) *Network {
 	cfg := randomConfig(r, widest)
 	inputs := cfg.inputs()
 	form := normalizerForm{Offsets: uniform(r, inputs, -1, 1), Scales: uniform(r, inputs, 0.5, 2), Clip: []float64{-1.5, 2}[:2*r.IntN(2)]}
 	hasTails, hasKnots, hasColumns := r.IntN(4) > 0, r.IntN(2) == 0, r.IntN(4) > 0
-	for range inputs {
+	for j := range inputs {
 		column, knots := Column{Optional: r.IntN(2) == 0}, []float64{}
 		if r.IntN(3) == 0 {
 			column.Hashed = r.IntN(3) * r.IntN(5)
@@ -40,6 +40,7 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 		} else if r.IntN(2) == 0 {
 			knots = slices.Sorted(slices.Values(uniform(r, 2+r.IntN(4), -1, 1)))
 		}
+		column.Time = !column.isCategorical() && r.IntN(3) == 0
 		if hasTails {
 			form.Tails = append(form.Tails, []float64{-r.Float64(), r.Float64(), float64(r.IntN(3))})
 		}
@@ -49,6 +50,13 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 		if hasColumns {
 			cfg.Columns = append(cfg.Columns, column)
 		}
+		if hasColumns && column.Time {
+			form.Scales[j] *= timeUnit
+		}
+	}
+	if cfg.Output == Linear {
+		cfg.TargetScale = must(NewNormalizer(uniform(r, cfg.outputs(), -1, 1), uniform(r, cfg.outputs(), 1, 2)))
+		cfg.TargetScale.steps.NotNegative = true
 	}
 	if cfg.InputScale = must(form.normalizer()); r.IntN(2) == 0 {
 		cfg.Features = trickyNameList(inputs)
@@ -60,6 +68,9 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 	return net
 }
 
+// timeUnit is the size of the times in encodedRow, which lie on both sides of 1970.
+const timeUnit = 1e9
+
 // encodedRow returns a row that suits cfg: numbers within ±size, gaps, and known and new
 // categories. It also returns the row as Go source, which has the categories as text.
 func encodedRow(r *rand.Rand, cfg Config, size float64, function string) (row []float64, source []string) {
@@ -68,6 +79,8 @@ func encodedRow(r *rand.Rand, cfg Config, size float64, function string) (row []
 		column := columnAt(cfg.Columns, j)
 		if column.Optional && r.IntN(3) == 0 {
 			row[j] = math.NaN()
+		} else if column.Time {
+			row[j] *= timeUnit
 		} else if column.isCategorical() {
 			names := trickyNameList(len(column.Categories) + 2)
 			name := names[r.IntN(len(names))]

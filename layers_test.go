@@ -11,7 +11,7 @@ import (
 // layers lists the internal packages from the bottom up, as ARCHITECTURE.md does. A package
 // may import only those of earlier layers, and never the root.
 var layers = [][]string{
-	{"span", "random", "category", "modelfile", "render", "correlate"},
+	{"span", "random", "category", "modelfile", "render", "correlate", "conformal"},
 	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
 	{"matmul", "prepare", "optimize", "tabulate"},
 	{"engine", "onnx", "gocode", "profile", "csvtable", "record"},

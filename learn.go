@@ -20,12 +20,14 @@ import (
 // Learn makes a network for a table and trains it, choosing whatever cfg leaves open, which
 // may be everything. It tries several ways to encode the columns and to train, blends the
 // best by their answers for held-out rows, and merges them into one ordinary network, whose
-// probabilities are calibrated.
+// probabilities are calibrated. If its answers are numbers, it has [Network.Interval].
 //
 // A zero Output means Softmax if each row's targets are shares of 1, Sigmoid if all are 0
-// or 1, and otherwise Linear. Without Layers the network is Float32, unless cfg has an
-// InputScale. A zero LearningRate means a tenth of the usual one. Whatever cfg does set
-// is kept.
+// or 1, and otherwise Linear. If no target is negative and Loss and TargetScale are open too, no answer
+// is negative either: held-out rows choose between Exp and a Linear output that stops at zero.
+//
+// Without Layers the network is Float32, unless cfg has an InputScale. A zero LearningRate means a
+// tenth of the usual one. Whatever cfg does set is kept.
 //
 // Learn trains many networks, so it counts 100 rounds in place of epochs: for Progress, for
 // Patience and in the Report. Epochs bounds the passes of each network. Patience and
@@ -34,7 +36,7 @@ import (
 // the best that it has by then. With too few rows to hold any out, Learn fits one network
 // closely, as [Network.Fit] does, and the Report says so.
 //
-// A named Optimizer, NoBias, and a loss other than cross-entropy or the squared error of a
+// A named Optimizer, NoBias, and a loss other than CrossEntropy, Poisson or the squared error of a
 // Linear output give [ErrValue]. For those, use [New] and [Network.Fit].
 func Learn(ctx context.Context, cfg Config, data Dataset, opts FitOptions) (*Network, Report, error) {
 	call := opts.begin()
@@ -66,6 +68,7 @@ func newLearner(cfg Config, data Dataset, opts FitOptions) (*model, error) {
 		}
 	}
 	cfg.forgetScales(cfg.unitScales())
+	isOutputOpen := cfg.Output == 0 && cfg.Loss == 0 && cfg.TargetScale == nil
 	cfg.Output = cmp.Or(cfg.Output, cfg.outputFor(data))
 	if isOpen {
 		cfg.Layers = cfg.plainLayers(data.Inputs.cols, cfg.outputsFor(data))
@@ -74,7 +77,7 @@ func newLearner(cfg Config, data Dataset, opts FitOptions) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.origin = origin{Learns: true, HasOpenLayers: isOpen}
+	m.origin = origin{Learns: true, HasOpenLayers: isOpen, HasOpenOutput: isOutputOpen && cfg.Output == Linear}
 	return m, m.cfg.checkLearnable()
 }
 
@@ -83,7 +86,7 @@ func (c *Config) checkLearnable() error {
 	switch {
 	case c.NoBias:
 		return errorf(ErrValue, "Learn needs biases; leave Config.NoBias unset, or use New and Fit")
-	case c.Loss != CrossEntropy && (c.Loss != SquaredError || c.Output != Linear):
+	case c.Loss != CrossEntropy && c.Loss != Poisson && (c.Loss != SquaredError || c.Output != Linear):
 		return errorf(ErrValue, "Learn cannot blend %v outputs under %v; leave Config.Output and Loss unset, or use New and Fit", c.Output, c.Loss)
 	}
 	return nil
@@ -116,6 +119,8 @@ func (c *Config) outputFor(d Dataset) Activation {
 		outputs = max(outputs, len(c.Classes))
 	}
 	switch {
+	case c.Loss == Poisson:
+		return Exp
 	case c.Loss != CrossEntropy && c.TargetScale.orZero().Scales != nil:
 		return Linear
 	case outputs > 1 && areChances && (areShares || d.sharesOneColumn() && len(c.Codes) == 0):
@@ -149,11 +154,7 @@ func (c *Config) outputsFor(d Dataset) int {
 
 // fitByLearn trains the model of a lesson as Learn does, and gives it the merged network.
 func (c fitCall) fitByLearn(ctx context.Context, pool *parallel.Pool, l *lesson) (Report, error) {
-	problem, err := inTime(ctx, c, func(ctx context.Context) (learn.Problem, error) { return c.problem(ctx, l) })
-	if err != nil {
-		return Report{}, err
-	}
-	result, err := learn.Run(ctx, pool, problem)
+	result, err := c.learn(ctx, pool, l)
 	switch {
 	case errors.Is(err, learn.ErrTooFewRows):
 		return c.fitByRecipe(ctx, pool, l)
@@ -164,7 +165,10 @@ func (c fitCall) fitByLearn(ctx context.Context, pool *parallel.Pool, l *lesson)
 	case err != nil:
 		return Report{}, err
 	}
-	if err := l.adopt(result.Model); err != nil {
+	if result.Errors != nil {
+		l.errors = l.newErrorModel(result.Errors)
+	}
+	if err := l.adopt(result.Model, l.columns); err != nil {
 		return Report{}, err
 	}
 	plan := c.plan(l)
@@ -179,22 +183,54 @@ func (c fitCall) fitByLearn(ctx context.Context, pool *parallel.Pool, l *lesson)
 	return report, nil
 }
 
+// learn solves the problem of a lesson. If its output is open and no target is negative, it first
+// gives the lesson the output that held-out rows prefer.
+func (c fitCall) learn(ctx context.Context, pool *parallel.Pool, l *lesson) (learn.Result, error) {
+	describe := func(ctx context.Context) (learn.Problem, error) { return c.problem(ctx, l) }
+	problem, err := inTime(ctx, c, describe)
+	if err == nil && l.origin.HasOpenOutput && problem.Zeros != nil && learn.SuitsExp(ctx, pool, problem) {
+		l.useExp()
+		problem, err = inTime(ctx, c, describe)
+	}
+	if err != nil {
+		return learn.Result{}, err
+	}
+	return learn.Run(ctx, pool, problem)
+}
+
+// useExp changes the output of a lesson from Linear to Exp, with a scale that leaves zero where it is.
+func (l *lesson) useExp() {
+	cfg := &l.cfg
+	cfg.Output, cfg.Loss = Exp, Poisson
+	cfg.TargetScale = &Normalizer{l.profile.UncentreTargets(cfg.TargetScale.steps)}
+	l.engine = engine.New(l.spec())
+	l.useRows()
+}
+
 // problem describes a lesson to package learn.
 func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err error) {
 	cfg := &l.cfg
 	p = learn.Problem{Task: l.task(), Limits: c.within(fittingShare).limits(), Epochs: c.Epochs, Restarts: c.Restarts}
+	if scale := p.Spec.TargetScale; scale.NotNegative {
+		for k := range cfg.outputs() {
+			p.Zeros = append(p.Zeros, scale.Value(k, 0))
+		}
+	}
 	p.Spec.TargetScale = prepare.Scale{}
 	if !l.origin.HasOpenLayers {
 		p.Hidden = cfg.Layers[1:cfg.depth()]
 	} else if len(cfg.PerLayer) == 0 {
 		p.Spec.Functions = slices.Concat(p.Spec.Functions[:1], p.Spec.Functions) // two hidden layers
 	}
-	encoder := cfg.encoder()
+	encoder := l.engine.Frame().Inputs
 	for _, f := range encoder.Fields {
 		p.Categories = append(p.Categories, f.Levels())
 		if !l.learned.inputs {
 			p.Knots = append(p.Knots, f.Knots)
 		}
+	}
+	for cycle := range encoder.ActiveCycles() {
+		p.Categories = append(p.Categories, cycle.Steps)
 	}
 	p.Rows, err = cfg.scaledSamples(ctx, encoder, p.Rows)
 	if err != nil || p.Validation == nil {
@@ -207,14 +243,16 @@ func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err e
 	return p, err
 }
 
-// scaledSamples returns a copy of s in the form of learn.Problem.
+// scaledSamples returns a copy of s in the form of learn.Problem. Each active cycle of a time becomes a
+// further column, of categories.
 func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engine.Samples) (*engine.Samples, error) {
 	const valuesPerCheck = 1 << 14
 	table := func(columns int) prepare.Table {
 		return prepare.NewTable(make([]float64, s.Inputs.Rows*columns), s.Inputs.Rows, columns)
 	}
 	scaled, spec := *s, c.spec()
-	scaled.Inputs, scaled.Targets = table(c.inputs()), table(c.outputs())
+	cycles := slices.Collect(e.ActiveCycles())
+	scaled.Inputs, scaled.Targets = table(c.inputs()+len(cycles)), table(c.outputs())
 	encoded := prepare.Encoded[float64]{Dense: make([]float64, e.Dense), Slots: make([]int, e.Lookups), Amounts: make([]float64, e.Lookups)}
 	scratch := prepare.NewScratch[float64](e, -c.largestValue(), c.largestValue())
 	for i, row := range s.Rows {
@@ -222,10 +260,17 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 			return nil, ctx.Err()
 		}
 		inputs, targets := scaled.Inputs.Stored(row), scaled.Targets.Stored(row)
-		raw := s.Inputs.Row(row, inputs)
+		raw := s.Inputs.Row(row, inputs[:c.inputs()])
 		if !scratch.Encode(&encoded, raw) || spec.TargetScale.Apply(targets, s.Targets.Row(row, targets)) != nil ||
 			slices.Min(targets) < spec.TargetLo || slices.Max(targets) > spec.TargetHi {
 			return nil, c.explainSamples(s)
+		}
+		for k, cycle := range cycles {
+			step := raw[cycle.Column]
+			if !math.IsNaN(step) {
+				step = float64(cycle.Step(step))
+			}
+			inputs[len(raw)+k] = step
 		}
 		for j, x := range raw {
 			switch f := &e.Fields[j]; {
@@ -245,8 +290,8 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 // weights. These are large where the fit is close, and it would undo that.
 func (c *Config) learnedRate() float64 { return c.defaultRate() / 10 }
 
-// adopt gives m the layers, knots and weights of a merged network.
-func (m *model) adopt(merged learn.Model) error {
+// adopt gives m the layers, knots and weights of a network that was merged for some columns.
+func (m *model) adopt(merged learn.Model, columns []prepare.Column) error {
 	cfg := &m.cfg
 	if m.origin.HasOpenLayers {
 		cfg.Layers = slices.Concat(cfg.Layers[:1], merged.Units)
@@ -256,14 +301,14 @@ func (m *model) adopt(merged learn.Model) error {
 		cfg.LearningRate = cfg.learnedRate()
 	}
 	if m.learned.inputs && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
-		for _, effect := range merged.Effects {
+		for _, effect := range merged.Effects[:cfg.inputs()] {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, effect.Knots)
 		}
 	}
 	if err := cfg.checkEncoding(); err != nil {
 		return err
 	}
-	weights := merged.Weights(cfg.encoder())
+	weights := merged.Weights(prepare.NewEncoder(cfg.InputScale.steps, columns, cfg.inputs()))
 	if !(kernel.LargestMagnitude(weights) <= cfg.largestValue()) {
 		return errorf(ErrDiverged, "the weights overflowed; let Learn choose the scaling")
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/backprop/backprop/internal/kernel"
 )
 
 // shopRows returns a synthetic table in raw units: a price, a size with gaps, a town, and a
@@ -264,7 +266,12 @@ func TestLearnCopesWithDegenerateTables(t *testing.T) {
 		net, _ := mustLearn(t, Config{}, level, FitOptions{})
 		wantRMSEBelow(t, "a constant target", net, level, 0.05)
 		blind.Inputs, blind.Columns = NewMatrix(rows, 4, nil), nil
-		net, _ = mustLearn(t, Config{}, blind, briefly)
+		net, _, err := Learn(t.Context(), Config{}, blind, briefly)
+		if rows >= leastTellingRows {
+			wantError(t, err, ErrValue, "no input can be used")
+			continue
+		}
+		noError(t, err)
 		wantRMSEBelow(t, "constant inputs", net, blind, 2000)
 	}
 }
@@ -378,4 +385,94 @@ func TestCrossValidateWithNoLayersScoresLearn(t *testing.T) {
 	if !(metrics.RMSE > 200 && metrics.RMSE < 800) {
 		t.Errorf("the RMSE is %v", metrics.RMSE)
 	}
+}
+
+// amountRows has targets that follow from two normal inputs and noise.
+func amountRows(seed uint64, rows int, target func(a, b, noise float64) float64) Dataset {
+	r := seeded(seed)
+	d := Dataset{Inputs: NewMatrix(rows, 2, nil), Targets: NewMatrix(rows, 1, nil)}
+	for i := range rows {
+		a, b := r.NormFloat64(), r.NormFloat64()
+		copy(d.Inputs.Row(i), []float64{a, b})
+		d.Targets.Set(i, 0, target(a, b, r.NormFloat64()))
+	}
+	return d
+}
+
+func price(a, b, noise float64) float64 { return 1e4 * math.Exp(1.4*a-b+0.3*noise) }
+
+func TestLearnMultipliesPricesAndKeepsTheirTotal(t *testing.T) {
+	skipLearningIfShort(t)
+	for seed := range uint64(3) {
+		data := amountRows(seed, 1500, price)
+		net, report := mustLearn(t, Config{}, data, FitOptions{Epochs: 15})
+		answers := must(net.QueryBatch(data.Inputs)).data
+		wantClose(t, "the total", []float64{kernel.Sum(answers) / kernel.Sum(data.Targets.data)}, []float64{1}, 0.002)
+		wantClose(t, "the loss", []float64{report.Loss}, []float64{must(net.Evaluate(data)).Loss}, 1e-5)
+		cheap := must(net.Query([]float64{-1, 1}))[0] / price(-1, 1, 0)
+		if cfg := net.Config(); cfg.Output != Exp || cfg.Loss != Poisson || math.Abs(math.Log(cheap)) > 0.25 {
+			t.Errorf("seed %d: a %v output gives %v of a cheap price", seed, cfg.Output, cheap)
+		}
+
+		// Refunds call for another output.
+		refunds := amountRows(9, 30, func(a, _, _ float64) float64 { return 1e4 * a })
+		must(net.Fit(t.Context(), refunds, briefly))
+		if cfg := net.Config(); cfg.Output != Linear || cfg.TargetScale.steps.NotNegative {
+			t.Errorf("after negative targets the output is %v, with the scale %+v", cfg.Output, cfg.TargetScale)
+		}
+	}
+}
+
+func TestLearnStopsAtZeroUntilATargetIsNegative(t *testing.T) {
+	skipLearningIfShort(t)
+	data := amountRows(1, 800, func(a, b, noise float64) float64 { return max(0, 2.5+a+0.01*noise) })
+	far := []float64{-6, 0}
+	answerOf := func(net *Network) float64 { return must(net.Query(far))[0] }
+	net, _ := mustLearn(t, Config{Layers: []int{2, 1}, InputScale: &Normalizer{}}, data, briefly)
+	lo, _, err := net.Interval(far, 0.9)
+	if noError(t, err); net.Config().Output != Linear || lo[0] != 0 || !strings.Contains(net.Summary(), "max(o·scale + offset, 0)") {
+		t.Fatalf("the interval starts at %v for\n%s", lo, net.Summary())
+	}
+	copied := must(New(viaEncodings(t, net.Config())[0]))
+	noError(t, copied.SetWeights(net.Weights()))
+	for i, twin := range []*Network{net, reloaded(t, net), must(readONNXBytes(onnxBytesOf(net))), copied} {
+		noError(t, twin.Train(data.Inputs.Row(0), data.Targets.Row(0)))
+		if got := answerOf(twin); got != 0 {
+			t.Errorf("copy %d answers %v", i, got)
+		}
+	}
+
+	wantError(t, net.Train([]float64{0, math.NaN()}, []float64{-1}), ErrValue)
+	stepped, refitted := net.Clone(), net.Clone()
+	noError(t, stepped.Train([]float64{-3, 0}, []float64{-0.5}))
+	must(refitted.Fit(t.Context(), amountRows(2, 30, func(a, _, _ float64) float64 { return min(2.5+a, 2.4*a) }), briefly))
+	chosen, _ := mustLearn(t, Config{Layers: []int{2, 1}, InputScale: &Normalizer{}, Output: Linear}, data, briefly)
+	if answerOf(net) != 0 || answerOf(stepped) >= 0 || answerOf(refitted) >= 0 || answerOf(chosen) >= 0 {
+		t.Errorf("the answers are %v, %v, %v and %v", answerOf(net), answerOf(stepped), answerOf(refitted), answerOf(chosen))
+	}
+}
+
+func TestExpLearnsAmountsInEveryWay(t *testing.T) {
+	skipLearningIfShort(t)
+	data, test := amountRows(1, 2000, price), amountRows(2, 500, func(a, b, _ float64) float64 { return price(a, b, 0.15) })
+	cfg := Config{Layers: []int{2, 32, 1}, Output: Exp}
+	fitted, streamed := must(New(cfg)), must(New(cfg))
+	must(fitted.Fit(t.Context(), data, FitOptions{}))
+	for i := range 30000 {
+		noError(t, streamed.Train(data.Inputs.Row(i%2000), data.Targets.Row(i%2000)))
+	}
+	copied := must(New(streamed.Config()))
+	noError(t, copied.SetWeights(streamed.Weights()))
+	wantClose(t, "a copy", must(copied.Query([]float64{1, 1})), must(streamed.Query([]float64{1, 1})), 1e-9)
+	for name, net := range map[string]*Network{"Fit": fitted, "Train": streamed} {
+		miss := 0.0
+		for i, answer := range must(net.QueryBatch(test.Inputs)).data {
+			miss += math.Abs(math.Log(answer/test.Targets.data[i])) / 500
+		}
+		if miss > 0.2 {
+			t.Errorf("%s is off by a factor of %v", name, math.Exp(miss))
+		}
+	}
+	wantError(t, streamed.Train([]float64{0, 0}, []float64{-5}), ErrValue, "Exp output stays within")
+	wantError(t, errorOf(New(Config{Layers: []int{1, 1}, Output: Linear, Loss: Poisson})), ErrValue, "needs an Exp output")
 }

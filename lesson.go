@@ -5,10 +5,12 @@ import (
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/holdout"
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/profile"
 	"github.com/backprop/backprop/internal/rehearse"
 	"github.com/backprop/backprop/internal/tidy"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // This file readies a model and its rows for a fit.
@@ -18,12 +20,13 @@ import (
 type lesson struct {
 	*model
 	outset
-	own        *engine.Samples // the caller's rows
-	all        *engine.Samples // those, and then any rehearsal rows
-	validation *engine.Samples // may be nil
-	choosing   *engine.Samples // the same, without wild targets
-	grown      []bool          // by column: the fit chose its Hashed
-	groups     []int           // of the caller's rows, or nil
+	own        *engine.Samples  // the caller's rows
+	all        *engine.Samples  // those, and then any rehearsal rows
+	validation *engine.Samples  // may be nil
+	choosing   *engine.Samples  // the same, without wild targets
+	grown      []bool           // by column: the fit chose its Hashed
+	columns    []prepare.Column // those of the configuration, with the cycles that are idle
+	groups     []int            // of the caller's rows, or nil
 	rehearsed  []holdout.Rehearsed
 	setAside   []int
 }
@@ -56,17 +59,26 @@ func (c fitCall) newLesson(ctx context.Context, from *model, data Dataset, start
 	}
 	*cfg = cfg.settled()
 	l.startEngine(from)
-
-	l.own = l.own.Use(cfg.spec(), l.own.Rows)
-	if start.rehearsal == nil {
-		l.all = l.own
-	} else {
-		l.all = l.all.Use(cfg.spec(), l.all.Rows)
-	}
+	l.idleCycles()
+	l.useRows()
 	if !c.hasValidation() {
 		return l, ctx.Err()
 	}
 	return l, l.addValidation(ctx, c.Validation)
+}
+
+// useRows readies the rows for the loss and the scale of the targets.
+func (l *lesson) useRows() {
+	spec := l.cfg.spec()
+	l.own = l.own.Use(spec, l.own.Rows)
+	if l.rehearsal == nil {
+		l.all = l.own
+	} else {
+		l.all = l.all.Use(spec, l.all.Rows)
+	}
+	if l.validation != nil {
+		l.validation = l.validation.Use(spec, l.validation.Rows)
+	}
 }
 
 // takeRows gives l the names and the columns of some data, and lines its rows up.
@@ -94,10 +106,13 @@ func (l *lesson) addValidation(ctx context.Context, data Dataset) (err error) {
 func (m *model) forFit(start outset) *model {
 	next := &model{cfg: m.cfg.clone(), history: m.history}
 	cfg := &next.cfg
-	next.touched = true
+	next.touched, next.errors = true, nil
 	next.origin.IsGiven = start.keepsWeights && m.hasGivenWeights()
 	if !start.keepsWeights {
 		cfg.forgetScales(m.learned)
+		if m.origin.HasOpenOutput {
+			cfg.Output, cfg.Loss = Linear, SquaredError
+		}
 		if m.origin.HasOpenLayers {
 			cfg.Layers = cfg.plainLayers(cfg.inputs(), cfg.outputs())
 		}
@@ -182,11 +197,46 @@ func (l *lesson) startEngine(from *model) {
 	}
 }
 
+// idleCycles keeps the fit from the cycles that its times cannot teach, where nothing has yet been learned
+// of them.
+func (l *lesson) idleCycles() {
+	l.columns = l.cfg.encodedColumns()
+	e := l.engine.Frame().Inputs
+	if e.Cycles == nil {
+		return
+	}
+	first := train.Layers(l.engine.Spec(), l.engine.Weights())[0]
+	for _, c := range e.Cycles {
+		isIdle := !l.profile.Shows(c)
+		for unit := range first.Units {
+			slots := first.Unit(unit)[first.PerUnit-e.Slots:]
+			isIdle = isIdle && kernel.LargestMagnitude(slots[c.Slots.From:c.Slots.To]) == 0
+		}
+		l.columns[c.Column].Idle[c.Kind] = isIdle
+	}
+	l.engine = l.engine.CloneAs(l.spec())
+}
+
+// spec describes the network as the fit trains it.
+func (l *lesson) spec() engine.Spec {
+	spec := l.cfg.spec()
+	spec.Columns = l.columns
+	return spec
+}
+
+// result returns the model that the fit has trained, which later rows may teach any cycle.
+func (l *lesson) result() *model {
+	if l.engine.Frame().Inputs.Cycles != nil {
+		l.engine = l.engine.CloneAs(l.cfg.spec())
+	}
+	return l.model
+}
+
 // task describes l to the packages that choose how to learn it.
 func (l *lesson) task() holdout.Task {
 	cfg := &l.cfg
 	return holdout.Task{
-		Spec:        cfg.spec(),
+		Spec:        l.spec(),
 		Rows:        l.all,
 		Validation:  l.choosing,
 		Groups:      l.groups,

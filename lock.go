@@ -49,7 +49,11 @@ type slot struct {
 	scratch *engine.Scratch
 	index   int       // of its scratch in any model
 	answer  []float64 // see QueryInto
-	_       [parallel.CacheLine]byte
+
+	spreadOf      *model // see Interval
+	spreadScratch engine.Scratch
+
+	_ [parallel.CacheLine]byte
 }
 
 // A modelUse is the lock's part of a model. Scratch is here because it points into the weights.
@@ -61,6 +65,8 @@ type modelUse struct {
 	novel   []int             // see model.novelInputs
 	gains   []float64         // see model.gains
 	reading []*engine.Scratch // by slot
+
+	references atomic.Pointer[referenceSet] // see model.references
 }
 
 var (

@@ -25,7 +25,8 @@ type normalizerForm struct {
 	Clip    []float64   `json:"Clip,omitempty"`
 	Knots   [][]float64 `json:"Knots,omitempty"`
 
-	KeepsUnits bool `json:"KeepsUnits,omitempty"`
+	KeepsUnits  bool `json:"KeepsUnits,omitempty"`
+	NotNegative bool `json:"NotNegative,omitempty"`
 }
 
 func (f normalizerForm) normalizer() (n *Normalizer, err error) {
@@ -54,7 +55,7 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 	default:
 		return nil, errorf(ErrShape, "Clip has %d values; give lo and hi", len(f.Clip))
 	}
-	n.steps.KeepsUnits = f.KeepsUnits
+	n.steps.KeepsUnits, n.steps.NotNegative = f.KeepsUnits, f.NotNegative
 	if err := n.steps.Check(); err != nil {
 		return nil, badValue(err)
 	}
@@ -64,9 +65,10 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 // MarshalJSON returns an object with the steps that n has, such as
 // {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}. One that was learned
 // also has "Tails", each two knees and a width, and perhaps "Knots". One that Train
-// kept has "KeepsUnits".
+// kept has "KeepsUnits", and one whose answers stop at zero has "NotNegative".
 func (n Normalizer) MarshalJSON() ([]byte, error) {
-	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales, KeepsUnits: n.steps.KeepsUnits}
+	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
+	form.KeepsUnits, form.NotNegative = n.steps.KeepsUnits, n.steps.NotNegative
 	if n.steps.Clips {
 		form.Clip = []float64{n.steps.Lo, n.steps.Hi}
 	}

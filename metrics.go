@@ -42,6 +42,9 @@ type Metrics struct {
 	// Beyond that they come from a repeatable sample, which keeps all rows of a rare class.
 	AUC, AveragePrecision float64
 
+	// RareAveragePrecision is, for two classes, the average precision with the rarer one as the positive one.
+	RareAveragePrecision float64
+
 	Classes   []string    // the names of the classes or flags, in the order of the fields below
 	Confusion [][]float64 // rows by true class, then by answer; nil for flags, and above 4,096 classes
 	Precision []float64   // the share of a class's answers that are right; 0 if it has none
@@ -275,6 +278,12 @@ func (s *scorecard) metrics() (Metrics, error) {
 		m.Accuracy, m.Confusion = ratio(all.hits, all.truths), s.confusion
 	}
 	m.AUC, m.AveragePrecision = s.meanAreas(rankings)
+	if len(rankings) == 1 && len(tallies) == 2 {
+		m.RareAveragePrecision = m.AveragePrecision
+		if tallies[0].truths < tallies[1].truths {
+			_, m.RareAveragePrecision, _ = rankings[0].Reversed().Areas()
+		}
+	}
 	return m, nil
 }
 

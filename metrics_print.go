@@ -18,7 +18,8 @@ const (
 
 // String returns the figures that suit the task, as tables. Numbers get RMSE, MAE and R².
 // Classes and flags get accuracy, AUC, average precision, and each one's precision and
-// recall; where AUC does not apply, the figures for numbers take its place. Classes also get
+// recall; where AUC does not apply, the figures for numbers take its place. Of two classes,
+// the rarer is the positive one. Classes also get
 // the confusion matrix; above 40, only the lowest recalls and the commonest mistakes.
 //
 // Long names are shortened and odd ones quoted. The layout may change, so programs should
@@ -29,7 +30,7 @@ func (m Metrics) String() string {
 		rows = append(rows, []string{"Accuracy", render.Share(m.Accuracy)})
 	}
 	if m.AveragePrecision > 0 {
-		rows = append(rows, []string{"AUC", render.Share(m.AUC)}, []string{"Average precision", render.Share(m.AveragePrecision)})
+		rows = append(rows, []string{"AUC", render.Share(m.AUC)}, []string{"Average precision", m.precisionText()})
 	} else {
 		rows = append(rows, []string{"RMSE", render.Figure(m.RMSE)}, []string{"MAE", render.Figure(m.MAE)}, []string{"R²", render.Figure(m.R2)})
 	}
@@ -58,6 +59,18 @@ func (m Metrics) String() string {
 	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(m.Recall[a], m.Recall[b]) })
 	worst := m.classTable(kind, classes[:min(len(classes), worstPrinted)])
 	return render.Paragraphs(figures, fmt.Sprintf("The lowest recalls among %d %s:\n%s", n, kinds, worst), m.mistakeTable())
+}
+
+// precisionText gives the average precision. Of two classes it takes the rarer, and names it.
+func (m Metrics) precisionText() string {
+	if m.RareAveragePrecision == 0 || len(m.Classes) != 2 || len(m.Confusion) != 2 {
+		return render.Share(m.AveragePrecision)
+	}
+	positive := m.Classes[1]
+	if kernel.Sum(m.Confusion[0]) < kernel.Sum(m.Confusion[1]) {
+		positive = m.Classes[0]
+	}
+	return fmt.Sprintf("%s, with %s as positive", render.Share(m.RareAveragePrecision), render.Name(positive))
 }
 
 func (m Metrics) classTable(kind string, classes []int) string {

@@ -211,3 +211,25 @@ func TestScoringHasTheSameBitsOnAnyWorkersAndCanBeCancelled(t *testing.T) {
 	cancel()
 	wantError(t, new(scorecard).add(ctx, 0, net.model, data), context.Canceled)
 }
+
+func TestMetricsGiveTheRareClassWhereverItSorts(t *testing.T) {
+	// By their chance of fraud, the two frauds come first and third.
+	data := Dataset{Inputs: NewMatrix(6, 1, []float64{6, 5, 4, 3, 2, 1})}
+	for _, c := range []struct {
+		classes []string
+		targets []float64
+		weight  float64
+	}{
+		{[]string{"fraud", "legit"}, []float64{0, 1, 0, 1, 1, 1}, -1},
+		{[]string{"clean", "fraud"}, []float64{1, 0, 1, 0, 0, 0}, 1},
+	} {
+		net := must(New(Config{Layers: []int{1, 1}, Classes: c.classes}))
+		noError(t, net.SetWeights([]float64{0, c.weight}))
+		data.Targets = NewMatrix(6, 1, c.targets)
+		m := must(net.Evaluate(data))
+		wantClose(t, c.classes, []float64{m.RareAveragePrecision}, []float64{(1 + 2.0/3) / 2}, 1e-12)
+		if !strings.Contains(m.String(), "0.8333, with fraud as positive") {
+			t.Errorf("got\n%v", m)
+		}
+	}
+}

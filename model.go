@@ -25,6 +25,7 @@ type history struct {
 	ownRate bool // the caller chose the learning rate
 	learned learnedScales
 	origin  origin
+	errors  *errorModel // nil unless it has intervals
 }
 
 // learnedScales says which scales are training's to choose, and not the caller's.
@@ -34,6 +35,7 @@ type learnedScales struct{ inputs, targets bool }
 type origin struct {
 	Learns        bool // the network is from Learn
 	HasOpenLayers bool // Learn chooses its hidden layers
+	HasOpenOutput bool // Learn chooses between Linear and Exp, and whether answers may be negative
 	IsGiven       bool // the profile does not describe all that the weights have learned
 	IsNoBetter    bool // than a constant, by the last fit's report
 }
@@ -67,7 +69,12 @@ func (c *Config) spec() engine.Spec {
 	return spec
 }
 
-var engineLosses = [...]engine.Loss{SquaredError: engine.SquaredError, CrossEntropy: engine.CrossEntropy, SplitError: engine.SplitError}
+var engineLosses = [...]engine.Loss{
+	SquaredError: engine.SquaredError,
+	CrossEntropy: engine.CrossEntropy,
+	SplitError:   engine.SplitError,
+	Poisson:      engine.Poisson,
+}
 
 // restoreModel returns a model whose engine has the given weights. Unlike SetWeights, it leaves
 // a nil scale for Fit to learn. It takes any rate but the library's for the caller's own.

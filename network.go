@@ -56,7 +56,7 @@ func (n *Network) Train(input, target []float64) error {
 			n.mu.endStep()
 			return nil
 		}
-		if m.hasRoomFor(input) {
+		if m.isReadyFor(input, target) {
 			err := m.step(input, target, true)
 			n.mu.endStep()
 			return err
@@ -72,7 +72,7 @@ func (n *Network) Train(input, target []float64) error {
 
 // trainLocked is Train for a caller that has locked n.
 func (n *Network) trainLocked(input, target []float64) error {
-	m := n.model.readyFor(input) // a copy, if it needs its first scales or more room
+	m := n.model.readyFor(input, target) // a copy, if its shape must change
 	if err := m.step(input, target, false); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (n *Network) trainLocked(input, target []float64) error {
 //	The update         Wₗ −= s·rate·δₗ·aₗ₋₁ᵀ                engine/backward.go, addGradient
 //	                   bₗ −= s·rate·δₗ
 //
-// With CrossEntropy the last slope cancels, and δ_L = a_L − t. The example of Train
+// With CrossEntropy or Poisson the last slope cancels, and δ_L = a_L − t. The example of Train
 // writes all this out on Matrix, and engine/step.go runs it in this order.
 func (m *model) step(input, target []float64, isInRun bool) error {
 	if err := m.checkLengths(input, "target", target); err != nil {
@@ -229,7 +229,7 @@ func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
 //
 // In the first layer, the inputs that are numbers come first. Each column's further
 // weights follow: for its categories and then for all others, or for any knots that
-// [Learn] chose, and last one for a gap if it is Optional.
+// [Learn] chose and the 55 hours, weekdays and seasons of a Time, and last one for a gap if it is Optional.
 func (n *Network) Weights() []float64 {
 	m, err := n.pin()
 	if err != nil {

@@ -21,6 +21,8 @@ import (
 // tame the wild ones. The network computes on standardised values all the same, so these
 // hold offsets and scales too, which Summary and MarshalJSON show.
 //
+// The one that [Learn] makes for targets of which none is negative gives no negative inverse.
+//
 // Put it in [Config] and the network applies it in every method and saves it
 // with its weights. Only unmarshalling into a Normalizer changes it, and a network
 // keeps a copy of its own, so goroutines may share one once it is made. The zero

@@ -33,7 +33,7 @@ func TestANetworkReadsTextAsItsTableWroteIt(t *testing.T) {
 	train, _, err := must(ReadCSV(strings.NewReader(invoices()), CSVOptions{})).Split(0.2, 1)
 	noError(t, errors.Join(err, json.Unmarshal(must(json.Marshal(train)), &d)))
 	formats := map[string]string{"due": "day-first", "total": "1.234,5 €", "mass": "1234 kg"}
-	if d.Label != "late" || !maps.Equal(d.Formats, formats) || d.Columns != nil {
+	if d.Label != "late" || !maps.Equal(d.Formats, formats) || !d.Columns[0].Time || d.Columns[1].Time {
 		t.Fatalf("got %q, %v and %v", d.Label, d.Formats, d.Columns)
 	}
 	fitted := fittedTo(t, d, Config{Output: Softmax})

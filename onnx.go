@@ -61,7 +61,7 @@ func readONNX(r io.Reader, output *string) (*Network, error) {
 // offset of its scaling is over 256 times the scale, both are double.
 //
 // A row is what Query takes: NaN for a gap, and for a category the number that [Category]
-// gives, which docs/interop.md shows in Python. Categories and knots make both double too.
+// gives, which docs/interop.md shows in Python. Categories, times and knots make both double too.
 //
 // A runtime does not check rows as Query does, so a bad one gets NaN or a wrong answer.
 func (n *Network) WriteONNX(w io.Writer) error {
@@ -143,7 +143,8 @@ func toONNX(c Config, weights []float64) (m *onnx.Model, err error) {
 	}
 	target := c.TargetScale.steps
 	notes.TargetKeepsUnits = target.KeepsUnits
-	if m.Target.Offsets, m.Target.Scales = target.Offsets, target.Scales; target.Clips {
+	m.Target = prepare.Scale{Offsets: target.Offsets, Scales: target.Scales, NotNegative: target.NotNegative}
+	if target.Clips {
 		notes.TargetClip = []float64{target.Lo, target.Hi}
 	}
 	m.Notes, err = json.Marshal(notes)
@@ -178,7 +179,8 @@ func fromONNX(m *onnx.Model, notes onnxNotes) (*model, error) {
 	if c.TargetScale, err = (normalizerForm{Offsets: m.Target.Offsets, Scales: m.Target.Scales, Clip: notes.TargetClip}).normalizer(); err != nil {
 		return nil, badONNXNotes(fmt.Errorf("targetClip is %v", notes.TargetClip))
 	}
-	c.TargetScale.steps.KeepsUnits = notes.TargetKeepsUnits && m.Target.Scales != nil
+	c.TargetScale.steps.NotNegative = m.Target.NotNegative
+	c.TargetScale.steps.KeepsUnits = notes.TargetKeepsUnits && m.Target.Scales != nil && !m.Target.NotNegative
 	restored, err := restoreModel(c, m.Weights)
 	return restored, noValidONNX(err)
 }

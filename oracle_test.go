@@ -41,7 +41,7 @@ func (o oracle) levels(input []float64) [][]float64 {
 			y[j] = [...]float64{
 				Sigmoid: 1 / (1 + math.Exp(-z)), Tanh: math.Tanh(z), ReLU: max(z, 0),
 				LeakyReLU: max(z, o.cfg.Slope*z), Linear: z, Softmax: math.Exp(z - top), LogSoftmax: math.Exp(z - top),
-				ELU: max(z, math.Exp(min(z, 0))-1), SiLU: z / (1 + math.Exp(-z)), GELU: z * (1 + math.Erf(z/math.Sqrt2)) / 2,
+				ELU: max(z, math.Exp(min(z, 0))-1), SiLU: z / (1 + math.Exp(-z)), Exp: math.Exp(z), GELU: z * (1 + math.Erf(z/math.Sqrt2)) / 2,
 			}[o.cfg.activation(layer)]
 		}
 		if total := kernel.Sum(y); o.cfg.activation(layer).isSoftmax() {
@@ -74,6 +74,8 @@ func (o oracle) loss(input, target []float64) (loss float64) {
 	}
 	for j, y := range o.levels(input)[o.cfg.depth()] {
 		switch t := targets[j]; {
+		case o.cfg.Loss == Poisson:
+			loss += y - t + divergence(t, y)
 		case o.cfg.Loss != CrossEntropy:
 			loss += (y - t) * (y - t) / 2
 		case o.cfg.Output.isSoftmax():
@@ -188,7 +190,7 @@ func readReference(t testing.TB, name string, into any) {
 
 var (
 	hiddenActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, ELU, SiLU, GELU}
-	outputActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, Softmax, ELU, SiLU, GELU, LogSoftmax}
+	outputActivations = []Activation{Sigmoid, Tanh, ReLU, LeakyReLU, Linear, Softmax, ELU, SiLU, GELU, LogSoftmax, Exp}
 )
 
 // randomConfig returns a valid configuration with layers up to so wide.

@@ -53,7 +53,7 @@ func (m *model) isFilled(j int, x float64) bool {
 }
 
 // Outside returns the indexes of the inputs of a row that lie outside what training saw: a
-// number beyond the least or the greatest, a category that no row had, or a gap where there was
+// number beyond the least or the greatest, a time before the first, a category that no row had, or a gap where there was
 // none, which [Network.Row] has filled. The network still answers such a row, but by guessing. Of
 // the categories that are not in Config.Columns, it knows only whether training has used their row
 // of weights; see [Column].

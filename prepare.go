@@ -41,7 +41,7 @@ func (c *Config) forgetScales(learned learnedScales) {
 	}
 }
 
-// adoptColumns adds to c's Columns the gaps and the categories that d lists. Only a network
+// adoptColumns adds to c's Columns the gaps, the times and the categories that d lists. Only a network
 // that has not yet taken its inputs for numbers can turn them into categories.
 func (c *Config) adoptColumns(d Dataset, isUntouched bool) error {
 	if err := d.check(); err != nil {
@@ -56,6 +56,7 @@ func (c *Config) adoptColumns(d Dataset, isUntouched bool) error {
 		ours := columnAt(c.Columns, j)
 		merged[j] = ours
 		merged[j].Optional = ours.Optional || theirs[j].Optional
+		merged[j].Time = ours.Time || theirs[j].Time && !ours.isCategorical()
 		if isOpen {
 			merged[j].Hashed = theirs[j].Hashed
 		}
@@ -106,10 +107,10 @@ func (l *lesson) chooseCategories(ctx context.Context, known []Column) error {
 	return c.checkEncoding()
 }
 
-// scalesTargets reports whether a nil TargetScale is learned: a factor passes through the
-// output's activation.
+// scalesTargets reports whether a nil TargetScale is learned: the weights can make up for a factor
+// on the output.
 func (c *Config) scalesTargets() bool {
-	return c.Output == Linear || c.Output == ReLU || c.Output == LeakyReLU
+	return c.Output == Linear || c.Output == ReLU || c.Output == LeakyReLU || c.Output == Exp && !c.NoBias
 }
 
 // profiledTargets returns how many targets a profile describes.
@@ -177,9 +178,12 @@ func (l *lesson) learnScales(ctx context.Context, encoder *prepare.Encoder) erro
 		if c.scalesTargets() {
 			err = p.Straighten(ctx, &scale, rows)
 		}
+		p.LevelTimes(&scale, rows)
 		c.InputScale = &Normalizer{scale}
 	case l.learned.inputs && c.InputScale.steps.IsLearned():
-		c.InputScale = &Normalizer{p.LearnInputs(&c.InputScale.steps)}
+		scale := p.LearnInputs(&c.InputScale.steps)
+		p.LevelTimes(&scale, rows)
+		c.InputScale = &Normalizer{scale}
 	}
 
 	// An output that bends at zero keeps its zero.
@@ -187,8 +191,18 @@ func (l *lesson) learnScales(ctx context.Context, encoder *prepare.Encoder) erro
 	if isOpen && rows.TargetStats != nil {
 		c.TargetScale = &Normalizer{p.LearnTargets(c.TargetScale.orZero(), rows.TargetStats, c.Output == Linear)}
 	}
+	l.setFloor()
 	in, target := c.InputScale.orZero(), c.TargetScale.orZero()
 	return cmp.Or(err, checkScales(in.Offsets, in.Scales), checkScales(target.Offsets, target.Scales))
+}
+
+// setFloor has the answers stop at zero where Learn may choose that, for as long as training has seen no
+// negative target.
+func (l *lesson) setFloor() {
+	if scale := l.cfg.TargetScale; !scale.isIdentity() {
+		isWanted := scale.steps.NotNegative || l.origin.HasOpenOutput && l.cfg.Output == Linear && !l.keepsWeights
+		scale.steps.NotNegative = isWanted && !l.profile.HasNegativeTarget()
+	}
 }
 
 // explainLearning prefers a message that gives the row and the column's name.

@@ -94,6 +94,7 @@ func TestLookUpsEqualOneHotInputs(t *testing.T) {
 		cfg := randomConfig(r, []int{3, 12, 70}[trial%3])
 		data := withColumns(r, randomData(r, []int{1, 5, 30, 330}[trial%4], cfg.inputs(), cfg.outputs()))
 		cfg.Columns = data.Columns
+		cfg.LearningRate = 0.005 // the bound on a step tells dense inputs from look-ups
 		cfg.InputScale = must(NewNormalizer(uniform(r, cfg.inputs(), -1, 1), uniform(r, cfg.inputs(), 1, 2)))
 		for range cfg.inputs() {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, [][]float64{nil, {-1, 1}, {-0.5, -0.1, 0, 0.3, 0.4}}[r.IntN(3)])

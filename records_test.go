@@ -55,7 +55,8 @@ func TestRecordsAndFilesGiveTheSameData(t *testing.T) {
 	if fmt.Sprint(got, got.Inputs.data, got.Targets.data) != fmt.Sprint(want, want.Inputs.data, want.Targets.data) || got.checkWithValues() != nil {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	const columns = "[age region zip smoker joined] [{[] true 0} {[far east north south] true 0} {[1000 1001 1002] false 0} {[] false 0} {[] false 0}]"
+	const columns = "[age region zip smoker joined] " +
+		"[{[] true false 0} {[far east north south] true false 0} {[1000 1001 1002] false false 0} {[] false false 0} {[] false true 0}]"
 	if fmt.Sprint(got.Features, got.Columns) != columns {
 		t.Errorf("got %v %v", got.Features, got.Columns)
 	}

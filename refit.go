@@ -37,7 +37,8 @@ func (c fitCall) defaultLesson(ctx context.Context, pool *parallel.Pool, from *m
 	}
 
 	// Keeping the weights is quick. Whether it is enough, only plenty of rows can show.
-	l, err := lessonWith(from.hasGivenWeights() || worth.AreFew(rows))
+	canKeep := from.cfg.Output != Exp || !first.profile.HasNegativeTarget()
+	l, err := lessonWith(from.hasGivenWeights() || worth.AreFew(rows) && canKeep)
 	if err != nil || !l.keepsWeights || from.hasGivenWeights() || !worth.ArePlenty(rows) {
 		return l, err
 	}

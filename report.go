@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/backprop/backprop/internal/holdout"
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/render"
 	"github.com/backprop/backprop/internal/train"
 )
@@ -41,6 +42,10 @@ type Report struct {
 
 	// SetAside lists the rows that the recipe left out for a wild target. No loss counts them.
 	SetAside []int
+
+	// Unused names the inputs that the network cannot use: constants, and text whose values hardly ever
+	// recur, as free text and identifiers do not. One with no name is called by its place, from "#1".
+	Unused []string
 }
 
 // An Epoch is the state of a fit after one pass over the data.
@@ -89,6 +94,7 @@ func (l *lesson) report(result train.Result, recipe string, verdict holdout.Verd
 		Stop:           StopReason(result.Stop),
 		ConstantLoss:   min(result.ConstantLoss, math.MaxFloat64),
 		SetAside:       l.setAside,
+		Unused:         l.unusedInputs(),
 	}
 	// A network that also serves earlier rows need not beat the constant that suits only these.
 	r.NoBetterThanConstant = verdict.IsNoBetter || l.rehearsal == nil && !train.BeatsConstant(result.Loss, result.ConstantLoss)
@@ -106,6 +112,33 @@ func (l *lesson) report(result train.Result, recipe string, verdict holdout.Verd
 	}
 	return r
 }
+
+// unusedInputs returns Report.Unused.
+func (m *model) unusedInputs() (names []string) {
+	for _, j := range m.profile.Unused(m.engine.Frame().Inputs) {
+		name := ""
+		if len(m.cfg.Features) > 0 {
+			name = m.cfg.Features[j]
+		}
+		names = append(names, formatKey(name, j))
+	}
+	return names
+}
+
+// checkUsable refuses a lesson whose targets differ, but its inputs in nothing that the network can see.
+func (l *lesson) checkUsable() error {
+	unused := l.unusedInputs()
+	if len(unused) < l.cfg.inputs() || len(l.own.Rows) < leastTellingRows || l.outset != (outset{}) {
+		return nil
+	}
+	if _, variance := l.own.MeanTarget(prepare.Scale{}); variance == 0 { // a constant is the right answer
+		return nil
+	}
+	return errorf(ErrValue, "no input can be used (%s): each is constant, or is text whose values hardly ever recur; give numbers or categories, such as counts of words", listNames(unused))
+}
+
+// leastTellingRows is how many rows show that an input is of no use. Fewer may be the start of a stream.
+const leastTellingRows = 20
 
 // String returns the outcome and the history as tables. Of a long history it shows
 // about a dozen epochs: the first, the last, round numbers between them, and that of the
@@ -135,6 +168,9 @@ func (r Report) String() string {
 	if len(r.SetAside) > 0 {
 		addText("Set aside", describeWildRows(r.SetAside))
 	}
+	if len(r.Unused) > 0 {
+		addText("Unused", listNames(r.Unused)+", as constants or text that does not recur")
+	}
 	if r.NoBetterThanConstant {
 		addText("Result", "no better than a constant answer that ignores the inputs")
 	}
@@ -149,6 +185,10 @@ func (r Report) String() string {
 		history = append(history, row)
 	}
 	return render.Paragraphs(render.Table("l", rows), render.Table("r", history))
+}
+
+func listNames(names []string) string {
+	return render.Abridged(len(names), ", ", func(i int) string { return render.Name(names[i]) })
 }
 
 func describeWildRows(rows []int) string {

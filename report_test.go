@@ -2,7 +2,9 @@ package backprop
 
 import (
 	"context"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,4 +59,23 @@ func TestWriteSVGDrawsTheCurvesThatThereAre(t *testing.T) {
 		}
 	}
 	wantWriteErrors(t, Report{}.WriteSVG)
+}
+
+func TestReportNamesTheInputsOfNoUse(t *testing.T) {
+	var records, texts []map[string]any
+	for i := range 200 {
+		note := fmt.Sprint("note ", i)
+		if i%40 == 0 {
+			note = "call me"
+		}
+		records = append(records, map[string]any{"note": note, "site": "a", "size": i % 7, "town": fmt.Sprint("t", i%3), "year": 2020, "y": i % 5})
+		texts = append(texts, map[string]any{"note": note, "y": i % 5})
+	}
+	net := must(New(Config{Layers: []int{5, 4, 1}, Output: Linear}))
+	report := must(net.Fit(t.Context(), must(FromRecords(records, "y")), FitOptions{Epochs: 2}))
+	if !slices.Equal(report.Unused, []string{"note", "site", "year"}) || !strings.Contains(report.String(), "note, site, year") {
+		t.Errorf("%q are unused in\n%v", report.Unused, report)
+	}
+	_, _, err := Learn(t.Context(), Config{}, must(FromRecords(texts, "y")), FitOptions{})
+	wantError(t, err, ErrValue, "no input can be used (note)")
 }

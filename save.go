@@ -26,9 +26,7 @@ func (n *Network) Save(w io.Writer) error {
 	if err := checkSavable(saved.cfg); err != nil {
 		return err
 	}
-	blocks := modelfile.NewWriter(w, fileVersion)
-	saved.encode(blocks)
-	if err := blocks.Close(); err != nil {
+	if err := saved.write(w); err != nil {
 		return fmt.Errorf("backprop: writing the network: %w", err)
 	}
 	return nil
@@ -41,7 +39,7 @@ func (n *Network) Save(w io.Writer) error {
 // undamaged network, or else the error of r. It takes memory in proportion to the
 // bytes it has read and checked, whatever sizes they claim.
 func Load(r io.Reader) (*Network, error) {
-	m, err := decodeModel(r)
+	m, err := decodeModel(r, false)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +101,7 @@ func (n *Network) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary makes n the network that [Load] finds in data. The network may be
 // zero, or in use by other goroutines. It returns [ErrBusy] while Fit runs.
 func (n *Network) UnmarshalBinary(data []byte) error {
-	m, err := decodeModel(bytes.NewReader(data))
+	m, err := decodeModel(bytes.NewReader(data), false)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // This file lays out the contents of a saved network, as docs/format.md describes.
-// Files outlive programs: a change here needs a new fileVersion. What only training reads
+// Files outlive programs: a change here needs a new fileVersion. What Query does not read
 // goes in sections instead; see save_sections.go.
 
 const fileVersion = 3
@@ -38,7 +38,7 @@ type scaleHeader struct {
 // choice to a default.
 var (
 	fileActivations = activationColumn(func(a *activationInfo) uint8 { return a.fileNumber })
-	fileLosses      = []uint8{SquaredError: 1, CrossEntropy: 2, SplitError: 3}
+	fileLosses      = []uint8{SquaredError: 1, CrossEntropy: 2, SplitError: 3, Poisson: 4}
 )
 
 func fromFileNumber[E ~uint8](r fileReader, numbers []uint8, number uint8) (v E) {
@@ -97,6 +97,13 @@ func (m *model) saved() savedModel {
 	return savedModel{cfg: m.cfg.withOwnScales(), history: m.history, weights: m.engine.Weights(), sections: m.sections()}
 }
 
+// write writes the whole file.
+func (s *savedModel) write(w io.Writer) error {
+	blocks := modelfile.NewWriter(w, fileVersion)
+	s.encode(blocks)
+	return blocks.Close()
+}
+
 func (s *savedModel) encode(w *modelfile.Writer) {
 	encodeConfig(w, s.cfg)
 	s.encodeEncoding(w)
@@ -128,10 +135,13 @@ func encodeConfig(w *modelfile.Writer, c Config) {
 }
 
 // A fileReader reads the parts of a Config from a file's contents.
-type fileReader struct{ *modelfile.Reader }
+type fileReader struct {
+	*modelfile.Reader
+	isNested bool // it reads a section of another file, which has no such sections itself
+}
 
-func decodeModel(file io.Reader) (m *model, err error) {
-	r := fileReader{modelfile.NewReader(file, fileVersion)}
+func decodeModel(file io.Reader, isNested bool) (m *model, err error) {
+	r := fileReader{modelfile.NewReader(file, fileVersion), isNested}
 	room := maxSavedNameBytes
 	switch c := decodeConfig(r, &room); {
 	case r.Err() != nil:
@@ -247,11 +257,11 @@ type encodingHeader struct {
 	HasColumns, HasTails, HasKnots         bool
 	InputsKeepUnits, TargetsKeepUnits      bool
 	Touched, LearnedInputs, LearnedTargets bool
-	OwnRate                                bool
+	OwnRate, NotNegative                   bool
 }
 
 type columnHeader struct {
-	Optional           bool
+	Optional, Time     bool
 	Categories, Hashed uint32
 }
 
@@ -269,9 +279,10 @@ func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
 		LearnedInputs:    s.history.learned.inputs,
 		LearnedTargets:   s.history.learned.targets,
 		OwnRate:          s.history.ownRate,
+		NotNegative:      s.cfg.TargetScale.orZero().NotNegative,
 	})
 	for _, column := range s.cfg.Columns {
-		w.Fixed(columnHeader{Optional: column.Optional, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
+		w.Fixed(columnHeader{Optional: column.Optional, Time: column.Time, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
 		w.Names(column.Categories)
 	}
 	w.Fixed(scale.Tails)
@@ -292,8 +303,8 @@ func (r fileReader) decodeV3(c Config, room *int) *model {
 		})
 	}
 	r.curves(&c, h.HasTails, h.HasKnots)
-	r.keepUnits(c.InputScale, h.InputsKeepUnits)
-	r.keepUnits(c.TargetScale, h.TargetsKeepUnits)
+	r.markScale(c.InputScale, h.InputsKeepUnits, false)
+	r.markScale(c.TargetScale, h.TargetsKeepUnits, h.NotNegative)
 	r.notation(&c, room)
 	m := r.model(c)
 	if m == nil {
@@ -333,13 +344,13 @@ func (r fileReader) notation(c *Config, room *int) {
 	}
 }
 
-func (r fileReader) keepUnits(n *Normalizer, keeps bool) {
+func (r fileReader) markScale(n *Normalizer, keepsUnits, notNegative bool) {
 	switch {
-	case !keeps:
+	case !keepsUnits && !notNegative:
 	case n == nil:
 		r.Refuse("its header describes a scaling that it says is absent")
 	default:
-		n.steps.KeepsUnits = true
+		n.steps.KeepsUnits, n.steps.NotNegative = keepsUnits, notNegative
 		r.refuseIf(n.steps.Check())
 	}
 }
@@ -364,7 +375,7 @@ func (r fileReader) columns(count int, room *int, header func() columnHeader) (c
 		if width > maxUnits {
 			r.Refuse("it claims more categories than a network can have")
 		}
-		columns = append(columns, Column{Categories: r.Names(int(h.Categories), room), Optional: h.Optional, Hashed: int(h.Hashed)})
+		columns = append(columns, Column{Categories: r.Names(int(h.Categories), room), Optional: h.Optional, Time: h.Time, Hashed: int(h.Hashed)})
 	}
 	return columns
 }

@@ -29,13 +29,15 @@ func TestGoldenFilesOfVersion1(t *testing.T) {
 }
 
 // Between them, those of version 2 hold categories, gaps, tails, knots, the ranges seen, and running
-// scales that are in use, dormant or constant. Those of version 3 add Hashed, the notation and the sections.
+// scales that are in use, dormant or constant. Those of version 3 add Hashed, times, Exp, answers
+// that stop at zero, the notation and the sections.
 func TestGoldenFilesOfLaterVersions(t *testing.T) {
 	for _, version := range []string{"v2", "v3"} {
 		var answers map[string][]struct {
-			Input   []*float64 // nil for a gap
-			Output  []float64
-			Outside []int
+			Input    []*float64 // nil for a gap
+			Output   []float64
+			Outside  []int
+			Interval []float64 // at 0.8
 		}
 		readReference(t, version+"_answers.json", &answers)
 		for _, path := range must(filepath.Glob("testdata/" + version + "_*.model")) {
@@ -47,6 +49,9 @@ func TestGoldenFilesOfLaterVersions(t *testing.T) {
 				for _, row := range rows {
 					input := withGaps(row.Input)
 					wantClose(t, path, must(net.Query(input)), row.Output, roundingOf(net.Config()))
+					if lo, hi, _ := net.Interval(input, 0.8); row.Interval != nil {
+						wantClose(t, path, append(lo, hi...), row.Interval, 10*roundingOf(net.Config()))
+					}
 					if got := must(net.Outside(input)); !slices.Equal(got, row.Outside) {
 						t.Errorf("%s: %v is outside in %v, want %v", path, input, got, row.Outside)
 					}

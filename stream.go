@@ -2,6 +2,7 @@ package backprop
 
 import (
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/engine"
@@ -10,21 +11,40 @@ import (
 )
 
 // This file readies a model and a row for a step of Train. A model may need scales for its first
-// row, or rows of weights for new categories. Either changes its shape, so it is done on a copy,
-// which the network takes only if the step succeeds.
+// row, rows of weights for new categories, or answers below zero. Each changes its shape, so it is done
+// on a copy, which the network takes only if the step succeeds.
 
-// hasRoomFor reports whether m, which has a profile, can step on input as it is.
-func (m *model) hasRoomFor(input []float64) bool { return m.wantedRoom(input) == nil }
+// isReadyFor reports whether m, which has a profile, can step on a row as it is.
+func (m *model) isReadyFor(input, target []float64) bool {
+	return m.wantedRoom(input) == nil && !m.isBelowFloor(target)
+}
 
-// readyFor returns m, or a copy of it that can step on input.
-func (m *model) readyFor(input []float64) *model {
+// readyFor returns m, or a copy of it that can step on a row.
+func (m *model) readyFor(input, target []float64) *model {
 	if m.profile == nil {
 		m = m.withProfile()
 	}
 	if room := m.wantedRoom(input); room != nil {
 		m = m.withRoom(room)
 	}
+	if m.isBelowFloor(target) {
+		m = m.withoutFloor()
+	}
 	return m
+}
+
+// isBelowFloor reports whether a target is negative while m's answers stop at zero.
+func (m *model) isBelowFloor(target []float64) bool {
+	scale := m.cfg.TargetScale
+	return scale != nil && scale.steps.NotNegative && slices.ContainsFunc(target, func(y float64) bool { return y < 0 })
+}
+
+// withoutFloor returns a copy of m whose answers may be negative.
+func (m *model) withoutFloor() *model {
+	next := &model{cfg: m.cfg.clone(), history: m.history, profile: m.profile.CloneInto(nil)}
+	next.cfg.TargetScale.steps.NotNegative = false
+	next.engine = m.engine.CloneAs(next.cfg.spec())
+	return next
 }
 
 // withProfile returns a copy of m that has an empty profile. If its weights are still those of
@@ -94,17 +114,23 @@ func (m *model) withRoom(room []int) *model {
 	return next
 }
 
-// gains returns how fast the categories of input should learn; see engine.Rule. A caller who chose
-// the rate or the scale gets no such help, and nor do weights whose rows were never counted.
+// gains returns how fast the categories and cycles of input should learn; see engine.Rule. A caller who
+// chose the rate or the scale gets no such help, and nor do weights whose rows were never counted.
 func (m *model) gains(input []float64) []float64 {
 	e := m.engine.Frame().Inputs
-	if m.ownRate || !e.Scale.IsLearned() || m.profile.IsPartial {
+	isHelped := !m.ownRate && e.Scale.IsLearned() && !m.profile.IsPartial
+	if !isHelped && e.Cycles == nil {
 		return nil
 	}
 	if m.use.gains == nil {
 		m.use.gains = make([]float64, e.Lookups)
 	}
-	m.profile.Gains(m.use.gains, e, input)
+	if isHelped {
+		m.profile.Gains(m.use.gains, e, input)
+	} else {
+		clear(m.use.gains)
+	}
+	m.profile.HoldCycles(m.use.gains, e, input)
 	return m.use.gains
 }
 

@@ -60,7 +60,7 @@ func TestMakingRoomChangesNoAnswer(t *testing.T) {
 	for _, hashed := range []int{1024, 2048, 4096} {
 		for {
 			row := salesRows(r, 1, 500)
-			if roomy := net.model.readyFor(row.Inputs.Row(0)); roomy.cfg.Columns[0].Hashed == hashed && net.model.touched {
+			if roomy := net.model.readyFor(row.Inputs.Row(0), nil); roomy.cfg.Columns[0].Hashed == hashed && net.model.touched {
 				wantClose(t, hashed, must(roomy.queryBatch(test.Inputs)).data, must(net.QueryBatch(test.Inputs)).data, 1e-12)
 				break
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/render"
@@ -13,7 +14,7 @@ import (
 
 // Summary describes the network for a reader: its shape, options, names and scaling, and
 // each weight labelled by the units it joins. Inputs are i1, i2 …, hidden units h1, h2 …
-// through all layers, outputs o1, o2 …, and b is the bias. Categories, gaps and knots
+// through all layers, outputs o1, o2 …, and b is the bias. Categories, gaps, knots and the cycles of a time
 // reach the first layer through slots s1, s2 …. Numbers have all their digits,
 // so that the answers can be worked out by hand.
 //
@@ -187,6 +188,9 @@ func (s *summary) slotPart() string {
 	if e.Scale.Knots != nil {
 		text += "An input between two knots shares the 1 between them linearly; beyond them the nearest has it.\n"
 	}
+	if e.Cycles != nil {
+		text += fmt.Sprintf("Times are Unix seconds, in UTC. The season of x is floor(x / %d) modulo 24.\n", prepare.Cycles[prepare.Seasons].Seconds)
+	}
 	j := 0
 	return text + s.list("l", []string{"Slot", "Input", "Stands for"}, e.Slots, func(slot int) []string {
 		for slot >= e.Fields[j].EndSlot {
@@ -202,11 +206,26 @@ func (s *summary) slotPart() string {
 			meaning = "any other category"
 		case f.Dense < 0:
 			meaning = "category " + render.Name(s.Columns[j].Categories[slot-f.FirstSlot])
+		case slot >= f.FirstSlot+len(f.Knots):
+			meaning = describeStep(f.Cycles, slot)
 		default:
 			meaning = "the knot at " + render.Exact(f.Knots[slot-f.FirstSlot], false)
 		}
 		return []string{slotName(slot), s.unit(0, j), meaning}
 	})
+}
+
+// describeStep says what a slot of some cycles stands for.
+func describeStep(cycles []prepare.FieldCycle, slot int) string {
+	c := cycles[slices.IndexFunc(cycles, func(c prepare.FieldCycle) bool { return slot < c.Slots.To })]
+	step := slot - c.Slots.From
+	switch c.Kind {
+	case prepare.Hours:
+		return fmt.Sprintf("the hour from %02d:00", step)
+	case prepare.Weekdays:
+		return time.Unix(int64(step)*c.Seconds, 0).UTC().Weekday().String()
+	}
+	return fmt.Sprint("season ", step)
 }
 
 // sources names what each of a unit's weights comes from, given the level before it.
@@ -234,10 +253,13 @@ func (s *summary) outputPart() string {
 	if scale.steps.Scales != nil {
 		formula = "o·scale + offset"
 	}
+	if scale.steps.NotNegative {
+		formula = "max(" + formula + ", 0)"
+	}
 	if scale.steps.Clips {
 		formula += fmt.Sprintf("; training clips scaled targets to [%v, %v]", scale.steps.Lo, scale.steps.Hi)
 	}
-	if s.TargetScale == nil && s.Output == Linear {
+	if s.TargetScale == nil && s.scalesTargets() {
 		formula += scalingToLearn
 	}
 	return "Answers: y = " + formula + s.columnTable(s.depth(), s.outputNames(), scale)

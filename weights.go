@@ -53,7 +53,11 @@ func (c Config) without(scales learnedScales) Config {
 // outerFrame returns what the weights that callers see are relative to.
 func (c *Config) outerFrame() prepare.Frame {
 	outer := c.without(c.unitScales())
-	return prepare.Frame{Inputs: outer.encoder(), Targets: prepare.NewEncoder(outer.TargetScale.orZero(), nil, c.outputs())}
+	return prepare.Frame{
+		Inputs:  outer.encoder(),
+		Targets: prepare.NewEncoder(outer.TargetScale.orZero(), nil, c.outputs()),
+		IsExp:   c.Output == Exp,
+	}
 }
 
 // weights returns the engine's weights, with any scale that keeps raw units folded in.
@@ -87,7 +91,7 @@ func (m *model) withWeights(weights []float64) (*model, error) {
 	// The recipe may start anew, and then learn a scale that the caller never gave.
 	m.learned = m.learned.orOpen(c)
 	m.cfg = c.settled()
-	m.touched = true
+	m.touched, m.errors = true, nil
 	m.origin.IsGiven, m.origin.IsNoBetter = true, false
 	return m, nil
 }

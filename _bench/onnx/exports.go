@@ -14,7 +14,7 @@ import (
 
 var (
 	hiddenActivations = []backprop.Activation{backprop.Sigmoid, backprop.Tanh, backprop.ReLU, backprop.LeakyReLU, backprop.Linear, backprop.ELU, backprop.SiLU, backprop.GELU}
-	outputActivations = append([]backprop.Activation{backprop.Softmax, backprop.LogSoftmax}, hiddenActivations...)
+	outputActivations = append([]backprop.Activation{backprop.Softmax, backprop.LogSoftmax, backprop.Exp}, hiddenActivations...)
 )
 
 // A scaling makes a normaliser for synthetic rows whose values start at base.

@@ -21,10 +21,13 @@ var columnKinds = []func(r *rand.Rand, reach float64) any{
 	func(r *rand.Rand, reach float64) any { return 50 + 10*reach*r.NormFloat64() },
 	func(r *rand.Rand, reach float64) any { return math.Exp(2 * reach * r.NormFloat64()) },
 	func(r *rand.Rand, reach float64) any { return 1.7e9 + 1e5*reach*r.Float64() },
-	func(_ *rand.Rand, reach float64) any { return reach }, // constant in training
+	func(r *rand.Rand, reach float64) any { return math.Round(1e9 * reach * (r.Float64() - 0.3)) }, // a time
+	func(_ *rand.Rand, reach float64) any { return reach },                                         // constant in training
 	func(r *rand.Rand, reach float64) any { return fmt.Sprintf("<é \"%d\">\n", r.IntN(int(3*reach))) },
 	func(r *rand.Rand, reach float64) any { return fmt.Sprint("town ", r.IntN(int(40*reach))) },
 }
+
+const timeKind = 3 // its place in columnKinds
 
 // exportingTables writes networks that were trained on tables with text and gaps. Python is
 // given the text, and turns it into numbers as the manual says.
@@ -37,6 +40,8 @@ func exportingTables(dir string) (networks, error) {
 		net, err := fitted(cfg, data)
 		switch {
 		case err != nil:
+		case i%10 == 9 && len(data.Columns) > 2: // one or two may be constants
+			net, err = learned(data, []backprop.Activation{0, backprop.Exp}[i/10%2])
 		case i%3 == 0:
 			net, err = withKnots(net, random)
 		case i%3 == 1:
@@ -69,6 +74,13 @@ func fitted(cfg backprop.Config, data backprop.Dataset) (*backprop.Network, erro
 	return net, err
 }
 
+// learned returns a network from Learn whose answers are never negative.
+func learned(data backprop.Dataset, output backprop.Activation) (*backprop.Network, error) {
+	data.Targets = data.Targets.Apply(func(y float64) float64 { return max(y, 0) })
+	net, _, err := backprop.Learn(context.Background(), backprop.Config{Output: output}, data, backprop.FitOptions{Epochs: 2})
+	return net, err
+}
+
 // streamed returns a network that has only met Train, and lists few of the categories or none.
 func streamed(cfg backprop.Config, data backprop.Dataset, r *rand.Rand) (*backprop.Network, error) {
 	for _, column := range data.Columns {
@@ -93,7 +105,8 @@ func syntheticTable(r *rand.Rand) (data backprop.Dataset, test [][]any) {
 	const trainRows, testRows = 300, 30
 	cells := make([][]any, trainRows+testRows)
 	for range 1 + r.IntN(6) {
-		draw, column := columnKinds[r.IntN(len(columnKinds))], backprop.Column{Optional: r.IntN(3) == 0}
+		kind := r.IntN(len(columnKinds))
+		draw, column := columnKinds[kind], backprop.Column{Optional: r.IntN(3) == 0, Time: kind == timeKind}
 		for i := range cells {
 			cell := draw(r, float64(1+2*(i/trainRows)))
 			if column.Optional && r.IntN(5) == 0 {

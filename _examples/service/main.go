@@ -1,6 +1,6 @@
-// Service says over HTTP, on loopback, whether a parcel will be late. It starts from an
-// embedded model, learns from each delivery that it is sent, and now and then retrains a
-// clone in the background, which takes over if it scores better.
+// Service says over HTTP, on loopback, whether a parcel will be late, with a probability and
+// three reasons. It starts from an embedded model, learns from each delivery that it is sent,
+// and now and then retrains a clone in the background, which takes over if it scores better.
 //
 //	go run ./_examples/service
 //

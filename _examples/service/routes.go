@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"net/http"
+	"slices"
 
 	"github.com/backprop/backprop"
 )
@@ -12,8 +15,31 @@ import (
 const maxRequestBytes = 16 << 10
 
 type answer struct {
-	Class       string  `json:"class"`
-	Probability float64 `json:"probability"`
+	Class       string   `json:"class"`
+	Probability float64  `json:"probability"`
+	Reasons     []reason `json:"reasons"`
+}
+
+// A reason is what one field of the request adds to the probability, beside a typical parcel's.
+type reason struct {
+	Field  string  `json:"field"`
+	Effect float64 `json:"effect"`
+}
+
+// classify answers with the likeliest class, and the fields that count most for or against it.
+func classify(net *backprop.Network, features []string, input []float64) (answer, error) {
+	const mostReasons = 3
+	p, err := net.Classify(input)
+	if err != nil {
+		return answer{}, err
+	}
+	_, effects, err := net.Explain(input, p.Class)
+	var reasons []reason
+	for j, effect := range effects {
+		reasons = append(reasons, reason{features[j], effect})
+	}
+	slices.SortFunc(reasons, func(a, b reason) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
+	return answer{p.Name, p.Probability, reasons[:min(len(reasons), mostReasons)]}, err
 }
 
 func routes(l *learner) http.Handler {
@@ -24,8 +50,7 @@ func routes(l *learner) http.Handler {
 		if err != nil {
 			return nil, err
 		}
-		p, err := net.Classify(input)
-		return answer{p.Name, p.Probability}, err
+		return classify(net, l.features, input)
 	}))
 	mux.Handle("POST /learn", endpoint(func(body io.Reader) (any, error) {
 		input, class, err := readParcel(body, l.live.Load())

@@ -161,3 +161,12 @@ func TestServeRetrainsAndShutsDown(t *testing.T) {
 		t.Error("the listener is still open")
 	}
 }
+
+func TestAnswersGiveTheirReasons(t *testing.T) {
+	l := embeddedLearner(t)
+	got, err := classify(l.live.Load(), l.features, []float64{450, backprop.Category("air"), 15})
+	check(t, err)
+	if got.Class != "on time" || len(got.Reasons) != 3 || got.Reasons[0].Field != "carrier" || got.Reasons[0].Effect <= 0 {
+		t.Errorf("a typical parcel by air gets %+v", got)
+	}
+}

@@ -18,7 +18,7 @@ func (p *pass[T]) writeDeltas(plan *kernel.Program[T], rows span.Range, transpos
 	}
 }
 
-// outputDeltas starts the backward pass. With CrossEntropy the output's slope
+// outputDeltas starts the backward pass. With a likelihood the output's slope
 // cancels, and the deltas are the residuals themselves.
 func (p *pass[T]) outputDeltas(plan *kernel.Program[T], rows span.Range) {
 	out, form := p.output(), kernel.PlainResidual
@@ -31,9 +31,11 @@ func (p *pass[T]) outputDeltas(plan *kernel.Program[T], rows span.Range) {
 	block, at := p.outputBlock(rows)
 	plan.Residual(form, block, out.errors[at:], out.values[at:], p.targets[at:], p.rowFactors[rows.From:])
 	switch {
-	case p.spec.Loss == CrossEntropy || form == kernel.SigmoidResidual:
+	case p.spec.Loss.IsLikelihood() || form == kernel.SigmoidResidual:
 	case p.spec.Output() == kernel.Softmax:
 		plan.Call(func() { p.softmaxSlope(rows) })
+	case p.spec.Output() == kernel.Exp:
+		plan.Call(func() { p.expSlope(rows) })
 	default:
 		p.slope(plan, len(p.layers)-1, rows, span.First(p.spec.outputs()))
 	}
@@ -47,6 +49,16 @@ func (p *pass[T]) softmaxSlope(rows span.Range) {
 		mean := kernel.Dot(values, errs)
 		for j, y := range values {
 			out.deltas[at+j] = y * (errs[j] - mean)
+		}
+	}
+}
+
+// expSlope sets δ = y·e.
+func (p *pass[T]) expSlope(rows span.Range) {
+	out := p.output()
+	for at := rows.From * out.stride; at < rows.To*out.stride; at += out.stride {
+		for j, y := range out.values[at:][:p.spec.outputs()] {
+			out.deltas[at+j] = y * out.errors[at+j]
 		}
 	}
 }
@@ -78,16 +90,34 @@ func (p *pass[T]) newTransposed() []T {
 	return kernel.Aligned[T](size)
 }
 
-// backward takes errors back through layer i, to some panels of the layer below.
-// It transposes the weights, a few panels at a time, for the products to use. Without
-// that scratch it takes dot products, row by row. It follows markDeltas.
+// backward takes errors back through layer i, to the deltas of some panels of the layer below.
+// It follows markDeltas.
 func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Range, transposed []T) {
-	l, below := &p.layers[i], &p.layers[i-1]
-	in, out := &p.levels[i], &p.levels[i+1]
+	below, in, out := &p.layers[i-1], &p.levels[i], &p.levels[i+1]
 	source := out.deltas
 	if p.spec.Loss == SplitError {
 		source = out.errors
 	}
+	p.handBack(plan, i, rows, panels, source, transposed)
+
+	// SplitError hands the errors on, so it needs them dropped.
+	columns := below.columns(panels)
+	if block, at := in.block(rows, columns); p.dropout.Rate > 0 && below.function == kernel.ReLU && p.spec.Loss != SplitError {
+		plan.DroppedReLUSlope(&p.dropout, block, in.deltas[at:], in.errors[at:], in.passed[1+at:])
+		return
+	}
+	if p.dropout.Rate > 0 {
+		p.drop(plan, in.errors, in.errors, i, rows, columns)
+	}
+	p.slope(plan, i-1, rows, columns)
+}
+
+// handBack sets the errors of some panels of the layer below i, from a source that is laid out like
+// the deltas of i. It transposes the weights, a few panels at a time, for the products to use. Without
+// that scratch it takes dot products, row by row.
+func (p *pass[T]) handBack(plan *kernel.Program[T], i int, rows, panels span.Range, source, transposed []T) {
+	l, below := &p.layers[i], &p.layers[i-1]
+	in, out := &p.levels[i], &p.levels[i+1]
 	weights := func(first, count int) kernel.Panels[T] {
 		return kernel.Panels[T]{Data: p.params[l.at(0, 1+first):], Rows: count, Columns: l.units, Width: l.width, Stride: l.panelSize()}
 	}
@@ -109,15 +139,6 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 			plan.MultiplyVector(in.errors[row*in.stride+columns.From:], weights(columns.From, columns.Len()), source[row*out.stride:])
 		}
 	}
-	// SplitError hands the errors on, so it needs them dropped.
-	if block, at := in.block(rows, columns); p.dropout.Rate > 0 && below.function == kernel.ReLU && p.spec.Loss != SplitError {
-		plan.DroppedReLUSlope(&p.dropout, block, in.deltas[at:], in.errors[at:], in.passed[1+at:])
-		return
-	}
-	if p.dropout.Rate > 0 {
-		p.drop(plan, in.errors, in.errors, i, rows, columns)
-	}
-	p.slope(plan, i-1, rows, columns)
 }
 
 // A patch is some rows of a few panels of a layer. A panel's slots make one patch, since any

@@ -22,7 +22,7 @@ type Rule struct {
 	TargetsFollow bool
 
 	// Gains is nil, or has an entry for each look-up of the row: the least part of the residual that
-	// its slot should take up.
+	// its slot should take up. A negative one says that the slot is not to learn.
 	Gains []float64
 }
 
@@ -105,7 +105,9 @@ func (r *rowRunner[T]) hastenSlots() {
 		sensitivity := r.vectors.Dot(first, first)/r.vectors.Dot(last, last) + leastSensitivity
 		perGain := 1 / (r.rule.Rate * limitsFor(&r.spec).curvature * sensitivity)
 		for i, gain := range r.rule.Gains {
-			if gain*perGain > 1 {
+			if gain < 0 {
+				amounts[i] = 0
+			} else if gain*perGain > 1 {
 				amounts[i] *= T(gain * perGain)
 			}
 		}
@@ -155,6 +157,9 @@ func (r *rowRunner[T]) stepFactor(sensitivity float64) float64 {
 
 	stable := min(1, 1/(rule.Rate*sensitivity*limits.curvature)) // this does not overshoot
 	near := limits.move * max(1, unit/fullPull) / (sensitivity * delta)
+	if r.spec.Output() == kernel.Exp { // a move of its sum is a factor, whatever the size of the answer
+		near = limits.move / (sensitivity * delta)
+	}
 	pull := fall * fall * fall * fall
 	if !rule.TargetsFollow {
 		pull = max(pull, leastPull/residual)

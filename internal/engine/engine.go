@@ -22,8 +22,9 @@ type Engine[T kernel.Float] struct {
 	sides   [2]side       // by port
 	unscale kernel.Affine // for Store
 
-	passes  sync.Pool // of *pass[T], for blocks of queries
-	scorers sync.Pool // of *scorer[T]
+	passes     sync.Pool // of *pass[T], for blocks of queries
+	scorers    sync.Pool // of *scorer[T]
+	explainers sync.Pool // of *explainer[T]
 }
 
 // A layer says where its weights lie in params. Its units are cut into panels of

@@ -61,6 +61,28 @@ func (p *pass[T]) lookUp(plan *kernel.Program[T], rows, panels span.Range) {
 	}
 }
 
+// newTerms returns room for so many terms of each row's first sums. They name rows of the first layer's
+// panels: the biases, dense inputs and slots alike.
+func (p *pass[T]) newTerms(count int) kernel.Lookups[T] {
+	return kernel.Lookups[T]{
+		Rows:    p.rows,
+		Terms:   count,
+		Height:  p.layers[0].slotRows().To,
+		Slots:   make([]int, p.rows*count),
+		Amounts: make([]T, p.rows*count),
+	}
+}
+
+// sumTerms sets dst, which is laid out like the first layer's sums, to the biases plus some terms.
+func (p *pass[T]) sumTerms(plan *kernel.Program[T], dst []T, terms kernel.Lookups[T]) {
+	l := &p.layers[0]
+	for panels := range l.allPanels().Pieces(kernel.RowPanels) {
+		columns, biases := l.columns(panels), p.params[l.at(panels.From, 0):]
+		table := kernel.Panels[T]{Data: biases, Rows: terms.Height, Columns: columns.Len(), Width: l.width, Stride: l.panelSize()}
+		plan.Gather(dst[columns.From:], p.levels[1].stride, terms, table, biases)
+	}
+}
+
 // forward computes some panels of layer i for some rows, Softmax aside. It follows
 // markValues.
 func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Range) {

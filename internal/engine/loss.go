@@ -16,6 +16,10 @@ func (p *pass[T]) loss(s *Samples, rows []int) float64 {
 		weight, at := s.RowWeight(row)*perWeight, i*out.stride
 		targets := p.targets[at : at+cols]
 		switch {
+		case p.spec.Loss == Poisson: // y − t·z
+			for j, t := range targets {
+				total += weight * (float64(out.values[at+j]) - float64(t)*float64(out.sums[at+j]))
+			}
 		case p.spec.Loss != CrossEntropy:
 			total += weight / 2 * SquaredDistance(targets, out.values[at:])
 		case p.spec.Output() == kernel.Softmax: // Σ t·(log Σ exp(z) − z)

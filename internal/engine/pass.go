@@ -48,10 +48,11 @@ type level[T kernel.Float] struct {
 
 // A purpose says what a pass is for.
 type purpose struct {
-	rows    int
-	scores  bool // loss will be called
-	learns  bool
-	dropout float64
+	rows      int
+	scores    bool // loss will be called
+	learns    bool
+	keepsSums bool // apart from the values, in every layer
+	dropout   float64
 }
 
 func (e *Engine[T]) newPass(use purpose) *pass[T] {
@@ -117,7 +118,8 @@ func (p *pass[T]) layOutLevels(use purpose) {
 			v.values = kernel.Aligned[T](n)
 		}
 		v.sums = v.values
-		if i > 0 && use.learns && p.layers[i-1].function.SlopeNeedsSums() || i == last && use.scores && p.spec.Loss == CrossEntropy {
+		if i > 0 && (use.keepsSums || use.learns && p.layers[i-1].function.SlopeNeedsSums()) ||
+			i == last && use.scores && p.spec.Loss.IsLikelihood() {
 			v.sums = kernel.Aligned[T](n)
 		}
 	}
@@ -140,10 +142,17 @@ func (e *Engine[T]) stride(level, rows int) int {
 // fillPadding makes the columns beyond the last output harmless: Softmax gives
 // them nothing, and their targets equal their outputs.
 func (p *pass[T]) fillPadding() {
+	var atZero T
+	switch p.spec.Output() {
+	case kernel.Sigmoid:
+		atZero = 0.5
+	case kernel.Exp:
+		atZero = 1
+	}
 	for j := p.spec.outputs(); j < len(p.padding); j++ {
 		p.padding[j] = T(math.Inf(-1))
-		for at := j; p.spec.Output() == kernel.Sigmoid && at < len(p.targets); at += len(p.padding) {
-			p.targets[at] = 0.5
+		for at := j; atZero != 0 && at < len(p.targets); at += len(p.padding) {
+			p.targets[at] = atZero
 		}
 	}
 }

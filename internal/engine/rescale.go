@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
@@ -10,7 +12,11 @@ import (
 
 // Frame implements [Network].
 func (e *Engine[T]) Frame() prepare.Frame {
-	return prepare.Frame{Inputs: e.sides[kernel.InputPort].Encoder, Targets: e.sides[kernel.OutputPort].Encoder}
+	return prepare.Frame{
+		Inputs:  e.sides[kernel.InputPort].Encoder,
+		Targets: e.sides[kernel.OutputPort].Encoder,
+		IsExp:   e.spec.Output() == kernel.Exp,
+	}
 }
 
 // RescaleInput implements [Network].
@@ -49,6 +55,7 @@ func (e *Engine[T]) MapInput(j int, ratio, shift float64) {
 
 // MapOutput implements [Network].
 func (e *Engine[T]) MapOutput(j int, ratio, shift float64) {
+	ratio, shift = e.Frame().OnSums(ratio, shift)
 	l := &e.layers[len(e.layers)-1]
 	at := func(row int) *T { return &e.params[l.at(j/l.width, row)+j%l.width] }
 	if !e.spec.NoBias {
@@ -71,8 +78,9 @@ func (s *side) rescale(j int, c prepare.ColumnScale) {
 }
 
 func (e *Engine[T]) fillUnscale(j int) {
-	offset, scale := e.sides[kernel.OutputPort].Scale.Affine(j)
-	e.unscale.Set(j, offset, scale, 0, 0)
+	targets := &e.sides[kernel.OutputPort].Scale
+	offset, scale := targets.Affine(j)
+	e.unscale.Set(j, offset, scale, targets.Least(), math.Inf(1))
 }
 
 // copyScales gives e the scales of src, from which it was cloned.

@@ -36,6 +36,22 @@ func (s *Scratch) Query(n Network, dst, input []float64) bool {
 	return s.Query(n, dst, input)
 }
 
+// Hidden returns the values of each hidden layer in the last Query.
+func (s *Scratch) Hidden() [][]float64 {
+	return s.runner.(interface{ hidden() [][]float64 }).hidden()
+}
+
+func (r *rowRunner[T]) hidden() [][]float64 {
+	layers := make([][]float64, len(r.layers)-1)
+	for i := range layers {
+		layers[i] = make([]float64, r.layers[i].units)
+		for j := range layers[i] {
+			layers[i][j] = float64(r.levels[i+1].values[j])
+		}
+	}
+	return layers
+}
+
 func (e *Engine[T]) initScratch(s *Scratch) {
 	r := newRowRunner(e)
 	s.runner = r

@@ -16,7 +16,7 @@ type Samples struct {
 
 	// Use sets these.
 	Weight  float64 // of the rows together
-	entropy float64 // their targets' mean entropy, which CrossEntropy leaves out
+	entropy float64 // their targets' mean entropy, which a likelihood leaves out
 
 	// Cached sets these.
 	cache  *encodingCache
@@ -60,7 +60,7 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 	for _, row := range rows {
 		part.Weight += s.RowWeight(row)
 	}
-	if spec.Loss != CrossEntropy {
+	if !spec.Loss.IsLikelihood() {
 		return part
 	}
 	buffer, scales := make([]float64, spec.outputs()), !spec.TargetScale.IsIdentity()
@@ -107,7 +107,7 @@ func (s *Samples) MeanTarget(scale prepare.Scale) (means []float64, variance flo
 func (s *Samples) ConstantLoss(spec Spec) (best, untrained float64) {
 	means, variance := s.MeanTarget(spec.TargetScale)
 	best = variance / 2
-	if spec.Loss == CrossEntropy && !math.IsInf(variance, 0) {
+	if spec.Loss.IsLikelihood() && !math.IsInf(variance, 0) {
 		best = s.LessEntropy(Entropy(means, spec.Output()))
 	}
 	if spec.TargetHi == LargestValue(spec.Float32) {
@@ -116,13 +116,20 @@ func (s *Samples) ConstantLoss(spec Spec) (best, untrained float64) {
 	return best, best
 }
 
-// Entropy returns the least cross-entropy that any outputs have with the targets.
+// Entropy returns the least loss that any outputs have with the targets, under the likelihood that
+// belongs to the output.
 func Entropy(targets []float64, output kernel.Function) (h float64) {
 	term := func(p float64) float64 {
 		if p*(1-p) == 0 || p < 0 {
 			return 0
 		}
 		return -p * math.Log(p)
+	}
+	if output == kernel.Exp {
+		for _, t := range targets {
+			h += t + term(t)
+		}
+		return h
 	}
 	total := 0.0
 	for _, t := range targets {

@@ -7,6 +7,7 @@ import (
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // eachUnit calls f with each first-layer unit's weights for the slots, which lie a width apart.
@@ -35,15 +36,21 @@ func (e *Engine[T]) startSlots() {
 }
 
 // slotShares returns the share of the rows' weight that uses each slot of the columns of
-// categories. It returns nil if there are none, or if the weights are not random ones.
+// categories and of the cycles. It returns nil if there are none, or if the weights are not random ones.
 func (e *Engine[T]) slotShares(s *Samples) []float64 {
 	inputs := &e.sides[kernel.InputPort]
-	if !e.slotsAreNew || inputs.Dense == len(inputs.Fields) {
+	if !e.slotsAreNew || inputs.Dense == len(inputs.Fields) && inputs.Cycles == nil {
 		return nil
 	}
 	shares, buffer := make([]float64, inputs.Slots), make([]float64, len(inputs.Fields))
 	for _, row := range s.Rows {
-		for j, x := range s.Inputs.Row(row, buffer) {
+		cells := s.Inputs.Row(row, buffer)
+		for _, c := range inputs.Cycles {
+			if time := cells[c.Column]; !math.IsNaN(time) {
+				shares[c.Slots.From+c.Step(time)] += s.RowWeight(row) / s.Weight
+			}
+		}
+		for j, x := range cells {
 			if f := &inputs.Fields[j]; f.Dense < 0 && !math.IsNaN(x) {
 				shares[f.Slot(x)] += s.RowWeight(row) / s.Weight
 			} else if f.Dense < 0 && f.Optional {
@@ -72,24 +79,34 @@ func (e *Engine[T]) StartHashedSlots(s *Samples, seed uint64) {
 	}
 }
 
-// FillUnusedSlots ends the first fit from random weights. In each column of categories, a
-// slot that none of the rows used gets the mean of those that they did. So a new category, or
-// a first gap, is answered as the average row's would be.
+// FillUnusedSlots ends the first fit from random weights. In each column of categories and in each
+// cycle, a slot that none of the rows used gets the mean of those that they did. So a new category, a
+// first gap or a first Sunday is answered as the average row's would be.
 func (e *Engine[T]) FillUnusedSlots(s *Samples) {
 	inputs, shares := &e.sides[kernel.InputPort], e.slotShares(s)
 	if shares == nil {
 		return
 	}
 	e.slotsAreNew = false
+	var groups []span.Range
+	for j := range inputs.Fields {
+		if f := &inputs.Fields[j]; f.Dense < 0 {
+			groups = append(groups, span.Of(f.FirstSlot, f.EndSlot))
+		}
+	}
+	for c := range inputs.ActiveCycles() {
+		groups = append(groups, c.Slots)
+	}
 	e.eachUnit(func(weights []T, width int) {
-		for j := range inputs.Fields {
-			f, mean := &inputs.Fields[j], 0.0
-			for slot := f.FirstSlot; slot < f.EndSlot; slot++ {
+		for _, slots := range groups {
+			mean, total := 0.0, math.SmallestNonzeroFloat64
+			for slot := slots.From; slot < slots.To; slot++ {
 				mean += shares[slot] * float64(weights[slot*width])
+				total += shares[slot]
 			}
-			for slot := f.FirstSlot; f.Dense < 0 && slot < f.EndSlot; slot++ {
+			for slot := slots.From; slot < slots.To; slot++ {
 				if shares[slot] == 0 {
-					weights[slot*width] = T(mean)
+					weights[slot*width] = T(mean / total)
 				}
 			}
 		}

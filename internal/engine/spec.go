@@ -24,7 +24,12 @@ const (
 	SquaredError Loss = iota + 1
 	CrossEntropy
 	SplitError
+	Poisson
 )
+
+// IsLikelihood reports whether l is the log likelihood that belongs to its output. The output's slope
+// then cancels, and the loss is found from the weighted sums.
+func (l Loss) IsLikelihood() bool { return l == CrossEntropy || l == Poisson }
 
 // A Spec describes a network. Nothing changes its slices, except that RescaleInput,
 // RescaleTarget and MapInput write to those of its scales.
@@ -82,7 +87,7 @@ type Network interface {
 	RescaleTarget(j int, c prepare.ColumnScale)
 
 	// MapInput changes the weights and knots to those that take ratio·z + shift in place of z, the scaled
-	// value of input j. MapOutput does that to the sum of output j. The shift needs biases. A weight
+	// value of input j. MapOutput does that to output j, which passes a factor on. The shift needs biases. A weight
 	// that would overflow stays as it is.
 	MapInput(j int, ratio, shift float64)
 	MapOutput(j int, ratio, shift float64)
@@ -104,6 +109,10 @@ type Network interface {
 	// SwapLosses returns, for each raw input, how much the rows' share of the mean loss rises
 	// when each takes that input from its donor. Rows may repeat.
 	SwapLosses(pool *parallel.Pool, s *Samples, rows, donors []int) ([]float64, error)
+
+	// Explain returns the mean of one output's answers for some reference rows, and writes each raw input's
+	// share of the way from there to the answer for input. It reports whether all are finite.
+	Explain(effects, input, references []float64, output int) (base float64, ok bool)
 
 	initScratch(*Scratch)
 }

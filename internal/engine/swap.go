@@ -38,9 +38,8 @@ type swapper[T kernel.Float] struct {
 	*pass[T]
 	donors loader[T]
 
-	// Both name rows of the first layer's panels: the biases, dense inputs and slots alike.
-	all, changed kernel.Lookups[T]
-	base, change []T // their sums, of which only the second has the biases
+	all, changed kernel.Lookups[T] // see newTerms
+	base, change []T               // their sums, of which only the second has the biases
 
 	written                     int // the rows that the programs are for
 	sumAll, sumChanged, theRest kernel.Program[T]
@@ -49,11 +48,8 @@ type swapper[T kernel.Float] struct {
 
 func (e *Engine[T]) newSwapper() *swapper[T] {
 	w, first := &swapper[T]{pass: e.newPass(purpose{rows: e.blockRows(), scores: true})}, &e.layers[0]
-	terms := func(count int) kernel.Lookups[T] {
-		return kernel.Lookups[T]{Terms: count, Height: first.slotRows().To, Slots: make([]int, w.rows*count), Amounts: make([]T, w.rows*count)}
-	}
 	w.donors = newLoader(&e.sides[kernel.InputPort], make([]T, w.rows*first.inputs), first.inputs, w.rows)
-	w.all, w.changed = terms(1+first.inputs+first.lookups), terms(1+2*min(first.lookups, prepare.MostLookups))
+	w.all, w.changed = w.newTerms(1+first.inputs+first.lookups), w.newTerms(1+2*w.donors.MostLookups())
 	w.base, w.change = kernel.Aligned[T](len(w.levels[1].sums)), kernel.Aligned[T](len(w.levels[1].sums))
 	return w
 }
@@ -92,18 +88,10 @@ func (w *swapper[T]) write(rows int) {
 	w.sumAll.Reset()
 	w.sumChanged.Reset()
 	w.theRest.Reset()
-	for panels := range l.allPanels().Pieces(kernel.RowPanels) {
-		columns, biases := l.columns(panels), w.params[l.at(panels.From, 0):]
-		table := kernel.Panels[T]{Data: biases, Rows: w.all.Height, Columns: columns.Len(), Width: l.width, Stride: l.panelSize()}
-		w.sumAll.Gather(w.base[columns.From:], out.stride, w.all, table, biases)
-		w.sumChanged.Gather(w.change[columns.From:], out.stride, w.changed, table, biases)
-	}
+	w.sumTerms(&w.sumAll, w.base, w.all)
+	w.sumTerms(&w.sumChanged, w.change, w.changed)
 	block, _ := out.block(span.First(rows), span.First(l.units))
-	if l.function == kernel.ReLU { // which has no kernel apart from a product
-		w.theRest.Activate(kernel.LeakyReLU, 0, block, out.values, out.sums)
-	} else {
-		w.theRest.Activate(l.function, w.leak, block, out.values, out.sums)
-	}
+	w.theRest.Activate(l.function, w.leak, block, out.values, out.sums)
 	w.writeForward(&w.theRest, 1, span.First(rows))
 	w.softmax(&w.theRest, span.First(rows))
 }

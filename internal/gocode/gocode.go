@@ -91,6 +91,9 @@ func (f *file) function() {
 		f.linef("\t\ty = y*outputScaleOf%s[j].scale + outputScaleOf%[1]s[j].offset", f.Name)
 	}
 	f.linef("\t\tif !finite(y) {\n\t\t\treturn [%d]float64{}, false\n\t\t}", outputs)
+	if f.Target.NotNegative {
+		f.linef("\t\ty = math.Max(y, 0)")
+	}
 	f.linef("\t\toutput[j] = y\n\t}\n\treturn output, true\n}")
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/token"
 	"strings"
+
+	"github.com/backprop/backprop/internal/prepare"
 )
 
 // This file writes what prepare.Encode does, leaving out the steps that no column has.
@@ -63,6 +65,9 @@ func (f *file) encodeInputs() {
 		}`, f.Name)
 	}
 	f.scaleNumber()
+	if e.Cycles != nil {
+		f.findCycles()
+	}
 	f.linef("\t\tx0[column.dense] = x")
 	if e.Scale.Knots != nil {
 		f.linef(`		if knots, k := column.knots, 0; knots != nil {
@@ -74,6 +79,14 @@ func (f *file) encodeInputs() {
 		}`)
 	}
 	f.linef("\t}")
+}
+
+// findCycles writes the look-ups of input[i], if that is a time.
+func (f *file) findCycles() {
+	f.linef(`		for _, cycle := range cyclesOf%s[i] {
+			seconds := int64(math.Min(math.Max(input[i], %d), %d) + %d)
+			lookups = append(lookups, lookup{cycle.firstSlot + int(seconds/cycle.seconds%%cycle.steps), 1})
+		}`, f.Name, int64(prepare.EarliestTime), int64(prepare.LatestTime), int64(-prepare.EarliestTime))
 }
 
 // scaleNumber writes the steps that scale x, which is input[i].
@@ -122,6 +135,26 @@ func (f *file) inputTables() {
 	if e.Slots > 0 {
 		f.columnTable()
 	}
+	if e.Cycles != nil {
+		f.cycleTable()
+	}
+}
+
+func (f *file) cycleTable() {
+	f.linef(`
+// A time has a slot for each hour, weekday and 24th of a year.
+var cyclesOf%s = [%d][]struct {
+	firstSlot      int
+	seconds, steps int64
+}{`, f.Name, len(f.Inputs.Fields))
+	for _, field := range f.Inputs.Fields {
+		var cycles []string
+		for _, c := range field.Cycles {
+			cycles = append(cycles, fmt.Sprintf("{%d, %d, %d}", c.Slots.From, c.Seconds, c.Steps))
+		}
+		f.linef("\t{%s},", strings.Join(cycles, ", "))
+	}
+	f.linef("}")
 }
 
 func (f *file) categoryFunction() {

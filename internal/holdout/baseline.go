@@ -9,12 +9,12 @@ import (
 )
 
 // A Baseline is the best answer that ignores the inputs, and the loss by which all answers are
-// judged. Under cross-entropy an answer is the last layer's weighted sums. Otherwise it is the
+// judged. Under a likelihood an answer is the last layer's weighted sums. Otherwise it is the
 // outputs, in the units of the scaled targets, and the loss is the squared error.
 type Baseline struct {
 	Output    kernel.Function // that turns an answer into outputs
 	Sums      []float64       // the constant answer
-	Deviation float64         // of numeric targets, over all outputs; otherwise 1
+	Deviation float64         // of the targets under the squared error, over all outputs; otherwise 1
 }
 
 // Baseline returns the task's baseline.
@@ -23,7 +23,7 @@ func (t *Task) Baseline() *Baseline {
 	rows := t.Rows.Use(engine.Spec{}, random.Spread(t.Rows.Rows, max(mostCells/t.Rows.Targets.Columns, 1)))
 	means, variance := rows.MeanTarget(t.Spec.TargetScale)
 	b := &Baseline{Output: kernel.Identity, Sums: means, Deviation: 1}
-	if t.Spec.Loss != engine.CrossEntropy {
+	if !t.Spec.Loss.IsLikelihood() {
 		if variance > 0 {
 			b.Deviation = math.Sqrt(variance / float64(len(means)))
 		}
@@ -38,6 +38,17 @@ func (t *Task) Baseline() *Baseline {
 		}
 	}
 	return b
+}
+
+// IsNumeric reports whether the targets are numbers, whose noise may have any size.
+func (b *Baseline) IsNumeric() bool { return b.Output == kernel.Identity || b.Output == kernel.Exp }
+
+// entropy returns the least loss that any answer has with some targets.
+func (b *Baseline) entropy(targets []float64) float64 {
+	if b.Output == kernel.Identity {
+		return 0
+	}
+	return engine.Entropy(targets, b.Output)
 }
 
 // loss returns a row's loss, with the targets' entropy in it, and turns its sums into outputs.
@@ -61,6 +72,11 @@ func (b *Baseline) loss(sums, targets []float64) (loss float64) {
 			sums[k] /= total
 		}
 		loss += mass * math.Log(total)
+	case kernel.Exp:
+		for k, z := range sums {
+			sums[k] = math.Exp(z)
+			loss += sums[k] - targets[k]*z
+		}
 	default:
 		loss = engine.SquaredDistance(sums, targets) / 2
 	}
@@ -84,6 +100,8 @@ func (b *Baseline) derivatives(gradient, product, outputs, targets, direction []
 			product[k] *= y * (1 - y)
 		case kernel.Softmax:
 			product[k] = mass * y * (direction[k] - mean)
+		case kernel.Exp:
+			product[k] *= y
 		}
 	}
 }

@@ -41,15 +41,16 @@ const (
 func (h *HoldOut) Blend(ctx context.Context, candidates []Answers, seats int) (b Blend, counts []int) {
 	calibrated, scales := make([]Answers, len(candidates)), make([]float64, len(candidates))
 	var free []int
+	weighed := h.byPrecision(candidates)
 	for c, answers := range candidates {
-		scales[c] = h.fitWeights(ctx, []Answers{answers}, []int{0})[0]
+		scales[c] = weighed.fitWeights(ctx, []Answers{answers}, []int{0})[0]
 		calibrated[c] = make(Answers, len(answers))
 		for i, v := range answers {
 			calibrated[c][i] = scales[c] * v
 		}
 		free = append(free, c)
 	}
-	b.Weights = h.fitWeights(ctx, calibrated, free)
+	b.Weights = weighed.fitWeights(ctx, calibrated, free)
 	for c, scale := range scales {
 		if scale == 0 {
 			b.Weights[c] = 0
@@ -57,7 +58,7 @@ func (h *HoldOut) Blend(ctx context.Context, candidates []Answers, seats int) (b
 	}
 	counts = apportion(b.Weights, seats)
 	if seats > 0 {
-		b.Weights = h.fitWeights(ctx, calibrated, slices.DeleteFunc(free, func(c int) bool { return counts[c] == 0 }))
+		b.Weights = weighed.fitWeights(ctx, calibrated, slices.DeleteFunc(free, func(c int) bool { return counts[c] == 0 }))
 	}
 	for c, scale := range scales {
 		b.Weights[c] *= scale
@@ -69,13 +70,16 @@ func (h *HoldOut) Blend(ctx context.Context, candidates []Answers, seats int) (b
 // Calibrate is Blend for one candidate.
 func (h *HoldOut) Calibrate(ctx context.Context, answers Answers) Blend {
 	candidates := []Answers{answers}
-	weights := h.fitWeights(ctx, candidates, []int{0})
+	weights := h.byPrecision(candidates).fitWeights(ctx, candidates, []int{0})
 	return Blend{Weights: weights, Offsets: h.fitOffsets(ctx, candidates, weights)}
 }
 
 // fitOffsets returns offsets at which each class's mean probability is near its share of the
 // rows. A change of temperature alone would move it.
 func (h *HoldOut) fitOffsets(ctx context.Context, candidates []Answers, weights []float64) []float64 {
+	if h.Output == kernel.Exp {
+		return h.MatchTotals(candidates, Blend{weights, h.Sums})
+	}
 	const mostSteps, closeEnough = 8, 1e-3
 	b, rows := Blend{Weights: weights, Offsets: slices.Clone(h.Sums)}, h.effectiveRows()
 	for step := 0; step < mostSteps && h.Output != kernel.Identity && ctx.Err() == nil; step++ {
@@ -103,6 +107,25 @@ func (h *HoldOut) fitOffsets(ctx context.Context, candidates []Answers, weights 
 	return b.Offsets
 }
 
+// MatchTotals returns the offsets at which the outputs of a blend under Exp add up as the targets do.
+// Dropout and a mean of logarithms each leave them short.
+func (h *HoldOut) MatchTotals(candidates []Answers, b Blend) []float64 {
+	answered, wanted := make([]float64, len(h.Sums)), make([]float64, len(h.Sums))
+	h.eachRow(candidates, b, func(i int, _ float64, outputs []float64) {
+		for k, t := range h.target(i) {
+			answered[k] += h.shares[i] * outputs[k]
+			wanted[k] += h.shares[i] * t
+		}
+	})
+	offsets := slices.Clone(b.Offsets)
+	for k := range offsets {
+		if move := math.Log(wanted[k] / answered[k]); kernel.IsFinite(move) {
+			offsets[k] += move
+		}
+	}
+	return offsets
+}
+
 // fitWeights returns the most probable weights, by Newton's method. None is negative, and only the
 // free candidates have any.
 func (h *HoldOut) fitWeights(ctx context.Context, candidates []Answers, free []int) []float64 {
@@ -116,7 +139,7 @@ func (h *HoldOut) fitWeights(ctx context.Context, candidates []Answers, free []i
 	}
 	meanLoss := func(w []float64) float64 { return h.Score(candidates, Blend{w, h.Sums}).Mean() }
 	evidence := h.effectiveRows()
-	if h.Output == kernel.Identity { // the likelihood of normal errors of the size seen
+	if h.IsNumeric() { // the likelihood of errors of the size seen
 		evidence /= 2*meanLoss(weights)/float64(len(h.Sums)) + 1e-12*h.Deviation*h.Deviation
 	}
 	objective := func(w []float64) float64 {

@@ -57,38 +57,69 @@ func (t *Task) newHoldOut(b *Baseline, folds ...Fold) *HoldOut {
 			h.groups = append(h.groups, slices.Repeat([]int{rehearsed}, len(f.Uncovered.Rows))...)
 		}
 	}
+	h.normalize()
+	return h
+}
+
+// normalize makes the shares add up to 1.
+func (h *HoldOut) normalize() {
 	total := kernel.Sum(h.shares)
 	for i := range h.shares {
 		h.shares[i] /= total
 	}
-	return h
 }
 
 func (h *HoldOut) addRows(s *engine.Samples, weight float64) {
 	target := make([]float64, len(h.Sums))
 	for _, row := range s.Rows {
 		_ = h.scale.Apply(target, s.Targets.Row(row, target)) // the last fit names a bad target
-		entropy := 0.0
-		if h.Output != kernel.Identity {
-			entropy = engine.Entropy(target, h.Output)
-		}
 		h.targets = append(h.targets, target...)
-		h.entropies = append(h.entropies, entropy)
+		h.entropies = append(h.entropies, h.entropy(target))
 		h.shares = append(h.shares, weight*s.RowWeight(row))
 	}
 }
 
+// Under returns h with the same rows, judged by another baseline.
+func (h *HoldOut) Under(b *Baseline) *HoldOut {
+	other := *h
+	other.Baseline, other.entropies = b, make([]float64, len(h.entropies))
+	for i := range other.entropies {
+		other.entropies[i] = b.entropy(h.target(i))
+	}
+	return &other
+}
+
 func (h *HoldOut) target(i int) []float64 { return h.targets[i*len(h.Sums):][:len(h.Sums)] }
+
+// EachHeldOut calls visit with the place, the targets and the share of each row but the rehearsal rows.
+func (h *HoldOut) EachHeldOut(visit func(i int, targets []float64, share float64)) {
+	for i, group := range h.groups {
+		if group != rehearsed {
+			visit(i, h.target(i), h.shares[i])
+		}
+	}
+}
 
 // Answers has, by row and output, how far a network's answers lie from the constant answer.
 type Answers []float64
+
+// toAnswer turns a row's numeric outputs, or the sums behind its probabilities, into its Answers.
+func (h *HoldOut) toAnswer(row []float64) {
+	const leastAmount = 1e-30 // keeps the logarithm finite
+	for k, constant := range h.Sums {
+		if h.Output == kernel.Exp {
+			row[k] = math.Log(max(row[k], leastAmount))
+		}
+		row[k] -= constant
+	}
+}
 
 // Ask returns a network's answers for the rows that a fold scores. view, unless nil, turns a table
 // into the network's inputs. A network that has no finite answer for some row has nothing to say,
 // and so gives the constant answer. Its error is that of ctx.
 func (h *HoldOut) Ask(ctx context.Context, pool *parallel.Pool, fold int, net engine.Network,
 	view func(prepare.Table) prepare.Table) (Answers, error) {
-	if h.Output != kernel.Identity {
+	if !h.IsNumeric() {
 		spec := net.Spec()
 		spec.Functions = append(slices.Clone(spec.Functions[:len(spec.Functions)-1]), kernel.Identity)
 		spec.Loss, spec.LogAnswers, spec.TargetScale = engine.SquaredError, false, prepare.Scale{}
@@ -104,12 +135,10 @@ func (h *HoldOut) Ask(ctx context.Context, pool *parallel.Pool, fold int, net en
 	}
 	answers, err := net.Answers(ctx, pool, &rows)
 	for answer := range slices.Chunk(answers, len(h.Sums)) {
-		if h.Output == kernel.Identity && err == nil {
+		if h.IsNumeric() && err == nil {
 			err = h.scale.Apply(answer, answer)
 		}
-		for k, constant := range h.Sums {
-			answer[k] -= constant
-		}
+		h.toAnswer(answer)
 	}
 	if err != nil {
 		clear(answers)
@@ -142,6 +171,12 @@ func (h *HoldOut) eachRow(candidates []Answers, b Blend, visit func(i int, loss 
 	}
 }
 
+// Outputs returns those of a blend, by row and output.
+func (h *HoldOut) Outputs(candidates []Answers, b Blend) (all []float64) {
+	h.eachRow(candidates, b, func(_ int, _ float64, outputs []float64) { all = append(all, outputs...) })
+	return all
+}
+
 // A Score holds losses, each times its share of the weight.
 type Score []float64
 
@@ -155,6 +190,15 @@ func (h *HoldOut) Score(candidates []Answers, b Blend) Score {
 // ScoreAlone judges one candidate as it is.
 func (h *HoldOut) ScoreAlone(answers Answers) Score { return h.Score([]Answers{answers}, h.Even(1)) }
 
+// ScoreOutputs judges numeric outputs, however they were found.
+func (h *HoldOut) ScoreOutputs(outputs []float64) Score {
+	answers := slices.Clone(outputs)
+	for row := range slices.Chunk(answers, len(h.Sums)) {
+		h.toAnswer(row)
+	}
+	return h.ScoreAlone(answers)
+}
+
 // ScoreConstant judges the constant answer.
 func (h *HoldOut) ScoreConstant() Score { return h.Score(nil, Blend{Offsets: h.Sums}) }
 
@@ -162,7 +206,7 @@ func (h *HoldOut) ScoreConstant() Score { return h.Score(nil, Blend{Offsets: h.S
 // a comparison.
 func (h *HoldOut) Capped(s Score) Score {
 	const rowsPerCap = 300
-	if h.Output != kernel.Identity || len(s) < leastNumberRows {
+	if !h.IsNumeric() || len(s) < leastNumberRows {
 		return s
 	}
 	losses := make([]float64, len(s))

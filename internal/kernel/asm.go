@@ -59,6 +59,7 @@ const (
 	kTiny
 	kExpLeast
 	kExpMost
+	kExpInfinite
 	kLog2E
 	kRounder
 	kLn2High
@@ -94,21 +95,22 @@ const (
 // those of tailParts.
 func vectorConstants[T Float](fractionBits int, bias float64, pade, top, bottom []float64) unsafe.Pointer {
 	values := [kEnd]float64{
-		kOne:        1,
-		kSign:       math.Copysign(0, -1),
-		kTiny:       float64(Tiny[T]()),
-		kExpLeast:   -bias * math.Ln2, // where 2ⁿ has the bits of zero
-		kExpMost:    expMost,
-		kLog2E:      math.Log2E,
-		kRounder:    math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
-		kLn2High:    math.Ln2,
-		kLn2Low:     float64(ByPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
-		kMinusHalf:  -0.5,
-		kNormalPeak: normalPeak,
-		kSqrt2:      math.Sqrt2,
-		kInfinity:   math.Inf(1), // the bits of the exponent
-		kLogMost:    float64(ByPrecision[T](1e38, 6e307)),
-		kUnits:      math.Ldexp(1.5, fractionBits), // its low bits count units
+		kOne:         1,
+		kSign:        math.Copysign(0, -1),
+		kTiny:        float64(Tiny[T]()),
+		kExpLeast:    -bias * math.Ln2, // where 2ⁿ has the bits of zero
+		kExpMost:     expMost,
+		kExpInfinite: (bias + 1) * math.Ln2, // where 2ⁿ has the bits of +Inf
+		kLog2E:       math.Log2E,
+		kRounder:     math.Ldexp(1.5, fractionBits) + bias, // adding this leaves n + bias in the low bits
+		kLn2High:     math.Ln2,
+		kLn2Low:      float64(ByPrecision[T](math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)),
+		kMinusHalf:   -0.5,
+		kNormalPeak:  normalPeak,
+		kSqrt2:       math.Sqrt2,
+		kInfinity:    math.Inf(1), // the bits of the exponent
+		kLogMost:     float64(ByPrecision[T](1e38, 6e307)),
+		kUnits:       math.Ldexp(1.5, fractionBits), // its low bits count units
 	}
 	copy(values[kPade1:], pade)
 	copy(values[kTailTop:], top)

@@ -145,6 +145,13 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 		for range r.IntN(2) * size {
 			o.table.Set(r.IntN(size), float64(r.IntN(2))*r.Float64(), 1+float64(r.IntN(2))*r.Float64(), -9, 2)
 		}
+		for j := 0; kind == opStore && j < size; j++ {
+			lo := math.Inf(-1)
+			if r.IntN(2*size) == 0 {
+				lo = 0
+			}
+			o.table.Set(j, o.table[j], o.table[size+j], lo, math.Inf(1))
+		}
 		rows = ports{uniform(r, o.m*size, -2, 2), uniform(r, o.m*size+9, -2, 2)}
 		a, c = o.m*o.cRow, o.m*o.cRow
 	default:

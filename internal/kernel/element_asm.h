@@ -13,7 +13,7 @@ row:
 #define MAP     get(asmOp_a, PA); ROWS; COLUMNS(column); vLoadAt(PA, CJ, Q0)
 #define END_MAP vStoreAt(Q0, PC_, CJ); END_COLUMNS(column); END_ROWS
 
-KERNEL(exp); EXP_SETUP; MAP; EXP(Q0); END_MAP
+KERNEL(exp); EXP_SETUP; vLoad(K(const_kExpInfinite), PF, Q14); MAP; EXP(Q0); END_MAP
 KERNEL(sigmoid); EXP_SETUP; MAP; SIGMOID(Q0); END_MAP
 KERNEL(tanh); EXP_SETUP; MAP; TANH(Q0); END_MAP
 KERNEL(elu); EXP_SETUP; vZero(Q7); MAP; ELU(Q0); END_MAP

@@ -7,7 +7,7 @@ import "math"
 // 3 in float32, and at degree 6 in float64. These are the coefficients for degree 6.
 const pade1, pade2, pade3, pade4, pade5, pade6 = 1.0 / 2, 5.0 / 44, 1.0 / 66, 1.0 / 792, 1.0 / 15840, 1.0 / 665280
 
-// expMost is where sigmoid and tanh have rounded to 1. No kernel needs a larger x.
+// expMost is where sigmoid and tanh have rounded to 1. Only opExp needs a larger x.
 const expMost = 40
 
 // expParts returns the parts of exp(x) = power·(even + odd)/(even − odd). Sigmoid and tanh
@@ -31,8 +31,11 @@ func expParts(x float64) (power, even, odd float64) {
 		1 + r2*(pade2+r2*(pade4+r2*pade6)), r * (pade1 + r2*(pade3+r2*pade5))
 }
 
-// exp is for x ≤ 0.
+// exp returns eˣ, from its parts where those reach.
 func exp(x float64) float64 {
+	if x > expMost {
+		return math.Exp(x)
+	}
 	power, even, odd := expParts(x)
 	return power * (even + odd) / (even - odd)
 }
@@ -68,8 +71,7 @@ func tailParts(z float64) (size, bell, ratio float64) {
 	return a, exp(-square/2) * (1 - lost/2), top / bottom
 }
 
-// activate applies an activation to sums; of Softmax, only the exp of sums that are at
-// most 0. For LeakyReLU and Identity it does nothing.
+// activate applies an activation to sums. For LeakyReLU, Identity and Softmax it does nothing.
 func activate[T Float](f Function, values, sums []T) {
 	values = values[:len(sums)]
 	switch f {
@@ -96,7 +98,7 @@ func activate[T Float](f Function, values, sums []T) {
 			size, bell, ratio := tailParts(float64(z))
 			values[j] = max(z, 0) - T(size*ratio*bell)
 		}
-	case Softmax:
+	case Exp:
 		for j, z := range sums {
 			values[j] = T(exp(float64(z)))
 		}

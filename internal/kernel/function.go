@@ -15,6 +15,7 @@ const (
 	ELU
 	SiLU
 	GELU
+	Exp
 	Softmax
 )
 
@@ -26,14 +27,15 @@ var functions = [...]struct {
 	value, slope    opKind
 	inTiles, inRows bool
 }{
-	Identity:  {noKernel, opLeakySlope, true, true},
+	Identity:  {opLeaky, opLeakySlope, true, true},
 	Sigmoid:   {opSigmoid, opSigmoidSlope, false, true},
 	Tanh:      {opTanh, opTanhSlope, false, true},
-	ReLU:      {noKernel, opLeakySlope, true, true},
+	ReLU:      {opLeaky, opLeakySlope, true, true},
 	LeakyReLU: {opLeaky, opLeakySlope, false, false},
 	ELU:       {opELU, opELUSlope, false, false},
 	SiLU:      {opSiLU, opSiLUSlope, false, false},
 	GELU:      {opGELU, opGELUSlope, false, false},
+	Exp:       {opExp, noKernel, false, false},
 	Softmax:   {noKernel, noKernel, false, false},
 }
 
@@ -46,29 +48,34 @@ func (f Function) Fuses(oneRow bool) bool {
 // SlopeNeedsSums reports whether the slope of f cannot be told from its value.
 func (f Function) SlopeNeedsSums() bool { return f == SiLU || f == GELU }
 
-// Activate sets values = f(sums), for a function that Multiply cannot end with. leak is
+// Activate sets values = f(sums), where no product has ended with f. It leaves Softmax alone. leak is
 // LeakyReLU's slope below zero.
 func (p *Program[T]) Activate(f Function, leak T, b Block, values, sums []T) {
-	if kind := functions[f].value; kind != noKernel {
-		p.eachPiece(b, op[T]{kind: kind, a: sums, b: sums, c: values, s: []T{leak}})
+	if f != Softmax && (f != Identity || &values[0] != &sums[0]) {
+		p.eachPiece(b, op[T]{kind: functions[f].value, a: sums, b: sums, c: values, s: []T{leakOf(f, leak)}})
 	}
 }
 
+// leakOf returns the slope below zero with which LeakyReLU's kernels give f.
+func leakOf[T Float](f Function, leak T) T {
+	switch f {
+	case ReLU:
+		return 0
+	case Identity:
+		return 1
+	}
+	return leak
+}
+
 // Slope sets deltas = errors·f′, where f gave the values from the sums. Unless f needs the
-// sums, the values may have replaced them.
+// sums, the values may have replaced them. Exp and Softmax have no kernel for this.
 func (p *Program[T]) Slope(f Function, leak T, b Block, deltas, errors, values, sums []T) {
 	if f.SlopeNeedsSums() {
 		values = sums
 	}
-	switch f {
-	case ReLU:
-		leak = 0
-	case Identity:
-		if leak = 1; &deltas[0] == &errors[0] {
-			return
-		}
+	if f != Identity || &deltas[0] != &errors[0] {
+		p.eachPiece(b, op[T]{kind: functions[f].slope, a: errors, b: values, c: deltas, s: []T{leakOf(f, leak), 1}})
 	}
-	p.eachPiece(b, op[T]{kind: functions[f].slope, a: errors, b: values, c: deltas, s: []T{leak, 1}})
 }
 
 // eachPiece appends o for each piece of a block, which its a, b and c all have.

@@ -52,7 +52,8 @@ func testActivationKernels[T Float](t *testing.T) {
 		for i, z := range inputs {
 			got, want := float64(o.c[i]), c.exact(float64(z))
 			same := got == want || math.IsNaN(got) && math.IsNaN(want)
-			if !same && !(kind == opExp && z > 0) && !(math.Abs(got-want) <= c.relative*math.Abs(want)+c.absolute) {
+			overflows := kind == opExp && want > largest/2 && math.IsInf(got, 1)
+			if !same && !overflows && !(math.Abs(got-want) <= c.relative*math.Abs(want)+c.absolute) {
 				t.Fatalf("kernel %d of %v is %v, want %v", kind, z, got, want)
 			}
 		}

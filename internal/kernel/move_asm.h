@@ -51,18 +51,21 @@ absent:
 scaled:
 	LOAD_ROWS(SCALE, scaledRow, scaledFound, scaledFour, scaledOne, scaledMoved); END_CHECK
 
-// Q4 holds all bits but the sign, and Q5 the largest float64.
-#define STORE(F, widen, with, to) widen(PA, CJ); F(with); to(PB, CJ); vAnd(Q0, Q4, Q0); wAtMost(Q0, Q5, Q0); vAnd(Q6, Q0, Q6)
+// Q4 holds all bits but the sign, and Q5 the largest float64. S3 points at the low ends of the ranges.
+#define STORE(F, G, widen, from, with, to) \
+	widen(PA, CJ); F(with); vAnd(Q0, Q4, Q1); wAtMost(Q1, Q5, Q1); vAnd(Q6, Q1, Q6); G(from); to(PB, CJ)
+#define ZERO_BELOW(from) from(S3, CJ, Q1); wAtMost(Q1, Q0, Q1); vAnd(Q0, Q1, Q0)
 
-#define STORE_ROWS(F, row, four, one, moved) \
+#define STORE_ROWS(F, G, row, four, one, moved) \
 row: \
-	MOVE_ROW(STORE(F, wWiden4, wWith4, wStore4), STORE(F, wWiden1, wWith1, wStore1), four, one, moved); \
+	MOVE_ROW(STORE(F, G, wWiden4, wLoad4, wWith4, wStore4), STORE(F, G, wWiden1, wLoad1, wWith1, wStore1), four, one, moved); \
 	iBytes(asmOp_cRow, TMP); iAdd(TMP, PA); iAddScaled(S1, BY8, PB, PB); countDown(1, CI, row)
 
 KERNEL(store)
 	MOVE_SETUP; get(asmOp_a, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB)
 	CONSTANTS; vLoad(K(const_kMagnitude64), PF, Q4); vLoad(K(const_kLargest64), PF, Q5); vOnes(Q6); IF_SCALED(scaled)
-	STORE_ROWS(AS_IT_IS, row, four, one, moved); CHECK
+	STORE_ROWS(AS_IT_IS, AS_IT_IS, row, four, one, moved); CHECK
 
 scaled:
-	STORE_ROWS(UNSCALE, scaledRow, scaledFour, scaledOne, scaledMoved); END_CHECK
+	iAddScaled(S1, BY8, PE, S3)
+	STORE_ROWS(UNSCALE, ZERO_BELOW, scaledRow, scaledFour, scaledOne, scaledMoved); END_CHECK

@@ -95,7 +95,7 @@ const (
 	opSiLU         // c = a / (1 + exp(−a))
 	opGELU         // c = a·Φ(a), where Φ is the normal distribution function
 	opLeaky        // c = max(a, s[0]·a)
-	opExp          // c = exp(a), where a ≤ 0
+	opExp          // c = exp(a), or +Inf from about a factor of √2 below the largest number
 	opDrop         // c = s[0]·a, or 0·a if the hash of the key and the position is at most the threshold
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
@@ -110,7 +110,7 @@ const (
 
 	// These two move rows of n float64 values in and out, by the op's table.
 	opLoad  // c[i,j] = (port[order[i],j] − offset[j])·factor[j]; fails if a value is outside its column's range
-	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j]; fails unless that is finite
+	opStore // output port[i,j] = a[i,j]·factor[j] + offset[j], or 0 if that is below the range; fails unless finite
 
 	opDot     // c[0] = Σ a[j]·b[j]
 	opBound   // fails unless a step is short, by the m pairs of runs in a that order measures; see Program.Bound

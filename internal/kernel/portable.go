@@ -172,7 +172,7 @@ func (o *op[T]) eachColumn(i int) {
 			c[j] = max(z, o.s[0]*z)
 		}
 	case opExp:
-		activate(Softmax, c, row(o.a))
+		activate(Exp, c, row(o.a))
 	case opDrop:
 		o.drop(c, row(o.a), i)
 	case opShift:
@@ -269,13 +269,16 @@ func (o *op[T]) load(source []float64) bool {
 }
 
 func (o *op[T]) store(dst []float64) bool {
-	offsets, factors := o.table[:o.n], o.table[o.n:][:o.n]
+	offsets, factors, lo := o.table[:o.n], o.table[o.n:][:o.n], o.table[2*o.n:][:o.n]
 	for i := range o.m {
 		out := dst[i*o.n:][:o.n]
 		for j, y := range o.a[i*o.cRow:][:o.n] {
 			v := float64(y)*factors[j] + offsets[j]
 			if !IsFinite(v) {
 				return false
+			}
+			if v < lo[j] {
+				v = 0
 			}
 			out[j] = v
 		}

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/backprop/backprop/internal/span"
+import (
+	"math"
+
+	"github.com/backprop/backprop/internal/span"
+)
 
 // A Program is a list of ops. Its methods append them, cutting large ones into pieces.
 // An op keeps its slices, and reads them when it runs.
@@ -81,16 +85,22 @@ func NewAffine(columns int) Affine {
 	return t
 }
 
-// Set fills in column j.
+// Set fills in column j. A table for Store has a hi of +Inf, and a lo of 0 or −Inf.
 func (t Affine) Set(j int, offset, factor, lo, hi float64) {
 	n := len(t) / 4
-	if t[j] != 0 || t[n+j] != 1 {
+	if t.changesValues(j) {
 		t[4*n]--
 	}
-	if offset != 0 || factor != 1 {
+	t[j], t[n+j], t[2*n+j], t[3*n+j] = offset, factor, lo, hi
+	if t.changesValues(j) {
 		t[4*n]++
 	}
-	t[j], t[n+j], t[2*n+j], t[3*n+j] = offset, factor, lo, hi
+}
+
+// changesValues reports whether column j is scaled, or has Store raise its values to zero.
+func (t Affine) changesValues(j int) bool {
+	n := len(t) / 4
+	return t[j] != 0 || t[n+j] != 1 || t[2*n+j] == 0 && math.IsInf(t[3*n+j], 1)
 }
 
 // Narrow makes t a copy of wide in which Load takes only what is also within the ranges. There is

@@ -57,10 +57,11 @@ func (l *learner) describeColumns(ctx context.Context) {
 	}
 	for j := 0; j < len(l.columns) && ctx.Err() == nil; j++ {
 		c := &l.columns[j]
-		if c.describeNumbers(); l.Knots != nil {
-			c.given = l.Knots[j]
-		} else {
+		c.describeNumbers()
+		if l.Knots == nil {
 			c.leastDeviation = 1
+		} else if c.counts == nil {
+			c.given = l.Knots[j]
 		}
 		c.mayCut = c.distinct > 2 && (l.Knots == nil || len(c.given) > 0)
 	}

@@ -11,8 +11,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/backprop/backprop/internal/holdout"
+	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/train"
@@ -22,13 +24,16 @@ import (
 type Problem struct {
 	// An input is a finite number, or the index of a category; NaN is a gap. The targets are in the
 	// units of the output, and no table has an Arrange. Of the Spec, only the functions and the loss
-	// count: the last function is Identity, Sigmoid or Softmax.
+	// count: the last function is Identity, Exp, Sigmoid or Softmax.
 	holdout.Task
 	Categories []int // how many each column has; 0 for a column of numbers
 
 	// Knots is nil if the inputs' scale was learned. Otherwise that scale is the caller's, and
 	// this holds the only knots that each column may have.
 	Knots [][]float64
+
+	// Zeros is nil unless the answers stop at zero. It then has the target that stands for zero, by output.
+	Zeros []float64
 
 	Hidden []int // the units of each hidden layer, or nil to choose them
 
@@ -44,6 +49,7 @@ type Result struct {
 	Model
 	Recipes []Share
 	Verdict holdout.Verdict // on the blend; zero if the call was stopped sooner
+	Errors  *Errors         // nil unless the targets are numbers
 }
 
 // ErrTooFewRows says that no rows can be held out.
@@ -66,6 +72,7 @@ type learner struct {
 	held     *holdout.HoldOut
 	watched  *holdout.HoldOut // the validation rows that each round scores, if there are any
 	found    []findings       // by fold
+	jury     jury             // the last that the held-out rows have judged
 	result   Result
 	made     uint64  // networks so far, which gives each its seed
 	speed    float64 // multiply-adds a second, once known
@@ -126,9 +133,16 @@ func (l *learner) runStart() (Result, error) {
 	if l.result.Stop == 0 || l.result.Stop == train.EpochsDone && l.hurried {
 		l.result.Stop = train.TimeUp
 	}
+	if l.baseline.Output == kernel.Exp && l.Patience == 0 && l.result.Stop != train.TargetReached { // those keep what they scored
+		rows := l.Holding(l.baseline, l.Rows.Use(l.Spec, random.Spread(l.Rows.Rows, trialRows)))
+		best.Offsets = rows.MatchTotals(l.ask(best.members, rows, 0), best.Blend)
+	}
 	l.result.Model = best.merge(l.columns, len(l.Spec.Functions))
 	l.result.Recipes = best.shares()
-	return l.result, nil
+	if l.baseline.IsNumeric() {
+		l.result.Errors = l.findErrors()
+	}
+	return l.result, l.ctx.Err()
 }
 
 func (l *learner) runStages() (*ensemble, error) {
@@ -166,7 +180,7 @@ func (l *learner) runStages() (*ensemble, error) {
 func (l *learner) runPilots() (last *ensemble, err error) {
 	l.found = make([]findings, len(l.held.Folds))
 	for i, fold := range l.held.Folds {
-		l.found[i][0] = l.screen(random.Spread(fold.Train, min(max(screenCells/len(l.columns), watchedRows), trialRows)))
+		l.found[i][0] = l.screen(fold.Train)
 	}
 	for p := range pilots {
 		var members []*member
@@ -175,6 +189,9 @@ func (l *learner) runPilots() (last *ensemble, err error) {
 		}
 		pilot := newEnsemble(members[:1], l.baseline.Even(1))
 		err := l.runStage(stage{members: members, shown: pilot, rounds: pilotRounds, timeShare: pilotTime})
+		if last == nil || l.result.Stop == 0 {
+			l.jury = jury{slices.Collect(slices.Chunk(members, 1)), pilot.Blend}
+		}
 		if err != nil || l.result.Stop != 0 {
 			return cmp.Or(last, pilot), err // a finished one, if there is one
 		}
@@ -275,12 +292,7 @@ func (l *learner) runMembers(members []*member, blend holdout.Blend, fallback *e
 // blend finds the blend of some candidates, which have a network for each fold, and notes the verdict
 // on it. At the deadline it makes do with what it has.
 func (l *learner) blend(byFold [][]*member, seats int) (b holdout.Blend, counts []int, err error) {
-	candidates := make([]holdout.Answers, len(byFold[0]))
-	for fold, members := range byFold {
-		for i, answers := range l.ask(members, l.held, fold) {
-			candidates[i] = append(candidates[i], answers...)
-		}
-	}
+	candidates := l.askFolds(byFold)
 	timed, cancel := train.WithDeadline(l.ctx, train.ShareOf(l.Deadline, blendingTime))
 	defer cancel()
 	b, counts = l.held.Blend(timed, candidates, seats)
@@ -288,8 +300,20 @@ func (l *learner) blend(byFold [][]*member, seats int) (b holdout.Blend, counts 
 	if err := l.ctx.Err(); err != nil {
 		return b, nil, err
 	}
+	l.jury = jury{byFold, b}
 	l.result.Verdict = l.held.Judge(l.held.Score(candidates, b))
 	return b, counts, nil
+}
+
+// askFolds returns the answers for all held-out rows of some candidates, which have a network for each fold.
+func (l *learner) askFolds(byFold [][]*member) []holdout.Answers {
+	candidates := make([]holdout.Answers, len(byFold[0]))
+	for fold, members := range byFold {
+		for i, answers := range l.ask(members, l.held, fold) {
+			candidates[i] = append(candidates[i], answers...)
+		}
+	}
+	return candidates
 }
 
 // ask returns the members' answers for the rows that a fold scores. Once the context has ended, they

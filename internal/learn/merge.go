@@ -204,26 +204,35 @@ func (e *encoding) addEffects(model *Model, unit int, weights []float64) {
 }
 
 // Weights returns all the weights in the engine's order, for an encoder that has the model's
-// knots wherever the model has any.
+// knots wherever the model has any. The effects after those of its columns are of its active cycles.
 func (m *Model) Weights(e *prepare.Encoder) []float64 {
 	width := 1 + e.Dense + e.Slots
 	weights := make([]float64, len(m.Biases)*width, len(m.Biases)*width+len(m.Deeper))
-	set := func(input int, byUnit []float64) {
+	add := func(input int, byUnit []float64) {
 		for unit, w := range byUnit {
-			weights[unit*width+1+input] = w
+			weights[unit*width+1+input] += w
 		}
 	}
-	set(-1, m.Biases)
-	for j, effect := range m.Effects {
+	add(-1, m.Biases)
+	for j, effect := range m.Effects[:len(e.Fields)] {
 		f := &e.Fields[j]
 		if f.Dense >= 0 {
-			set(f.Dense, effect.Slope)
+			add(f.Dense, effect.Slope)
 		}
 		for i, level := range effect.Levels {
-			set(e.Dense+f.FirstSlot+i, level)
+			add(e.Dense+f.FirstSlot+i, level)
 		}
 		if f.Optional {
-			set(e.Dense+f.GapSlot, effect.Gap)
+			add(e.Dense+f.GapSlot, effect.Gap)
+		}
+	}
+	for i, c := range slices.Collect(e.ActiveCycles()) {
+		effect, f := m.Effects[len(e.Fields)+i], &e.Fields[c.Column]
+		for step, level := range effect.Levels {
+			add(e.Dense+c.Slots.From+step, level)
+		}
+		if f.Optional {
+			add(e.Dense+f.GapSlot, effect.Gap)
 		}
 	}
 	return append(weights, m.Deeper...)

@@ -39,6 +39,12 @@ var pilots = [2]recipe{
 	{name: "pilot", pieces: 8, pilots: 1, focus: 1, decay: 3, dropout: 0.15, epochs: 12, leastSteps: 300},
 }
 
+// linkProbe is trained with each output that is open, to choose between them.
+var linkProbe = recipe{name: "probe", pieces: 8, focus: 0.5, decay: 0.7, dropout: 0.05, epochs: 12, leastSteps: 300}
+
+// spreadRecipe learns the size of the errors. It has no pieces, which would make its queries as dear as the answer's.
+var spreadRecipe = recipe{name: "spread", focus: 2, decay: 1, dropout: 0.1, epochs: 10, leastSteps: 300}
+
 // The rounds of each stage. There are two of pilots.
 const (
 	pilotRounds, trialRounds, memberRounds = 5, 50, 40
@@ -50,15 +56,17 @@ const (
 	leastMemberRounds = 30
 )
 
-// The shares of the time left that a stage, and blending, may take.
-const pilotTime, trainingTime, blendingTime = 0.1, 0.9, 0.5
+// The shares of the time left that a stage, blending, and training aside from the rounds may take.
+const pilotTime, trainingTime, blendingTime, asideTime = 0.1, 0.9, 0.5, 0.5
 
 const (
 	firstWeightGain = 0.4 // on Glorot's weights, after the first layer
 
-	pilotWidth = 32
-	pilotRows  = 8000  // the most that a pilot trains on
-	trialRows  = 16000 // likewise a trial
+	pilotWidth  = 32
+	spreadWidth = 32
+	pilotRows   = 8000  // the most that a pilot trains on
+	trialRows   = 16000 // likewise a trial
+	asideRows   = 4000  // and a network that is trained aside
 
 	watchedRows = 2000    // of the validation rows, after each round
 	screenCells = 1 << 20 // that the screen reads, or as many rows as are watched

@@ -26,6 +26,7 @@ func (r relevance) ranking() []int {
 // that matter only together.
 func (l *learner) screen(rows []int) relevance {
 	const pieces = 8
+	rows = random.Spread(rows, min(max(screenCells/len(l.columns), watchedRows), trialRows))
 	outputs := l.Rows.Targets.Columns
 	total, means := 0.0, make([]float64, outputs)
 	for _, row := range rows {

@@ -75,6 +75,14 @@ func (l *learner) runStage(s stage) error {
 	return err
 }
 
+// runAside trains some members outside the rounds that callers count, for a learner that has no
+// Progress. It reports whether they finished.
+func (l *learner) runAside(members []*member) bool {
+	shown := newEnsemble(members[:1], l.baseline.Even(1))
+	err := l.runStage(stage{members: members, shown: shown, rounds: 1, timeShare: asideTime})
+	return err == nil && l.result.Stop == 0 && !l.hurried
+}
+
 // runRound takes each member to a share of its schedule by an end, which may be zero. It returns
 // the mean loss of those that are shown.
 func (l *learner) runRound(s *stage, share float64, end time.Time) (loss float64, err error) {

@@ -14,7 +14,7 @@ import (
 type subexpression string
 
 func (subexpression) foldInto(*folder, *step) error {
-	return errors.New("this operator is supported only as a part of GELU or ELU")
+	return errors.New("this operator is supported only as a part of GELU")
 }
 
 func (n *node) subexpression() (value, error) {
@@ -66,8 +66,8 @@ func (n *node) maximum() (value, error) {
 		if f, ok := other.step.scalingOf(z.step); ok && f.add == 0 {
 			return z.then(n, activation{leakyRelu, f.gain()}), nil
 		}
-		if exp, f := other.step.unscaled(); exp.is("Exp") && f == (affine{1, -1, 1}) {
-			if c, ok := exp.previous.action.(clipping); ok && c == (clipping{-largestFloat(z.elem == elemFloat), 0}) && exp.previous.previous == z.step {
+		if power, f := other.step.unscaled(); power.is(exp) && f == (affine{1, -1, 1}) {
+			if c, ok := power.previous.action.(clipping); ok && c == (clipping{-largestFloat(z.elem == elemFloat), 0}) && power.previous.previous == z.step {
 				return z.then(n, activation{function: elu}), nil
 			}
 		}
@@ -133,7 +133,7 @@ func (b *builder) activate(a string, slope float64) {
 		b.node(a, newAttribute("alpha", attrFloat).float(attrFloat, float32(slope)), z)
 	case a == elu && elem == elemDouble:
 		b.node("Clip", nil, z, "", b.scalar(0))
-		b.node("Exp", nil, b.last)
+		b.node(exp, nil, b.last)
 		b.node("Sub", nil, b.last, b.scalar(1))
 		b.node("Max", nil, z, b.last)
 	case a == swish && elem == elemDouble: // the runtime would fuse a plain z·sigmoid(z) into an operator that takes only float

@@ -10,7 +10,7 @@ import (
 
 // This file writes a prepare.Encoder and the first layer's sums. The number of nodes hardly
 // depends on the columns, since each node works on all columns of a kind. Scaled numbers,
-// knots and numbers' gaps are columns of one Gemm; a category picks a row of a table.
+// knots, cycles and numbers' gaps are columns of one Gemm; a category picks a row of a table.
 //
 // Reading compares a file with what this code writes. So any change here makes earlier
 // exports unreadable, unless the reader goes on knowing the earlier form.
@@ -24,9 +24,9 @@ const (
 )
 
 // takesFloat32 reports whether raw rows can be given as float. A category's number needs
-// a double, and knots may lie closer than float can tell.
+// a double, as does a time, and knots may lie closer than float can tell.
 func takesFloat32(e *prepare.Encoder) bool {
-	return e.Dense == len(e.Fields) && e.Scale.Knots == nil && survivesFloat32(&e.Scale)
+	return e.Dense == len(e.Fields) && e.Cycles == nil && e.Scale.Knots == nil && survivesFloat32(&e.Scale)
 }
 
 // A layout sorts an encoder's raw columns by kind, and its sources by where their weights
@@ -37,7 +37,7 @@ type layout struct {
 }
 
 func layoutOf(e *prepare.Encoder) (l layout) {
-	var knotSources, gapSources []int
+	var knotSources, cycleSources, gapSources []int
 	for j, f := range e.Fields {
 		if f.Dense < 0 {
 			l.categories = append(l.categories, j)
@@ -54,7 +54,12 @@ func layoutOf(e *prepare.Encoder) (l layout) {
 			l.optionalNumbers, gapSources = append(l.optionalNumbers, j), append(gapSources, e.Dense+f.GapSlot)
 		}
 	}
-	l.gemmSources = slices.Concat(l.gemmSources, knotSources, gapSources)
+	for _, c := range e.Cycles {
+		for step := range c.Steps {
+			cycleSources = append(cycleSources, e.Dense+c.Slots.From+step)
+		}
+	}
+	l.gemmSources = slices.Concat(l.gemmSources, knotSources, cycleSources, gapSources)
 	return l
 }
 
@@ -108,7 +113,7 @@ func (b *builder) encodeNumbers(e *prepare.Encoder, l layout, raw string) {
 	if len(l.categories) > 0 {
 		b.columns(scaled, l.numbers)
 	}
-	if len(l.optionalNumbers) == 0 && e.Scale.Knots == nil {
+	if len(l.optionalNumbers) == 0 && e.Scale.Knots == nil && e.Cycles == nil {
 		return
 	}
 	parts := []string{b.zeroGaps(e, raw, l.numbers, b.last)}
@@ -136,11 +141,34 @@ func (b *builder) encodeNumbers(e *prepare.Encoder, l layout, raw string) {
 		b.node("Add", nil, b.last, b.scalar(1))
 		parts = append(parts, b.zeroGaps(e, raw, owners, b.node("Clip", nil, b.last, b.scalar(0))))
 	}
+	if e.Cycles != nil {
+		parts = append(parts, b.cycles(e, raw))
+	}
 	if len(l.optionalNumbers) > 0 {
 		b.node("IsNaN", nil, b.columns(raw, l.optionalNumbers))
 		parts = append(parts, b.node("Where", nil, b.last, b.scalar(1), b.scalar(0)))
 	}
 	b.node("Concat", intAttribute("axis", 1), parts...)
+}
+
+// cycles returns a column for each step of each cycle, which is 1 where the time falls on that step.
+func (b *builder) cycles(e *prepare.Encoder, raw string) string {
+	var owners, seconds, counts, steps []int
+	for _, c := range e.Cycles {
+		for step := range c.Steps {
+			owners = append(owners, c.Column)
+			seconds = append(seconds, int(c.Seconds))
+			counts = append(counts, c.Steps)
+			steps = append(steps, step)
+		}
+	}
+	b.node("Clip", nil, b.columns(raw, owners), b.scalar(prepare.EarliestTime), b.scalar(prepare.LatestTime))
+	b.node("Sub", nil, b.last, b.scalar(prepare.EarliestTime))
+	b.node("Cast", intAttribute("to", int64(elemInt64)), b.last)
+	b.node("Div", nil, b.last, b.indexes(seconds...))
+	b.node("Mod", nil, b.last, b.indexes(counts...))
+	b.node("Equal", nil, b.last, b.indexes(steps...))
+	return b.zeroGaps(e, raw, owners, b.node("Where", nil, b.last, b.scalar(1), b.scalar(0)))
 }
 
 // zeroGaps returns values with 0 where the raw columns that they come from have a gap. In a

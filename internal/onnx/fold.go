@@ -96,6 +96,9 @@ func fold(last *step, checkLayers func([]int) error) (*Model, error) {
 	}
 	f.Weights = make([]float64, 0, count)
 	for _, s := range steps[1:] {
+		if f.Target.NotNegative {
+			return nil, s.previous.node.refuse("%v", errClipping)
+		}
 		if err := s.action.foldInto(&f, s); err != nil {
 			return nil, s.node.refuse("%v", err)
 		}
@@ -119,9 +122,15 @@ func (toShares) foldInto(f *folder, s *step) error {
 	return nil
 }
 
+var errClipping = errors.New("only the scaled input can be clipped, and only once; and the scaled answer, at zero")
+
 func (c clipping) foldInto(f *folder, _ *step) error {
+	if c == (clipping{0, math.MaxFloat64}) && f.isOpen() && f.pending != nil && f.becomesTargetScale() {
+		f.Target.NotNegative = true
+		return nil
+	}
 	if len(f.Activations) > 0 || f.Input.Clips || !f.becomesInputScale() {
-		return errors.New("only the scaled input can be clipped, and only once")
+		return errClipping
 	}
 	if !(c[0] < c[1]) || !kernel.IsFinite(c[1]-c[0]) {
 		return fmt.Errorf("it clips to %v, which is no finite range", c)
@@ -155,7 +164,7 @@ func (d *denseLayer) foldInto(f *folder, s *step) error {
 	if len(f.Activations) == 0 && !f.Input.Clips {
 		f.becomesInputScale()
 	}
-	if last := len(f.Activations) - 1; last >= 0 && (f.Activations[last] == softmax || f.Activations[last] == logSoftmax) {
+	if last := len(f.Activations) - 1; last >= 0 && slices.Contains([]string{softmax, logSoftmax, exp}, f.Activations[last]) {
 		return fmt.Errorf("it follows a %s, which only the last layer can have", f.Activations[last])
 	}
 	inputs, start := s.previous.width, len(f.Weights)
@@ -240,6 +249,11 @@ func (f *folder) becomesInputScale() bool {
 	})
 }
 
+// becomesTargetScale moves any pending scaling into Target, if it can.
+func (f *folder) becomesTargetScale() bool {
+	return f.becomes(&f.Target, func(s affine) (float64, float64) { return s.shift(), s.gain() })
+}
+
 // becomes moves any pending scaling into n. It fails for one that has no inverse.
 func (f *folder) becomes(n *prepare.Scale, form func(affine) (offset, scale float64)) bool {
 	if f.pending == nil {
@@ -257,7 +271,7 @@ func (f *folder) becomes(n *prepare.Scale, form func(affine) (offset, scale floa
 
 // finish places the trailing scaling and drops biases that the file did not have.
 func (f *folder) finish() error {
-	if !f.becomes(&f.Target, func(s affine) (float64, float64) { return s.shift(), s.gain() }) {
+	if !f.becomesTargetScale() {
 		if !f.isOpen() {
 			return errors.New("it scales an output by zero")
 		}

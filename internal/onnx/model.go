@@ -27,7 +27,7 @@ type Model struct {
 	Weights     []float64 // unit after unit: its bias unless NoBias, then a weight for each source
 
 	Input  prepare.Scale // applied to a raw row; it has no tails or knots
-	Target prepare.Scale // undone for the answer; it has only offsets and scales
+	Target prepare.Scale // undone for the answer; it has only offsets, scales and NotNegative
 
 	// Encoder, if not nil, takes the place of Input. The sources of the first layer are then
 	// its dense inputs and slots, while Layers[0] still counts raw columns.
@@ -46,6 +46,7 @@ const (
 	elu        = "Elu"   // with an alpha of 1
 	swish      = "Swish" // with an alpha of 1, which makes it SiLU
 	gelu       = "Gelu"  // the exact one
+	exp        = "Exp"
 	softmax    = "Softmax"
 	logSoftmax = "LogSoftmax"
 )

@@ -27,6 +27,7 @@ var testOptions = Options{
 var testActivations = map[string]func(z, slope float64, all []float64) float64{
 	sigmoid:    func(z, _ float64, _ []float64) float64 { return logistic(z) },
 	"Tanh":     func(z, _ float64, _ []float64) float64 { return math.Tanh(z) },
+	exp:        func(z, _ float64, _ []float64) float64 { return math.Exp(z) },
 	relu:       func(z, _ float64, _ []float64) float64 { return max(z, 0) },
 	leakyRelu:  func(z, slope float64, _ []float64) float64 { return max(z, slope*z) },
 	elu:        func(z, _ float64, _ []float64) float64 { return max(z, 0) + math.Expm1(min(z, 0)) },

@@ -23,7 +23,6 @@ var operators = map[[2]string]operator{
 	{"", "Max"}:  {2, (*node).maximum},
 	{"", "Erf"}:  {1, (*node).subexpression},
 	{"", "Erfc"}: {1, (*node).subexpression},
-	{"", "Exp"}:  {1, (*node).subexpression},
 	{"", "Pow"}:  {2, (*node).power},
 
 	{"", "Constant"}:  {0, (*node).constant},

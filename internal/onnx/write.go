@@ -62,6 +62,9 @@ func buildGraph(m *Model) wireBuilder {
 		b.cast(elemDouble)
 		b.node("Mul", nil, b.last, b.vector(target.Scales))
 		b.node("Add", nil, b.last, b.vector(target.Offsets))
+		if target.NotNegative {
+			b.node("Clip", nil, b.last, b.scalar(0))
+		}
 	}
 	b.cast(outer)
 	b.namedNode(outputName, "Identity", nil, b.last)

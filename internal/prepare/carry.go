@@ -4,7 +4,18 @@ import "math"
 
 // A Frame is what a network's weights are relative to: how its rows are encoded, and its
 // targets scaled.
-type Frame struct{ Inputs, Targets *Encoder }
+type Frame struct {
+	Inputs, Targets *Encoder
+	IsExp           bool // the outputs are the exponentials of their sums, and their scale has no offsets
+}
+
+// OnSums returns the line that an output's sum must follow for the output to follow the given one.
+func (f Frame) OnSums(ratio, shift float64) (float64, float64) {
+	if f.IsExp {
+		return 1, math.Log(ratio)
+	}
+	return ratio, shift
+}
 
 // MostSteepening is the most that weights grow by to make up for a change of scale.
 const MostSteepening = 4
@@ -64,7 +75,7 @@ func Carry(weights []float64, layers []int, noBias bool, from, to Frame, exact b
 	}
 	for j := range layers[last] {
 		unit := carried[len(carried)-(layers[last]-j)*width:][:width]
-		ratio, shift := convert(&to.Targets.Scale, &from.Targets.Scale, j)
+		ratio, shift := to.OnSums(convert(&to.Targets.Scale, &from.Targets.Scale, j))
 		for i := range unit {
 			unit[i] *= ratio
 		}
@@ -94,6 +105,11 @@ func slotSources(a, b *Encoder) []int {
 				sources[slot] = old.OtherSlot + (slot-f.OtherSlot)%old.Others()
 			default:
 				sources[slot] = -1
+			}
+		}
+		for kind, c := range f.Cycles {
+			for step := 0; old.Time && step < c.Steps; step++ {
+				sources[c.Slots.From+step] = old.Cycles[kind].Slots.From + step
 			}
 		}
 	}

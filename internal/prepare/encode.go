@@ -70,6 +70,7 @@ func (s *Scratch[T]) Encode(dst *Encoded[T], row []float64) bool {
 		dst.Slots[f.FirstLookup], dst.Amounts[f.FirstLookup] = f.GapSlot, T(gap)
 	}
 	s.encodeKnots(dst)
+	s.encodeCycles(dst, row)
 	return s.encodeCategories(dst, row)
 }
 

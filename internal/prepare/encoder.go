@@ -12,6 +12,11 @@ type Column struct {
 	Categories []float64 // the numbers of those that have a slot of their own
 	Hashed     int       // the slots that all other categories share; see Others
 	Optional   bool      // NaN stands for a gap
+	Time       bool      // the numbers are Unix seconds
+
+	// Idle marks the cycles of a time that a fit is not to learn. Their weights are zero, so only
+	// training can tell.
+	Idle [len(Cycles)]bool
 }
 
 // IsCategorical reports whether the column holds categories, and not numbers.
@@ -35,13 +40,15 @@ func (c *Column) Levels() int {
 //   - A number is a dense input: its scaled value, or 0 for a gap.
 //   - If it has knots, each has a slot. The two around the scaled value share an amount of
 //     1, the nearer taking more, and beyond the ends the last takes all.
+//   - A time also has a slot for each step of its [Cycles], and the present one of each has the amount 1.
 //   - A category has no dense input. Its own slot has the amount 1, or else the one of
 //     the slots for others that its number picks.
 //   - An Optional column has a slot for a gap, which then has the amount 1 in place of the
 //     column's other slots.
 type Encoder struct {
-	Scale  Scale   // Fast; what it says of a column of categories is not used
-	Fields []Field // by raw column
+	Scale  Scale        // Fast; what it says of a column of categories is not used
+	Fields []Field      // by raw column
+	Cycles []FieldCycle // of all fields
 
 	Dense, Slots int // in all
 	Lookups      int // in each row, some with the amount 0
@@ -54,10 +61,11 @@ type Encoder struct {
 }
 
 // A Field says where a raw column goes. Its slots are consecutive: categories and others,
-// or knots, and then the gap. A place that it lacks is −1.
+// or knots and cycles, and then the gap. A place that it lacks is −1.
 type Field struct {
 	Column
-	Knots []float64
+	Knots  []float64
+	Cycles []FieldCycle
 
 	Dense              int
 	FirstSlot, EndSlot int
@@ -69,9 +77,6 @@ type Field struct {
 	pieces pieceIndex
 	index  []int32 // open addressing: 1 + a place in Categories, or 0
 }
-
-// MostLookups is the most look-ups that one column has.
-const MostLookups = 2
 
 // NewEncoder returns the encoder for so many raw columns. columns may be empty.
 func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
@@ -97,6 +102,9 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 				e.Slots, e.Lookups, e.withKnots = e.Slots+len(f.Knots), e.Lookups+2, append(e.withKnots, f)
 			} else if f.Optional {
 				e.Lookups, e.withGaps = e.Lookups+1, append(e.withGaps, f)
+			}
+			if f.Time {
+				e.addCycles(f)
 			}
 		}
 		if f.Optional {
@@ -150,6 +158,14 @@ func (f *Field) Slot(number float64) int {
 }
 
 func hashedSlot(number float64, slots int) int { return int(uint64(int64(number)) % uint64(slots)) }
+
+// MostLookups returns the most look-ups that one column has.
+func (e *Encoder) MostLookups() (most int) {
+	for j := range e.Fields {
+		most = max(most, e.Fields[j].EndLookup-e.Fields[j].FirstLookup)
+	}
+	return most
+}
 
 // IsPlain reports whether each column is one number that is scaled on its own.
 func (e *Encoder) IsPlain() bool { return e.Lookups == 0 && !e.Scale.Shares }

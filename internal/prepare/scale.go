@@ -34,6 +34,9 @@ type Scale struct {
 	// weights that act on those. Only Apply and Invert heed it.
 	KeepsUnits bool
 
+	// NotNegative, in a scale for targets, raises to zero what would be a negative raw answer.
+	NotNegative bool
+
 	factors []float64 // see Fast
 }
 
@@ -90,6 +93,14 @@ func (s Scale) Clone() Scale {
 	return s
 }
 
+// Least returns the least raw answer of a scale for targets.
+func (s *Scale) Least() float64 {
+	if s.NotNegative {
+		return 0
+	}
+	return math.Inf(-1)
+}
+
 // KeepsZero reports whether every offset is zero.
 func (s *Scale) KeepsZero() bool {
 	return !slices.ContainsFunc(s.Offsets, func(offset float64) bool { return offset != 0 })
@@ -124,6 +135,9 @@ func (s *Scale) Check() error {
 	}
 	if s.KeepsUnits && (s.Scales == nil || s.Knots != nil) {
 		return errors.New("a scale that keeps units needs offsets and scales, and has no knots")
+	}
+	if s.NotNegative && (s.Scales == nil || s.KeepsUnits) {
+		return errors.New("a scale that is not negative needs offsets and scales, and does not keep units")
 	}
 	for j, t := range s.Tails {
 		if !(t.Lo <= t.Hi && t.Width >= 0 && kernel.IsFinite(t.Hi-t.Lo+t.Width)) {
@@ -270,6 +284,7 @@ func (s *Scale) Invert(dst, row []float64) error {
 		if !kernel.IsFinite(dst[j]) {
 			return fmt.Errorf("column %d is %v, which overflows in raw units", j, v)
 		}
+		dst[j] = max(dst[j], s.Least())
 	}
 	return nil
 }

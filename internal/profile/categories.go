@@ -61,6 +61,7 @@ func (p *Profile) Room(e *prepare.Encoder, j int, number float64, units int) int
 func (p *Profile) Recode(from, to *prepare.Encoder) {
 	for j := range to.Fields {
 		c, old, f := &p.Inputs.Columns[j], &from.Fields[j], &to.Fields[j]
+		c.IsTime = f.Time
 		if !f.IsCategorical() {
 			continue
 		}
@@ -87,6 +88,9 @@ const priorRows = 4
 // may be far too few. So they learn as a running mean does, until that is the slower of the two.
 // The columns share the say of a new row, lest each of them explain the same residual.
 func (p *Profile) Gains(dst []float64, e *prepare.Encoder, input []float64) {
+	for _, c := range e.Cycles {
+		dst[c.Lookup] = p.cycleGain(c)
+	}
 	prior := priorRows * float64(len(e.Fields)-e.Dense)
 	for j, x := range input {
 		f := &e.Fields[j]

@@ -45,6 +45,9 @@ func (p *Profile) AppendTo(data []byte) []byte {
 				numbers(c.Counts...)
 				continue
 			}
+			if c.IsTime {
+				flag(c.IsLevel)
+			}
 			numbers(t.Ranges[j].Min, t.Ranges[j].Max, c.Anchor.Centre, c.Anchor.Spread, c.Reviewed.Min, c.Reviewed.Max)
 			integer(int64(len(c.Values)))
 			numbers(c.Values...)
@@ -116,6 +119,9 @@ func (d *decoder) column(t *Table, j int, rows int64) {
 			d.require(c.Counts[i] >= 0 && kernel.IsFinite(c.Counts[i]))
 		}
 		return
+	}
+	if c.IsTime {
+		c.IsLevel = d.flag()
 	}
 	seen := Range{Min: d.number(), Max: d.number()}
 	c.Anchor = Bulk{d.number(), d.number()}

@@ -132,7 +132,7 @@ func (p *Profile) followInput(net Network, s *prepare.Scale, j int) {
 	next := ignored(to.Centre)
 	if to.Spread > 0 {
 		offset, scale := moved(old, from, to)
-		next = linear(offset, scale, t.Ranges[j])
+		next = t.linear(j, offset, scale)
 	}
 	if next != old {
 		net.RescaleInput(j, next)

@@ -51,6 +51,9 @@ type Column struct {
 	Anchor   Bulk      // where they lay when their scale was last set
 	Reviewed Range     // their range when it was last reviewed
 
+	IsTime  bool
+	IsLevel bool // the scale of these times stops at the ends of their range; see LevelTimes
+
 	Counts []float64 // nil for numbers; else the rows of each listed category, then of each slot for others
 	Grows  bool      // Train chose the number of slots for others, and may raise it
 	inUse  int       // the slots for others that have a row
@@ -74,7 +77,9 @@ func New(e *prepare.Encoder, targets int) *Profile {
 		p.Shares = newTable(len(e.Fields), inputPasses)
 	}
 	for j := range e.Fields {
-		if f := &e.Fields[j]; f.IsCategorical() {
+		f := &e.Fields[j]
+		p.Inputs.Columns[j].IsTime = f.Time
+		if f.IsCategorical() {
 			p.Inputs.Columns[j].Counts = make([]float64, f.Levels())
 			p.Inputs.unfilled--
 		}
@@ -152,18 +157,41 @@ func (t *Table) recount(fields []prepare.Field) {
 }
 
 // Saw reports whether training saw the like of x in input j, which f encodes: a gap, a number
-// within the range, or that category. Where all unlisted categories share one slot, it cannot
+// within the range, a time from the first on, or that category. Where all unlisted categories share one slot, it cannot
 // tell them apart, and says no.
 func (p *Profile) Saw(j int, f *prepare.Field, x float64) bool {
 	c := &p.Inputs.Columns[j]
 	switch {
 	case math.IsNaN(x):
 		return c.Gaps > 0
+	case c.IsTime:
+		return x >= p.Inputs.Ranges[j].Min
 	case c.Counts == nil:
 		return p.Inputs.Ranges[j].Holds(x)
 	}
 	slot := f.Slot(x)
 	return c.Counts[slot-f.FirstSlot] > 0 && (slot < f.OtherSlot || f.Hashed > 1)
+}
+
+// Unused returns the inputs that e encodes alike in all rows, or in nearly all for want of a slot.
+func (p *Profile) Unused(e *prepare.Encoder) (inputs []int) {
+	const mostUnlisted = 0.9 // of the rows, that may share the one slot for others
+	for j := 0; j < len(e.Fields) && !p.IsPartial; j++ {
+		c, f := &p.Inputs.Columns[j], &e.Fields[j]
+		var isUnused bool
+		if c.Counts == nil {
+			seen := p.scaled().Ranges[j]
+			isUnused = seen.Min > seen.Max || seen.Min == seen.Max && c.Gaps == 0
+		} else {
+			named := kernel.Sum(c.Counts)
+			isConstant := slices.Max(c.Counts) == named && (c.Gaps == 0 || named == 0)
+			isUnused = isConstant || f.Hashed <= 1 && c.Counts[len(f.Categories)] > mostUnlisted*(named+float64(c.Gaps))
+		}
+		if isUnused {
+			inputs = append(inputs, j)
+		}
+	}
+	return inputs
 }
 
 // Typical returns the centre of the bulk of input j, if that has held any number.

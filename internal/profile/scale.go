@@ -26,7 +26,7 @@ func (t *Table) columnScale(j int) prepare.ColumnScale {
 	if b.Spread == 0 {
 		return ignored(b.Centre)
 	}
-	if c, ok := logarithmic(t.Columns[j].sample()); ok {
+	if c, ok := logarithmic(t.Columns[j].sample()); ok && !t.Columns[j].IsTime {
 		return c
 	}
 	return linear(b.Centre, b.Spread, t.Ranges[j])

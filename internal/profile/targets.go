@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
@@ -40,4 +41,18 @@ func standardTargets(stats []prepare.Stats, centred bool) prepare.Scale {
 		s.Offsets[j], s.Scales[j] = offset, scale
 	}
 	return s
+}
+
+// HasNegativeTarget reports whether any target that p describes has been below zero.
+func (p *Profile) HasNegativeTarget() bool {
+	return slices.ContainsFunc(p.Targets.Ranges, func(seen Range) bool { return seen.Min < 0 })
+}
+
+// UncentreTargets returns what LearnTargets would have, in place of a scale that it centred.
+func (p *Profile) UncentreTargets(centred prepare.Scale) prepare.Scale {
+	stats := make([]prepare.Stats, len(centred.Scales))
+	for j := range stats {
+		stats[j].Mean, stats[j].Deviation = centred.Affine(j)
+	}
+	return p.LearnTargets(prepare.Scale{}, stats, false)
 }

@@ -39,6 +39,18 @@ func (r *Ranking) Add(score, weight float64, positive bool) {
 	}
 }
 
+// Reversed returns the ranking of the negative rows above the positive ones, by the opposite scores.
+func (r *Ranking) Reversed() *Ranking {
+	reversed := &Ranking{negatives: r.positives, positives: r.negatives}
+	for _, s := range []*sample{&reversed.negatives, &reversed.positives} {
+		s.scores = slices.Clone(s.scores)
+		for i, score := range s.scores {
+			s.scores[i] = -score
+		}
+	}
+	return reversed
+}
+
 // A sample is some of the rows of one kind.
 type sample struct {
 	scores, weights []float64 // weights is nil while all are 1

@@ -101,7 +101,7 @@ func (b *bench) runTrial(ctx context.Context, c candidate, fold int) holdout.Ans
 
 func (b *bench) judge(ctx context.Context, c candidate, answers holdout.Answers) outcome {
 	o := outcome{candidate: c, score: b.ScoreAlone(answers)}
-	if b.Spec.Loss == engine.CrossEntropy && !b.Spec.NoBias && c.form != train.OnChange {
+	if b.Spec.Loss.IsLikelihood() && !b.Spec.NoBias && c.form != train.OnChange {
 		o.calibration = b.Calibrate(ctx, answers)
 		o.score = b.Score([]holdout.Answers{answers}, o.calibration)
 	}

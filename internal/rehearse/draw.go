@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/profile"
@@ -110,29 +109,17 @@ func newCategoryDrawer(c *profile.Column, f *prepare.Field, cells []float64) *ca
 	return d
 }
 
-func (d *categoryDrawer) alone(r *rand.Rand) float64 { return d.cell(pick(d.shares, r)) }
+func (d *categoryDrawer) alone(r *rand.Rand) float64 { return profile.Cell(d.field, pick(d.shares, r)) }
 
 func (d *categoryDrawer) like(donor int, r *rand.Rand) float64 {
 	if level := d.levels[donor]; r.Float64() < d.keep[level] {
-		return d.cell(level)
+		return profile.Cell(d.field, level)
 	}
-	return d.cell(pick(d.lacking, r))
+	return profile.Cell(d.field, pick(d.lacking, r))
 }
 
 // pick draws a place in proportion to the steps of some running totals.
 func pick(totals []float64, r *rand.Rand) int {
 	at := r.Float64() * totals[len(totals)-1]
 	return sort.Search(len(totals), func(i int) bool { return totals[i] > at }) % len(totals)
-}
-
-// cell returns a cell of some level. For a slot that unlisted categories share, it makes one up.
-func (d *categoryDrawer) cell(level int) float64 {
-	f := d.field
-	switch {
-	case level < len(f.Categories):
-		return f.Categories[level]
-	case level == f.Levels():
-		return math.NaN()
-	}
-	return category.WithRemainder(level-len(f.Categories), f.Others())
 }
