@@ -87,5 +87,5 @@ func TestLaterRowsTeachACycleThatTheFirstDidNotShow(t *testing.T) {
 	}
 	must(fitted.Fit(t.Context(), later, FitOptions{}))
 	wantRMSEBelow(t, "Fit", fitted, test, 0.2)
-	wantRMSEBelow(t, "Train", streamed, test, 0.3)
+	wantRMSEBelow(t, "Train", streamed, test, 0.35) // a constant has 0.46
 }

@@ -77,7 +77,7 @@ func fitted(cfg backprop.Config, data backprop.Dataset) (*backprop.Network, erro
 // learned returns a network from Learn whose answers are never negative.
 func learned(data backprop.Dataset, output backprop.Activation) (*backprop.Network, error) {
 	data.Targets = data.Targets.Apply(func(y float64) float64 { return max(y, 0) })
-	net, _, err := backprop.Learn(context.Background(), backprop.Config{Output: output}, data, backprop.FitOptions{Epochs: 2})
+	net, _, err := backprop.Learn(context.Background(), backprop.Config{Output: output, Classes: []string{"y"}}, data, backprop.FitOptions{Epochs: 2})
 	return net, err
 }
 
