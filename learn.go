@@ -188,7 +188,8 @@ func (c fitCall) fitByLearn(ctx context.Context, pool *parallel.Pool, l *lesson)
 func (c fitCall) learn(ctx context.Context, pool *parallel.Pool, l *lesson) (learn.Result, error) {
 	describe := func(ctx context.Context) (learn.Problem, error) { return c.problem(ctx, l) }
 	problem, err := inTime(ctx, c, describe)
-	if err == nil && l.origin.HasOpenOutput && problem.Zeros != nil && learn.SuitsExp(ctx, pool, problem) {
+	isOpen := l.origin.HasOpenOutput && problem.Zeros != nil && !hasNegative(c.Validation.Targets)
+	if err == nil && isOpen && learn.SuitsExp(ctx, pool, problem) {
 		l.useExp()
 		problem, err = inTime(ctx, c, describe)
 	}
@@ -197,6 +198,11 @@ func (c fitCall) learn(ctx context.Context, pool *parallel.Pool, l *lesson) (lea
 	}
 	return learn.Run(ctx, pool, problem)
 }
+
+// hasNegative reports whether a matrix, which may be nil, has a value below zero.
+func hasNegative(m *Matrix) bool { return m != nil && slices.ContainsFunc(m.data, isNegative) }
+
+func isNegative(v float64) bool { return v < 0 }
 
 // useExp changes the output of a lesson from Linear to Exp, with a scale that leaves zero where it is.
 func (l *lesson) useExp() {

@@ -476,3 +476,12 @@ func TestExpLearnsAmountsInEveryWay(t *testing.T) {
 	wantError(t, streamed.Train([]float64{0, 0}, []float64{-5}), ErrValue, "Exp output stays within")
 	wantError(t, errorOf(New(Config{Layers: []int{1, 1}, Output: Linear, Loss: Poisson})), ErrValue, "needs an Exp output")
 }
+
+func TestOneRefundAmongTheRowsToScoreIsNoError(t *testing.T) {
+	skipLearningIfShort(t)
+	data, validation := amountRows(1, 600, price), amountRows(2, 200, price)
+	validation.Targets.data[0] = -100
+	mustLearn(t, Config{}, data, FitOptions{Epochs: 6, Validation: validation})
+	data.Targets.data[0] = -100
+	must(data.CrossValidate(t.Context(), Config{}, briefly, 2))
+}

@@ -44,10 +44,14 @@ func (d Dataset) CrossValidate(ctx context.Context, cfg Config, opts FitOptions,
 }
 
 func modelToScore(cfg Config, data Dataset, opts FitOptions) (*model, error) {
-	if len(cfg.Layers) == 0 {
-		return newLearner(cfg, data, opts)
+	if len(cfg.Layers) > 0 {
+		return newModel(cfg)
 	}
-	return newModel(cfg)
+	m, err := newLearner(cfg, data, opts)
+	if err == nil && hasNegative(data.Targets) { // a fold that lacks it must still be able to score it
+		m.origin.HasOpenOutput = false
+	}
+	return m, err
 }
 
 // crossValidate fits a model without each fold in turn.

@@ -36,7 +36,7 @@ func (m *model) readyFor(input, target []float64) *model {
 // isBelowFloor reports whether a target is negative while m's answers stop at zero.
 func (m *model) isBelowFloor(target []float64) bool {
 	scale := m.cfg.TargetScale
-	return scale != nil && scale.steps.NotNegative && slices.ContainsFunc(target, func(y float64) bool { return y < 0 })
+	return scale != nil && scale.steps.NotNegative && slices.ContainsFunc(target, isNegative)
 }
 
 // withoutFloor returns a copy of m whose answers may be negative.

@@ -17,7 +17,7 @@ import (
 // This file chooses between a model in which the inputs add up and one in which they multiply.
 
 const (
-	clearErrors = 1    // standard errors, by which one output must be the better
+	clearErrors = 1.5    // standard errors, by which Exp must be the better
 	leastAmount = 0.01 // that a Linear answer counts as, since Poisson's loss has no bound near zero
 )
 
@@ -51,7 +51,7 @@ func SuitsExp(ctx context.Context, pool *parallel.Pool, p Problem) bool {
 		return h.Beats(h.ScoreOutputs(outputs), h.ScoreOutputs(others), errors)
 	}
 	// The squared error is decided by the few largest targets, so it has only a veto.
-	return beats(exp.held, multiplied, added, clearErrors) && !beats(linear.held, added, multiplied, clearErrors)
+	return beats(exp.held, multiplied, added, clearErrors) && !beats(linear.held, added, multiplied, 1)
 }
 
 // inAmounts returns p with targets whose zero is 0, and whose root mean square is 1.
