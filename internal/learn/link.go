@@ -17,7 +17,7 @@ import (
 // This file chooses between a model in which the inputs add up and one in which they multiply.
 
 const (
-	clearErrors = 1.5    // standard errors, by which Exp must be the better
+	clearErrors = 1.5  // standard errors, by which Exp must be the better
 	leastAmount = 0.01 // that a Linear answer counts as, since Poisson's loss has no bound near zero
 )
 
