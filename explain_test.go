@@ -3,6 +3,7 @@ package backprop
 import (
 	"math"
 	"math/bits"
+	"sync"
 	"testing"
 
 	"github.com/backprop/backprop/internal/kernel"
@@ -151,4 +152,28 @@ func TestActivationsAreTheHiddenLayers(t *testing.T) {
 			wantClose(t, cfg, got[i], want[i], roundingOf(cfg))
 		}
 	}
+}
+
+func TestReasonsAndRangesFlowBesideTrain(t *testing.T) {
+	net := must(LoadFile("testdata/v3_amounts.model"))
+	row := []float64{1.75e9, 0.5}
+	var readers sync.WaitGroup
+	for range 3 {
+		readers.Add(1)
+		go func() {
+			defer readers.Done()
+			for range 100 {
+				base, effects, err := net.Explain(row, 0)
+				lo, hi, rangeErr := net.Interval(row, 0.9)
+				if err != nil || rangeErr != nil || !(base+kernel.Sum(effects) > 0 && lo[0] < hi[0]) {
+					t.Errorf("got %v + %v in %v to %v: %v, %v", base, effects, lo, hi, err, rangeErr)
+					return
+				}
+			}
+		}()
+	}
+	for i := range 300 {
+		noError(t, net.Train([]float64{1.8e9 + 3600*float64(i), 0.1}, []float64{1}))
+	}
+	readers.Wait()
 }

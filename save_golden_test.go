@@ -50,7 +50,7 @@ func TestGoldenFilesOfLaterVersions(t *testing.T) {
 					input := withGaps(row.Input)
 					wantClose(t, path, must(net.Query(input)), row.Output, roundingOf(net.Config()))
 					if lo, hi, _ := net.Interval(input, 0.8); row.Interval != nil {
-						wantClose(t, path, append(lo, hi...), row.Interval, 10*roundingOf(net.Config()))
+						wantClose(t, path, append(lo, hi...), row.Interval, 1e-4) // the spread is float32
 					}
 					if got := must(net.Outside(input)); !slices.Equal(got, row.Outside) {
 						t.Errorf("%s: %v is outside in %v, want %v", path, input, got, row.Outside)
