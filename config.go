@@ -258,10 +258,9 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrValue, "Config.TargetScale is set, but LogSoftmax answers in other units than its targets; leave it nil")
 	case target.Tails != nil || target.Knots != nil:
 		return errorf(ErrValue, "Config.TargetScale is a scale that Fit learned for inputs; leave it nil, or use NewStandard")
-	case target.KeepsUnits && !c.scalesTargets():
+	case target.KeepsUnits && !c.scalesTargets(),
+		target.KeepsUnits && c.Output == Exp && !(target.KeepsZero() && slices.Min(target.Scales) > 0):
 		return errorf(ErrValue, "Config.TargetScale is a scale that Train kept for another kind of output than %v; leave it nil", c.Output)
-	case target.KeepsUnits && c.Output == Exp && !(target.KeepsZero() && slices.Min(target.Scales) > 0):
-		return errorf(ErrValue, "Config.TargetScale is a scale that Train kept for another kind of output than Exp; leave it nil")
 	case in.KeepsUnits && in.Tails == nil || in.NotNegative:
 		return errorf(ErrValue, "Config.InputScale is a scale that training made for targets; leave it nil")
 	case target.NotNegative && c.Output != Linear:

@@ -3,7 +3,6 @@ package backprop
 import (
 	"math"
 
-	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/profile"
 )
@@ -23,7 +22,7 @@ func (n *Network) Explain(input []float64, output int) (base float64, effects []
 	m := s.model
 	answer, err := m.query(s.scratch, input)
 	if err == nil {
-		m.use.pins.Add(1)
+		m.pin()
 		defer m.unpin()
 	}
 	n.runlock(s)
@@ -58,43 +57,18 @@ type referenceSet struct {
 	cells []float64
 }
 
-// references returns rows whose columns are distributed as in training, or else the one row that scales to zero.
+// references returns the rows that Explain compares with.
 func (m *model) references() []float64 {
-	rows, count := int64(0), 1
+	var rows int64
 	if m.profile != nil {
-		rows, count = m.profile.Rows, profile.StrataCount
+		rows = m.profile.Rows
 	}
-	if known := m.use.references.Load(); known != nil && known.rows == rows {
-		return known.cells
+	known := m.use.references.Load()
+	if known == nil || known.rows != rows {
+		known = &referenceSet{rows, profile.References(m.profile, m.engine.Frame().Inputs)}
+		m.use.references.Store(known)
 	}
-	e := m.engine.Frame().Inputs
-	cells := NewMatrix(count, len(e.Fields), nil)
-	for j := range e.Fields {
-		var strata []float64
-		if m.profile != nil {
-			strata = m.profile.Strata(j, &e.Fields[j])
-		}
-		for i := range count {
-			switch {
-			case strata != nil:
-				cells.Set(i, j, strata[i])
-			case e.Fields[j].IsCategorical():
-				cells.Set(i, j, category.WithRemainder(0, 1))
-			default:
-				cells.Set(i, j, e.Scale.Raw(j, 0))
-			}
-		}
-	}
-	for i := range count {
-		row := cells.Row(i)
-		if _, err := e.Scale.Total(row); err != nil { // it has no shares, so it gets even ones
-			for j := range row {
-				row[j] = 1
-			}
-		}
-	}
-	m.use.references.Store(&referenceSet{rows, cells.data})
-	return cells.data
+	return known.cells
 }
 
 // Activations returns the values of each hidden layer for one row, in new slices. Those of an

@@ -191,9 +191,12 @@ func (n *Network) pin() (*model, error) {
 	if s.model == nil {
 		return nil, errZeroNetwork
 	}
-	s.model.use.pins.Add(1)
+	s.model.pin()
 	return s.model, nil
 }
+
+// pin is for a caller that holds a slot of m.
+func (m *model) pin() { m.use.pins.Add(1) }
 
 func (m *model) isPinned() bool { return m.use.pins.Load() > 0 }
 

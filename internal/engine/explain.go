@@ -61,7 +61,7 @@ func (e *Engine[T]) newExplainer(count int) *explainer[T] {
 	x.ahead.Store(block, x.output().values, x.unscale)
 
 	references, transposed := span.Of(1, count), x.newTransposed()
-	if f := e.spec.Output(); f != kernel.Softmax {
+	if e.spec.Output() != kernel.Softmax {
 		x.writeSecants(len(e.layers) - 1)
 	}
 	for i := len(e.layers) - 1; i > 0; i-- {
@@ -130,21 +130,16 @@ func (x *explainer[T]) explain(effects, input, references []float64, output int)
 			effects[j] = -share * scale * x.vectors.Dot(x.column[:x.rows*first.stride], first.deltas)
 		}
 	}
-	clear(own)
 	return base, kernel.IsFinite(kernel.Sum(effects) + base)
 }
 
 // answer returns what a query gives for row i.
 func (x *explainer[T]) answer(i, output int) float64 {
 	if x.spec.LogAnswers {
-		return x.logProbability(i, output)
+		out := x.output()
+		return float64(out.sums[i*out.stride+output]) - math.Log(float64(x.rowTotals[i]))
 	}
 	return x.answers[i*x.spec.outputs()+output]
-}
-
-func (x *explainer[T]) logProbability(i, output int) float64 {
-	out := x.output()
-	return float64(out.sums[i*out.stride+output]) - math.Log(float64(x.rowTotals[i]))
 }
 
 // startErrors sets the errors of reference i: how much the scaled answer differs for each unit by which the

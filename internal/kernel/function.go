@@ -51,8 +51,8 @@ func (f Function) SlopeNeedsSums() bool { return f == SiLU || f == GELU }
 // Activate sets values = f(sums), where no product has ended with f. It leaves Softmax alone. leak is
 // LeakyReLU's slope below zero.
 func (p *Program[T]) Activate(f Function, leak T, b Block, values, sums []T) {
-	if f != Softmax && (f != Identity || &values[0] != &sums[0]) {
-		p.eachPiece(b, op[T]{kind: functions[f].value, a: sums, b: sums, c: values, s: []T{leakOf(f, leak)}})
+	if kind := functions[f].value; kind != noKernel && (f != Identity || &values[0] != &sums[0]) {
+		p.eachPiece(b, op[T]{kind: kind, a: sums, b: sums, c: values, s: []T{leakOf(f, leak)}})
 	}
 }
 

@@ -190,7 +190,7 @@ func (l *learner) runPilots() (last *ensemble, err error) {
 		pilot := newEnsemble(members[:1], l.baseline.Even(1))
 		err := l.runStage(stage{members: members, shown: pilot, rounds: pilotRounds, timeShare: pilotTime})
 		if last == nil || l.result.Stop == 0 {
-			l.jury = jury{slices.Collect(slices.Chunk(members, 1)), pilot.Blend}
+			l.jury = jury{oneCandidate(members), pilot.Blend}
 		}
 		if err != nil || l.result.Stop != 0 {
 			return cmp.Or(last, pilot), err // a finished one, if there is one
@@ -304,6 +304,9 @@ func (l *learner) blend(byFold [][]*member, seats int) (b holdout.Blend, counts 
 	l.result.Verdict = l.held.Judge(l.held.Score(candidates, b))
 	return b, counts, nil
 }
+
+// oneCandidate lays out by fold the networks of one candidate.
+func oneCandidate(members []*member) [][]*member { return slices.Collect(slices.Chunk(members, 1)) }
 
 // askFolds returns the answers for all held-out rows of some candidates, which have a network for each fold.
 func (l *learner) askFolds(byFold [][]*member) []holdout.Answers {

@@ -79,14 +79,12 @@ func (p Problem) inAmounts() Problem {
 // rows. It returns nil if they did not finish.
 func (l *learner) probe(found []findings) []float64 {
 	var members []*member
-	var byFold [][]*member
 	for i, fold := range l.held.Folds {
-		m := l.newMember(&linkProbe, random.Spread(fold.Train, asideRows), found[i], pilotWidth)
-		members, byFold = append(members, m), append(byFold, []*member{m})
+		members = append(members, l.newMember(&linkProbe, random.Spread(fold.Train, asideRows), found[i], pilotWidth))
 	}
 	if !l.runAside(members) {
 		return nil
 	}
-	candidates := l.askFolds(byFold)
+	candidates := l.askFolds(oneCandidate(members))
 	return l.held.Outputs(candidates, l.held.Calibrate(l.ctx, candidates[0]))
 }

@@ -62,17 +62,17 @@ func (l *learner) learnSpread() (*Model, []float64) {
 	s.baseline = &holdout.Baseline{Output: kernel.Exp, Sums: make([]float64, len(l.baseline.Sums)), Deviation: 1}
 	s.held = l.held.Under(s.baseline)
 
-	var byFold [][]*member
+	var members []*member
 	for fold := range l.held.Folds {
 		s.Rows = l.errorSizes(fold)
-		byFold = append(byFold, []*member{s.newMember(&spreadRecipe, s.Rows.Rows, findings{s.screen(s.Rows.Rows)}, spreadWidth)})
+		members = append(members, s.newMember(&spreadRecipe, s.Rows.Rows, findings{s.screen(s.Rows.Rows)}, spreadWidth))
 	}
-	if !s.runAside(slices.Concat(byFold...)) {
+	if !s.runAside(members) {
 		return nil, nil
 	}
 	alone := s.baseline.Even(1)
-	model := newEnsemble(byFold[0], alone).merge(l.columns, len(s.Spec.Functions))
-	return &model, s.held.Outputs(s.askFolds(byFold), alone)
+	model := newEnsemble(members[:1], alone).merge(l.columns, len(s.Spec.Functions))
+	return &model, s.held.Outputs(s.askFolds(oneCandidate(members)), alone)
 }
 
 // errorSizes returns some of the caller's rows that a fold trains on. Their targets are the sizes of the

@@ -11,7 +11,7 @@ import (
 // This file deals the strata of each column out to a few rows, as a Latin hypercube. So few rows in a random
 // order would tie the columns to each other by chance. Swaps undo those ties, as in Owen (1994).
 
-// StrataCount is how many cells Strata returns. It divides evenly among two, three or four values.
+// StrataCount is how many rows References makes of a profile. It divides evenly among two, three or four values.
 const StrataCount = 24
 
 // untiedColumns is how many columns get an order that is untied from those before. More than the rows can

@@ -2,15 +2,50 @@ package profile
 
 import (
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
 )
 
-// Strata returns StrataCount cells of input j, which f encodes, that each stand for an equal share of the rows.
+// References returns rows, one after another, whose columns are distributed as in p. Where p knows nothing of
+// a column it has the cell that scales to zero, and if p is nil there is one such row.
+func References(p *Profile, e *prepare.Encoder) []float64 {
+	count, width := 1, len(e.Fields)
+	if p != nil {
+		count = StrataCount
+	}
+	cells := make([]float64, count*width)
+	for j := range e.Fields {
+		var strata []float64
+		if p != nil {
+			strata = p.strata(j, &e.Fields[j])
+		}
+		for i := range count {
+			switch {
+			case strata != nil:
+				cells[i*width+j] = strata[i]
+			case e.Fields[j].IsCategorical():
+				cells[i*width+j] = category.WithRemainder(0, 1)
+			default:
+				cells[i*width+j] = e.Scale.Raw(j, 0)
+			}
+		}
+	}
+	for row := range slices.Chunk(cells, width) {
+		if _, err := e.Scale.Total(row); err != nil { // it has no shares, so it gets even ones
+			for j := range row {
+				row[j] = 1
+			}
+		}
+	}
+	return cells
+}
+
+// strata returns StrataCount cells of input j, which f encodes, that each stand for an equal share of the rows.
 // Their order is another for each input. It returns nil if no row is known.
-func (p *Profile) Strata(j int, f *prepare.Field) []float64 {
+func (p *Profile) strata(j int, f *prepare.Field) []float64 {
 	c := &p.Inputs.Columns[j]
 	total := kernel.Sum(c.Counts) + float64(c.Gaps)
 	if total == 0 && len(c.Values) == 0 {
