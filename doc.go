@@ -14,7 +14,7 @@
 //
 // [New] takes a [Config], of which only the layers are required. Pick the output by the
 // task: [Sigmoid] for two classes or for flags, [Softmax] for more classes, [Linear] for
-// numbers.
+// numbers, [Exp] for amounts and counts.
 //
 // # Training
 //
