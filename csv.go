@@ -124,8 +124,8 @@ func (h *Header) UnmarshalText(text []byte) error { return headerChoices.unmarsh
 // as in $1,200.50 or 7 kg. True and false become 1 and 0, and a date such as 2024-12-31,
 // 31/12/2024 or Dec 31, 2024 9:15 PM its seconds since 1970. Words, scales such as 0, 1, 2,
 // 3+ and codes such as 02134 become categories, in which a rare spelling such as "Yes" joins
-// the common "yes". A missing input becomes NaN. Dataset.Columns tells of categories and
-// gaps, and is nil if there is neither. A column with a name such as id, whose rows all
+// the common "yes". A missing input becomes NaN. Dataset.Columns tells of categories, times and
+// gaps, and is nil if there are none. A column with a name such as id, whose rows all
 // differ, is left out, since it could give the target away.
 //
 // Classes become one-hot Targets, a column for each, and are sorted: by value if

@@ -116,11 +116,7 @@ func (l *lesson) report(result train.Result, recipe string, verdict holdout.Verd
 // unusedInputs returns Report.Unused.
 func (m *model) unusedInputs() (names []string) {
 	for _, j := range m.profile.Unused(m.engine.Frame().Inputs) {
-		name := ""
-		if len(m.cfg.Features) > 0 {
-			name = m.cfg.Features[j]
-		}
-		names = append(names, formatKey(name, j))
+		names = append(names, formatKey(nameAt(m.cfg.Features, j), j))
 	}
 	return names
 }
