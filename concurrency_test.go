@@ -23,9 +23,7 @@ type crowd struct {
 }
 
 func (c *crowd) repeat(step func() error) {
-	c.running.Add(1)
-	go func() {
-		defer c.running.Done()
+	c.running.Go(func() {
 		for !c.isStopped.Load() {
 			if err := step(); err != nil {
 				c.t.Error(err)
@@ -33,7 +31,7 @@ func (c *crowd) repeat(step func() error) {
 			}
 			runtime.Gosched()
 		}
-	}()
+	})
 }
 
 func (c *crowd) stop() {
@@ -171,9 +169,7 @@ func TestTrainUnderStress(t *testing.T) {
 	var all sync.WaitGroup
 	end := time.Now().Add(*stressTime)
 	for role := range 5 {
-		all.Add(1)
-		go func() {
-			defer all.Done()
+		all.Go(func() {
 			r, dst, last := seeded(uint64(role)), make([]float64, outputs), 0.0
 			for time.Now().Before(end) && !t.Failed() {
 				for range r.IntN(30) {
@@ -196,7 +192,7 @@ func TestTrainUnderStress(t *testing.T) {
 				}
 				time.Sleep(time.Duration(r.IntN(1+50*role)) * time.Microsecond)
 			}
-		}()
+		})
 	}
 	all.Wait()
 	t.Log(steps.Load(), "steps")

@@ -53,7 +53,7 @@ func TestReadCSVSampleFiles(t *testing.T) {
 		}
 		return string(text)
 	}
-	for _, name := range strings.Fields("clean.csv excel-semicolon.csv title.csv pandas-index.csv quoted.csv aligned.txt repeated-header.csv thousands.csv") {
+	for name := range strings.FieldsSeq("clean.csv excel-semicolon.csv title.csv pandas-index.csv quoted.csv aligned.txt repeated-header.csv thousands.csv") {
 		checkCSVReads(t, file(name), CSVOptions{}, same)
 	}
 	checkCSVReads(t, file("no-header.tsv"), CSVOptions{}, "[]"+rows)

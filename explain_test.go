@@ -159,9 +159,7 @@ func TestReasonsAndRangesFlowBesideTrain(t *testing.T) {
 	row := []float64{1.75e9, 0.5}
 	var readers sync.WaitGroup
 	for range 3 {
-		readers.Add(1)
-		go func() {
-			defer readers.Done()
+		readers.Go(func() {
 			for range 100 {
 				base, effects, err := net.Explain(row, 0)
 				lo, hi, rangeErr := net.Interval(row, 0.9)
@@ -170,7 +168,7 @@ func TestReasonsAndRangesFlowBesideTrain(t *testing.T) {
 					return
 				}
 			}
-		}()
+		})
 	}
 	for i := range 300 {
 		noError(t, net.Train([]float64{1.8e9 + 3600*float64(i), 0.1}, []float64{1}))

@@ -231,11 +231,9 @@ func TestFitsShareADataSetAndRepeat(t *testing.T) {
 		var fits sync.WaitGroup
 		for i := range nets {
 			nets[i] = must(New(Config{Layers: []int{2, 4, 2}, Output: Linear, Features: []string{"a", "b"}}))
-			fits.Add(1)
-			go func() {
-				defer fits.Done()
+			fits.Go(func() {
 				reports[i] = must(nets[i].Fit(t.Context(), data, FitOptions{Optimizer: optimizer, Epochs: 5, Restarts: 1, Validation: data, Workers: i}))
-			}()
+			})
 		}
 		fits.Wait()
 		for i, net := range nets {

@@ -120,7 +120,7 @@ func TestPastedCodeWorksInAnotherModule(t *testing.T) {
 		noError(t, os.MkdirAll(filepath.Join(module, folder), 0o777))
 		noError(t, os.WriteFile(filepath.Join(module, folder, name), []byte(text), 0o666))
 	}
-	write(".", "go.mod", fmt.Sprintf("module reader\ngo 1.24\nrequire %[1]s v0.0.0\nreplace %[1]s => %[2]q\n",
+	write(".", "go.mod", fmt.Sprintf("module reader\ngo 1.27\nrequire %[1]s v0.0.0\nreplace %[1]s => %[2]q\n",
 		"github.com/backprop/backprop", must(os.Getwd())))
 	for name, source := range pastedExamples(t) {
 		write("pasted", name+"Pasted.go", source)

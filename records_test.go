@@ -152,13 +152,11 @@ func TestRowFollowsAChangeOfModel(t *testing.T) {
 		if err := net.UnmarshalBinary(models[i%2]); err != nil {
 			t.Fatal(err)
 		}
-		readers.Add(1)
-		go func() {
-			defer readers.Done()
+		readers.Go(func() {
 			if row, err := net.Row(record); err != nil || row[0]+row[1] != 3 {
 				t.Errorf("got %v, %v", row, err)
 			}
-		}()
+		})
 		if row := must(net.Row(record)); row[i%2] != 1 {
 			t.Fatalf("model %d gave %v", i, row)
 		}

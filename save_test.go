@@ -229,9 +229,7 @@ func TestUnmarshalAndSaveWhileInUse(t *testing.T) {
 	input, net := []float64{1, 2, 3}, twins[0].Clone()
 	var users sync.WaitGroup
 	for user := range 4 {
-		users.Add(1)
-		go func() {
-			defer users.Done()
+		users.Go(func() {
 			for i := range 50 {
 				if err := net.UnmarshalBinary(must(twins[(user+i)%2].MarshalBinary())); err != nil {
 					t.Error(err)
@@ -242,7 +240,7 @@ func TestUnmarshalAndSaveWhileInUse(t *testing.T) {
 					t.Error("saw a mix of two networks")
 				}
 			}
-		}()
+		})
 	}
 	users.Wait()
 }

@@ -127,7 +127,7 @@ func (s *v2State) restore(m *model) {
 
 	sketches := make([]profile.Sketch, len(s.ranges))
 	for j, r := range s.ranges {
-		sketches[j] = profile.Sketch{Range: profile.Range{Min: r.Min, Max: r.Max}, Typical: r.Mean, HasGaps: r.HasGaps}
+		sketches[j] = profile.Sketch{Min: r.Min, Max: r.Max, Typical: r.Mean, HasGaps: r.HasGaps}
 		if math.IsNaN(r.Mean) {
 			sketches[j].Typical = r.Min/2 + r.Max/2
 		}

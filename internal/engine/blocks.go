@@ -44,7 +44,7 @@ func (b blocks) run(ctx context.Context, pool *parallel.Pool, workers int, visit
 	all := span.First(b.count())
 	pool.Run(workers, b.chunks, func(worker, chunk int) {
 		mine := all.Part(chunk, b.chunks)
-		for number := mine.From; number < mine.To && !failed.Load() && !isDone(ctx); number++ {
+		for number := mine.From; number < mine.To && !failed.Load() && ctx.Err() == nil; number++ {
 			from := b.rows.From + number*b.size
 			next := block{
 				Range:   span.Of(from, min(from+b.size, b.rows.To)),
@@ -62,14 +62,4 @@ func (b blocks) run(ctx context.Context, pool *parallel.Pool, workers int, visit
 		return err
 	}
 	return errBadRow
-}
-
-// isDone is a cheaper test than ctx.Err, which takes a lock in Go 1.24.
-func isDone(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return true
-	default:
-		return false
-	}
 }

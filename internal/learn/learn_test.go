@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/prepare"
@@ -28,7 +27,7 @@ func stepProblem(rows, columns int) Problem {
 		s.Rows = append(s.Rows, row)
 	}
 	spec := engine.Spec{Functions: []kernel.Function{kernel.ReLU, kernel.ReLU, kernel.Identity}, Loss: engine.SquaredError}
-	return Problem{Task: holdout.Task{Spec: spec, Rows: s.Use(spec, s.Rows)}, Categories: make([]int, columns)}
+	return Problem{Spec: spec, Rows: s.Use(spec, s.Rows), Categories: make([]int, columns)}
 }
 
 func newTestLearner(t *testing.T, p Problem) *learner {

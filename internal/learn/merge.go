@@ -16,7 +16,7 @@ type ensemble struct {
 
 // newEnsemble leaves out the members that have no weight, unless that is all of them.
 func newEnsemble(members []*member, b holdout.Blend) *ensemble {
-	e := &ensemble{Blend: holdout.Blend{Offsets: b.Offsets}}
+	e := &ensemble{Offsets: b.Offsets}
 	for i, m := range members {
 		if b.Weights[i] > 0 {
 			e.members, e.Weights = append(e.members, m), append(e.Weights, b.Weights[i])

@@ -41,9 +41,10 @@ func (l *learner) affordableShare(s *stage) float64 {
 // runStage runs the rounds, or sets the reason to stop.
 func (l *learner) runStage(s stage) error {
 	rounds := train.Rounds[float32]{
-		Limits: train.Limits{Deadline: l.Deadline, Progress: l.Progress},
-		Count:  s.rounds,
-		Of:     Rounds,
+		Deadline: l.Deadline,
+		Progress: l.Progress,
+		Count:    s.rounds,
+		Of:       Rounds,
 		TrainLoss: func() (float64, error) {
 			return l.meanLoss(s.shown, l.Holding(l.baseline, l.Rows.Use(l.Spec, l.Own()))), l.ctx.Err()
 		},

@@ -72,7 +72,7 @@ type folder struct {
 
 // fold returns the model that does what the chain up to last does.
 func fold(last *step, checkLayers func([]int) error) (*Model, error) {
-	f := folder{Model: Model{NoBias: true, Float32: true}}
+	f := folder{NoBias: true, Float32: true}
 	var steps []*step
 	for s := last; s != nil; s = s.previous {
 		steps = append(steps, s)

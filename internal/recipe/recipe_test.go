@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/testrows"
@@ -14,7 +13,7 @@ import (
 
 func newTask(spec engine.Spec, rows int, fill func(r *rand.Rand, row int, x, y []float64)) Task {
 	s := testrows.Synthetic(1, rows, 1, fill)
-	return Task{Task: holdout.Task{Spec: spec, Rows: s.Use(spec, s.Rows)}}
+	return Task{Spec: spec, Rows: s.Use(spec, s.Rows)}
 }
 
 // slope returns a task whose target is the first input times a slope, and the network that has it so.

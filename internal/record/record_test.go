@@ -30,7 +30,8 @@ func (c *cents) Value() (driver.Value, error) {
 
 type loop *loop
 
-func pointer[T any](v T) *T { return &v }
+//go:fix inline
+func pointer[T any](v T) *T { return new(v) }
 
 func readOne(input celltext.Input, record any) (float64, error) {
 	row := []float64{0}
@@ -47,7 +48,7 @@ func TestEachTypeOfValue(t *testing.T) {
 		want   float64
 		values []any
 	}{
-		{numbers, 1.5, []any{1.5, float32(1.5), pointer(1.5), " 1.5", []byte("1.5"), json.Number("1.5"), cents(150), sql.NullFloat64{Float64: 1.5, Valid: true}, pointer[any](1.5)}},
+		{numbers, 1.5, []any{1.5, float32(1.5), new(1.5), " 1.5", []byte("1.5"), json.Number("1.5"), cents(150), sql.NullFloat64{Float64: 1.5, Valid: true}, pointer[any](1.5)}},
 		{numbers, 1, []any{1, uint8(1), true, "TRUE", time.January, sql.Null[int16]{V: 1, Valid: true}, &sql.NullBool{Bool: true, Valid: true}}},
 		{numbers, 86400, []any{day, &day, "1970-01-02", sql.NullTime{Time: day, Valid: true}}},
 		{numbers, gap, []any{nil, (*int)(nil), "", "NA", []byte(nil), sql.NullInt64{Int64: 3}}},

@@ -123,7 +123,7 @@ func (g *gatherer) columnFor(f *structField) (*column, error) {
 	if len(g.columns) >= maxCells/g.rows {
 		return nil, errMismatch("%d records of over %d fields pass the limit of %d cells", g.rows, len(g.columns), maxCells)
 	}
-	c := &column{Column: tabulate.Column{Name: f.name, IsKept: f.isTagged}, isGroup: f.isGroup}
+	c := &column{Name: f.name, IsKept: f.isTagged, isGroup: f.isGroup}
 	if f.isCategorical {
 		c.Holds = tabulate.Names
 	}

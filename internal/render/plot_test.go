@@ -43,7 +43,7 @@ func drawn(t *testing.T, training, validation []Point, note string) (texts []str
 	}
 	for _, line := range picture.Lines {
 		var curve [][2]float64
-		for _, pair := range strings.Fields(line.Points) {
+		for pair := range strings.FieldsSeq(line.Points) {
 			var x, y float64
 			_, err := fmt.Sscanf(pair, "%g,%g", &x, &y)
 			if curve = append(curve, [2]float64{x, y}); err != nil || x < plotLeft || x > plotRight || y < plotTop || y > plotBottom {

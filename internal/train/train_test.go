@@ -36,7 +36,7 @@ func TestFitSolvesALineWithEveryMethod(t *testing.T) {
 	all := engine.Samples{Inputs: prepare.NewTable([]float64{-1, 0, 1}, 3, 1), Targets: prepare.NewTable([]float64{-1, 1, 3}, 3, 1)}
 	for _, method := range []optimize.Method{optimize.MethodSGD, optimize.MethodAdam, optimize.MethodLBFGS} {
 		net := engine.New(spec)
-		plan := Plan{Settings: Settings{Method: method, Rate: 0.1, Momentum: 0.5, BatchSize: 3}, Train: all.Use(spec, []int{0, 1, 2}), Epochs: 999, Limits: Limits{TargetLoss: 1e-8}}
+		plan := Plan{Method: method, Rate: 0.1, Momentum: 0.5, BatchSize: 3, Train: all.Use(spec, []int{0, 1, 2}), Epochs: 999, TargetLoss: 1e-8}
 		result, err := Fit(t.Context(), parallel.New(1), net, plan)
 		if w := net.Weights(); err != nil || result.Stop != TargetReached || math.Hypot(w[0]-1, w[1]-2) > 1e-3 {
 			t.Errorf("%v ends at %v after %d epochs: %v", method, w, result.Epochs, err)

@@ -12,15 +12,16 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gomlx/gomlx/backends/simplego"
-	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
-	"github.com/gomlx/gomlx/pkg/core/tensors"
-	"github.com/gomlx/gomlx/pkg/ml/context"
-	"github.com/gomlx/gomlx/pkg/ml/layers/activations"
-	"github.com/gomlx/gomlx/pkg/ml/nn"
-	"github.com/gomlx/gomlx/pkg/ml/train/losses"
-	"github.com/gomlx/gomlx/pkg/ml/train/optimizers"
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/model"
+	"github.com/gomlx/gomlx/ml/nn"
+	"github.com/gomlx/gomlx/ml/train/loss"
+	"github.com/gomlx/gomlx/ml/train/optimizer"
 )
 
 func main() {
@@ -35,9 +36,6 @@ func main() {
 		step = layers.train
 	case "batch":
 		batch, step = rows, layers.classify
-		if slices.Max(layers) <= 64 { // slower for wider layers
-			options += ",packgemm"
-		}
 	case "fit":
 		batch, step = 64, layers.fit
 		if runtime.GOMAXPROCS(0) > 1 {
@@ -47,8 +45,8 @@ func main() {
 	x := receive(rows, layers[0], batch, bits)
 	y := receive(rows, layers[len(layers)-1], batch, bits)
 
-	exec := context.MustNewExec(must(simplego.New(options)), context.New(), step)
-	run := func(i int) { exec.MustExec1(x[i], y[i]).MustFinalizeAll() }
+	exec := model.MustNewExec(must(gobackend.New(options)), model.NewStore(), step)
+	run := func(i int) { exec.MustCall1(x[i], y[i]).MustFinalizeAll() }
 	run(0) // compiles the graph
 
 	var request [2]float64
@@ -66,41 +64,41 @@ func main() {
 // A network is its layers' widths. Its methods build the graph of one step.
 type network []int
 
-func (n network) query(ctx *context.Context, x, _ *graph.Node) *graph.Node {
-	return graph.Sigmoid(n.logits(ctx, x, activations.TypeSigmoid))
+func (n network) query(scope *model.Scope, x, _ *graph.Node) *graph.Node {
+	return graph.Sigmoid(n.logits(scope, x, activation.TypeSigmoid))
 }
 
-func (n network) train(ctx *context.Context, x, y *graph.Node) *graph.Node {
-	loss := graph.ReduceAllSum(graph.Square(graph.Sub(n.query(ctx, x, y), y)))
-	optimizers.StochasticGradientDescent().WithDecay(false).WithLearningRate(0.05).Done().UpdateGraph(ctx, x.Graph(), loss)
-	return loss
+func (n network) train(scope *model.Scope, x, y *graph.Node) *graph.Node {
+	total := graph.ReduceAllSum(graph.Square(graph.Sub(n.query(scope, x, y), y)))
+	optimizer.StochasticGradientDescent().WithDecay(false).WithLearningRate(0.05).Done().UpdateGraph(scope, x.Graph(), total)
+	return total
 }
 
-func (n network) classify(ctx *context.Context, x, _ *graph.Node) *graph.Node {
-	return graph.Softmax(n.logits(ctx, x, activations.TypeRelu))
+func (n network) classify(scope *model.Scope, x, _ *graph.Node) *graph.Node {
+	return graph.Softmax(n.logits(scope, x, activation.TypeRelu))
 }
 
-func (n network) fit(ctx *context.Context, x, y *graph.Node) *graph.Node {
-	logits := n.logits(ctx, x, activations.TypeRelu)
-	loss := graph.ReduceAllMean(losses.CategoricalCrossEntropyLogits([]*graph.Node{y}, []*graph.Node{logits}))
-	optimizers.Adam().LearningRate(0.001).Done().UpdateGraph(ctx, x.Graph(), loss)
-	return loss
+func (n network) fit(scope *model.Scope, x, y *graph.Node) *graph.Node {
+	logits := n.logits(scope, x, activation.TypeRelu)
+	total := graph.ReduceAllMean(loss.CategoricalCrossEntropyLogits([]*graph.Node{y}, []*graph.Node{logits}))
+	optimizer.Adam().LearningRate(0.001).Done().UpdateGraph(scope, x.Graph(), total)
+	return total
 }
 
 // logits returns the last layer's sums, before its activation.
-func (n network) logits(ctx *context.Context, x *graph.Node, hidden activations.Type) *graph.Node {
+func (n network) logits(scope *model.Scope, x *graph.Node, hidden activation.Type) *graph.Node {
 	for i, units := range n[1:] {
 		variable := func(name string, dims ...int) *graph.Node {
-			return ctx.Inf("layer%d", i).VariableWithShape(name, shapes.Make(x.DType(), dims...)).ValueGraph(x.Graph())
+			return scope.At("layer%d", i).VariableWithShape(name, shapes.Make(x.DType(), dims...)).NodeValue(x)
 		}
 		weights, biases := variable("weights", n[i], units), variable("biases", units)
 		switch {
 		case i == len(n)-2:
-			x = nn.Dense(x, weights, biases)
-		case hidden == activations.TypeRelu: // the backend fuses ReLU, but not Sigmoid
-			x = nn.Dense(x, weights, biases, hidden)
+			x = nn.Dense(x, weights, biases, compute.DenseLayoutInputOutputs)
+		case hidden == activation.TypeRelu: // the backend fuses ReLU, but not Sigmoid
+			x = nn.Dense(x, weights, biases, compute.DenseLayoutInputOutputs, hidden)
 		default:
-			x = activations.Apply(hidden, nn.Dense(x, weights, biases))
+			x = activation.Apply(hidden, nn.Dense(x, weights, biases, compute.DenseLayoutInputOutputs))
 		}
 	}
 	return x
