@@ -165,7 +165,7 @@ func (c *Config) encoder() *prepare.Encoder {
 
 // weightLayers returns Layers, with the width of an encoded row in place of the raw columns.
 func (c *Config) weightLayers() []int {
-	if len(c.Columns) == 0 && c.InputScale.orZero().Knots == nil {
+	if scale := c.InputScale.orZero(); len(c.Columns) == 0 && !scale.HasKnots() {
 		return c.Layers
 	}
 	e := c.encoder()

@@ -256,7 +256,7 @@ func (c *Config) checkScaling() error {
 		return errorf(ErrShape, "Config.TargetScale has %d columns for %d outputs", len(target.Scales), c.outputs())
 	case c.Output == LogSoftmax && !target.IsIdentity():
 		return errorf(ErrValue, "Config.TargetScale is set, but LogSoftmax answers in other units than its targets; leave it nil")
-	case target.Tails != nil || target.Knots != nil:
+	case target.Tails != nil || target.HasKnots():
 		return errorf(ErrValue, "Config.TargetScale is a scale that Fit learned for inputs; leave it nil, or use NewStandard")
 	case target.KeepsUnits && !c.scalesTargets(),
 		target.KeepsUnits && c.Output == Exp && !(target.KeepsZero() && slices.Min(target.Scales) > 0):

@@ -229,6 +229,12 @@ func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err e
 		p.Spec.Functions = slices.Concat(p.Spec.Functions[:1], p.Spec.Functions) // two hidden layers
 	}
 	encoder := l.engine.Frame().Inputs
+	if l.learned.inputs {
+		scale := cfg.InputScale.steps
+		scale.Differences = learn.FindDifferences(ctx, p.Rows, encoder)
+		encoder = prepare.NewEncoder(scale, l.columns, cfg.inputs())
+	}
+	p.Differences = encoder.Scale.Differences
 	for _, f := range encoder.Fields {
 		p.Categories = append(p.Categories, f.Levels())
 		if !l.learned.inputs {
@@ -250,7 +256,7 @@ func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err e
 }
 
 // scaledSamples returns a copy of s in the form of learn.Problem. Each active cycle of a time becomes a
-// further column, of categories.
+// further column, of categories, and then each difference one of numbers.
 func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engine.Samples) (*engine.Samples, error) {
 	const valuesPerCheck = 1 << 14
 	table := func(columns int) prepare.Table {
@@ -258,7 +264,7 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 	}
 	scaled, spec := *s, c.spec()
 	cycles := slices.Collect(e.ActiveCycles())
-	scaled.Inputs, scaled.Targets = table(c.inputs()+len(cycles)), table(c.outputs())
+	scaled.Inputs, scaled.Targets = table(c.inputs()+len(cycles)+len(e.Differences)), table(c.outputs())
 	encoded := prepare.Encoded[float64]{Dense: make([]float64, e.Dense), Slots: make([]int, e.Lookups), Amounts: make([]float64, e.Lookups)}
 	scratch := prepare.NewScratch[float64](e, -c.largestValue(), c.largestValue())
 	for i, row := range s.Rows {
@@ -278,6 +284,9 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 			}
 			inputs[len(raw)+k] = step
 		}
+		for k := range e.Differences {
+			inputs[len(raw)+len(cycles)+k] = e.Differences[k].Position(raw)
+		}
 		for j, x := range raw {
 			switch f := &e.Fields[j]; {
 			case math.IsNaN(x):
@@ -296,7 +305,7 @@ func (c *Config) scaledSamples(ctx context.Context, e *prepare.Encoder, s *engin
 // weights. These are large where the fit is close, and it would undo that.
 func (c *Config) learnedRate() float64 { return c.defaultRate() / 10 }
 
-// adopt gives m the layers, knots and weights of a network that was merged for some columns.
+// adopt gives m the layers, knots, differences and weights of a network that was merged for some columns.
 func (m *model) adopt(merged learn.Model, columns []prepare.Column) error {
 	cfg := &m.cfg
 	if m.origin.HasOpenLayers {
@@ -306,8 +315,10 @@ func (m *model) adopt(merged learn.Model, columns []prepare.Column) error {
 	if !m.ownRate {
 		cfg.LearningRate = cfg.learnedRate()
 	}
-	if m.learned.inputs && slices.ContainsFunc(merged.Effects, func(e learn.Effect) bool { return e.Knots != nil }) {
-		for _, effect := range merged.Effects[:cfg.inputs()] {
+	cfg.InputScale.steps.Differences = merged.Differences
+	effects := merged.Effects[:cfg.inputs()]
+	if m.learned.inputs && slices.ContainsFunc(effects, func(e learn.Effect) bool { return e.Knots != nil }) {
+		for _, effect := range effects {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, effect.Knots)
 		}
 	}

@@ -25,6 +25,8 @@ type normalizerForm struct {
 	Clip    []float64   `json:"Clip,omitempty"`
 	Knots   [][]float64 `json:"Knots,omitempty"`
 
+	Differences []prepare.Difference `json:"Differences,omitempty"`
+
 	KeepsUnits  bool `json:"KeepsUnits,omitempty"`
 	NotNegative bool `json:"NotNegative,omitempty"`
 }
@@ -46,6 +48,7 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 	for _, knots := range f.Knots {
 		n.steps.Knots = append(n.steps.Knots, append([]float64(nil), knots...))
 	}
+	n.steps.Differences = append([]prepare.Difference(nil), f.Differences...)
 	switch len(f.Clip) {
 	case 0:
 	case 2:
@@ -64,10 +67,10 @@ func (f normalizerForm) normalizer() (n *Normalizer, err error) {
 
 // MarshalJSON returns an object with the steps that n has, such as
 // {"Shares":true,"Offsets":[0,1],"Scales":[2,3],"Clip":[-1,1]}. One that was learned
-// also has "Tails", each two knees and a width, and perhaps "Knots". One that Train
-// kept has "KeepsUnits", and one whose answers stop at zero has "NotNegative".
+// also has "Tails", each two knees and a width, and perhaps "Knots" and "Differences". One
+// that Train kept has "KeepsUnits", and one whose answers stop at zero has "NotNegative".
 func (n Normalizer) MarshalJSON() ([]byte, error) {
-	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales}
+	form := normalizerForm{Shares: n.steps.Shares, Offsets: n.steps.Offsets, Scales: n.steps.Scales, Differences: n.steps.Differences}
 	form.KeepsUnits, form.NotNegative = n.steps.KeepsUnits, n.steps.NotNegative
 	if n.steps.Clips {
 		form.Clip = []float64{n.steps.Lo, n.steps.Hi}

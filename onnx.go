@@ -136,7 +136,7 @@ func toONNX(c Config, weights []float64) (m *onnx.Model, err error) {
 	}
 	notes := onnxNotes{Features: c.Features, Classes: c.Classes, Codes: c.Codes, Loss: c.Loss, LearningRate: c.LearningRate, Slope: c.Slope, Seed: c.Seed}
 	notes.Label, notes.Formats = c.Label, c.Formats
-	if in := c.InputScale.steps; in.Tails != nil || in.Knots != nil || len(c.Columns) > 0 {
+	if in := c.InputScale.steps; in.Tails != nil || in.HasKnots() || len(c.Columns) > 0 {
 		m.Encoder, notes.InputScale, notes.Columns = c.encoder(), c.InputScale, c.Columns
 	} else {
 		m.Input = in

@@ -258,6 +258,12 @@ type encodingHeader struct {
 	InputsKeepUnits, TargetsKeepUnits      bool
 	Touched, LearnedInputs, LearnedTargets bool
 	OwnRate, NotNegative                   bool
+	Differences                            uint8
+}
+
+type differenceHeader struct {
+	A, B  uint32
+	Ratio float64
 }
 
 type columnHeader struct {
@@ -280,6 +286,7 @@ func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
 		LearnedTargets:   s.history.learned.targets,
 		OwnRate:          s.history.ownRate,
 		NotNegative:      s.cfg.TargetScale.orZero().NotNegative,
+		Differences:      uint8(len(scale.Differences)),
 	})
 	for _, column := range s.cfg.Columns {
 		w.Fixed(columnHeader{Optional: column.Optional, Time: column.Time, Categories: uint32(len(column.Categories)), Hashed: uint32(column.Hashed)})
@@ -287,9 +294,23 @@ func (s *savedModel) encodeEncoding(w *modelfile.Writer) {
 	}
 	w.Fixed(scale.Tails)
 	for _, knots := range scale.Knots {
-		w.Put([]byte{uint8(len(knots))})
-		w.Floats(knots, false)
+		encodeKnots(w, knots)
 	}
+	for _, d := range scale.Differences {
+		w.Fixed(differenceHeader{A: uint32(d.A), B: uint32(d.B), Ratio: d.Ratio})
+		encodeKnots(w, d.Knots)
+	}
+}
+
+func encodeKnots(w *modelfile.Writer, knots []float64) {
+	w.Fixed(uint8(len(knots)))
+	w.Floats(knots, false)
+}
+
+func (r fileReader) knots() []float64 {
+	var count uint8
+	r.Fixed(&count)
+	return r.Floats(int(count), false)
 }
 
 // decodeV3 reads the rest of a file whose configuration has been read.
@@ -302,7 +323,7 @@ func (r fileReader) decodeV3(c Config, room *int) *model {
 			return column
 		})
 	}
-	r.curves(&c, h.HasTails, h.HasKnots)
+	r.curves(&c, h.HasTails, h.HasKnots, h.Differences)
 	r.markScale(c.InputScale, h.InputsKeepUnits, false)
 	r.markScale(c.TargetScale, h.TargetsKeepUnits, h.NotNegative)
 	r.notation(&c, room)
@@ -380,14 +401,17 @@ func (r fileReader) columns(count int, room *int, header func() columnHeader) (c
 	return columns
 }
 
-// curves reads the tails and the knots of c's InputScale, and checks all of its encoding.
-func (r fileReader) curves(c *Config, hasTails, hasKnots bool) {
+// curves reads the tails, the knots and the differences of c's InputScale, and checks all of its encoding.
+func (r fileReader) curves(c *Config, hasTails, hasKnots bool, differences uint8) {
 	scale := c.InputScale.orZero()
 	scale.Tails = readList[prepare.Tail](r, hasTails, c.inputs())
 	for hasKnots && len(scale.Knots) < c.inputs() && r.Err() == nil {
-		var count [1]byte
-		r.Fill(count[:])
-		scale.Knots = append(scale.Knots, r.Floats(int(count[0]), false))
+		scale.Knots = append(scale.Knots, r.knots())
+	}
+	for range differences {
+		var h differenceHeader
+		r.Fixed(&h)
+		scale.Differences = append(scale.Differences, prepare.Difference{A: int(h.A), B: int(h.B), Ratio: h.Ratio, Knots: r.knots()})
 	}
 	if r.Err() != nil {
 		return

@@ -56,7 +56,7 @@ func (r fileReader) decodeV2(c Config, room *int) *model {
 			return columnHeader{Optional: h.Optional, Categories: h.Categories}
 		})
 	}
-	r.curves(&c, s.HasTails, s.HasKnots)
+	r.curves(&c, s.HasTails, s.HasKnots, 0)
 	s.ranges = readList[v2Range](r, s.HasRanges, c.inputs())
 	s.inputs = readList[v2RunningColumn](r, s.Inputs.Present, c.inputs())
 	s.targets = readList[v2RunningColumn](r, s.Targets.Present, c.outputs())

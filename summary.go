@@ -185,7 +185,7 @@ func (s *summary) slotPart() string {
 		return ""
 	}
 	text := "A slot is a source that is 1 for what it stands for, and otherwise 0. A gap makes its input 0.\n"
-	if e.Scale.Knots != nil {
+	if e.Scale.HasKnots() {
 		text += "An input between two knots shares the 1 between them linearly; beyond them the nearest has it.\n"
 	}
 	if e.Cycles != nil {
@@ -193,6 +193,9 @@ func (s *summary) slotPart() string {
 	}
 	j := 0
 	return text + s.list("l", []string{"Slot", "Input", "Stands for"}, e.Slots, func(slot int) []string {
+		if slot >= e.Fields[len(e.Fields)-1].EndSlot {
+			return s.differenceRow(slot)
+		}
 		for slot >= e.Fields[j].EndSlot {
 			j++
 		}
@@ -213,6 +216,14 @@ func (s *summary) slotPart() string {
 		}
 		return []string{slotName(slot), s.unit(0, j), meaning}
 	})
+}
+
+// differenceRow says what a slot of a difference stands for.
+func (s *summary) differenceRow(slot int) []string {
+	all := s.inputStage.Differences
+	d := all[slices.IndexFunc(all, func(d prepare.DifferenceField) bool { return slot < d.Slots.To })]
+	input := fmt.Sprintf("raw %s − %s·raw %s", s.unit(0, d.A), render.Exact(d.Ratio, false), s.unit(0, d.B))
+	return []string{slotName(slot), input, "the knot at " + render.Exact(d.Knots[slot-d.Slots.From], false)}
 }
 
 // describeStep says what a slot of some cycles stands for.

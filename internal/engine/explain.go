@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
-	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/span"
 )
 
@@ -124,11 +123,20 @@ func (x *explainer[T]) explain(effects, input, references []float64, output int)
 		x.vectors.Combine(own, 1, own, -1, first.deltas[i*first.stride:][:first.stride])
 	}
 	_, scale := x.sides[kernel.OutputPort].Scale.Affine(output)
-	for j := range effects {
-		effects[j] = 0
-		if x.gatherColumn(&inputs.Fields[j]) {
-			effects[j] = -share * scale * x.vectors.Dot(x.column[:x.rows*first.stride], first.deltas)
+	effectOf := func(dense int, lookups span.Range) float64 {
+		if !x.gatherColumn(dense, lookups) {
+			return 0
 		}
+		return -share * scale * x.vectors.Dot(x.column[:x.rows*first.stride], first.deltas)
+	}
+	for j := range effects {
+		f := &inputs.Fields[j]
+		effects[j] = effectOf(f.Dense, span.Of(f.FirstLookup, f.EndLookup))
+	}
+	for _, d := range inputs.Differences { // neither column has this effect without the other
+		half := effectOf(-1, d.Lookups) / 2
+		effects[d.A] += half
+		effects[d.B] += half
 	}
 	return base, kernel.IsFinite(kernel.Sum(effects) + base)
 }
@@ -189,24 +197,24 @@ func (x *explainer[T]) startSoftmax(deltas []T, i, output int) {
 	deltas[output] += T(factor)
 }
 
-// gatherColumn fills x.column for a field, with the biases added. It reports false, and does not, if the
-// field is the same in all rows.
-func (x *explainer[T]) gatherColumn(f *prepare.Field) bool {
+// gatherColumn fills x.column for a dense input, unless that is −1, and some look-ups, with the biases added. It
+// reports false, and does not, if they are the same in all rows.
+func (x *explainer[T]) gatherColumn(dense int, some span.Range) bool {
 	inputs := &x.loaders[kernel.InputPort]
-	lookups := f.EndLookup - f.FirstLookup
+	lookups := some.Len()
 	count := lookups
-	if f.Dense >= 0 {
+	if dense >= 0 {
 		count++
 	}
 	g := x.gatherOf(count)
 	for i := range x.rows {
 		slots, amounts := g.terms.Slots[i*count:][:count], g.terms.Amounts[i*count:][:count]
 		for k := range lookups {
-			at := i*inputs.Lookups + f.FirstLookup + k
+			at := i*inputs.Lookups + some.From + k
 			slots[k], amounts[k] = 1+inputs.Dense+inputs.lookups.Slots[at], inputs.lookups.Amounts[at]
 		}
-		if f.Dense >= 0 {
-			slots[lookups], amounts[lookups] = 1+f.Dense, inputs.values[i*inputs.stride+f.Dense]
+		if dense >= 0 {
+			slots[lookups], amounts[lookups] = 1+dense, inputs.values[i*inputs.stride+dense]
 		}
 	}
 	rest := len(g.terms.Slots) - count

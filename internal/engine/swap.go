@@ -37,6 +37,7 @@ func (e *Engine[T]) SwapLosses(pool *parallel.Pool, s *Samples, rows, donors []i
 type swapper[T kernel.Float] struct {
 	*pass[T]
 	donors loader[T]
+	raw    []float64 // each row and then its donor, if there are differences
 
 	all, changed kernel.Lookups[T] // see newTerms
 	base, change []T               // their sums, of which only the second has the biases
@@ -71,11 +72,13 @@ func (w *swapper[T]) addRises(rises []float64, s *Samples, rows, donors []int) b
 		w.listAll(i)
 	}
 	w.sumAll.Run(nil, nil)
+	w.keepRaw(s, rows, donors)
 	clear(w.changed.Amounts)
 	before := w.lossAfterChange(s, rows)
 	for j := range rises {
 		for i := range rows {
 			w.listChange(i, &own.Fields[j])
+			w.listDifferences(i, j)
 		}
 		rises[j] += w.lossAfterChange(s, rows) - before
 	}
@@ -129,6 +132,42 @@ func (w *swapper[T]) listChange(i int, f *prepare.Field) {
 		if slots[out] == slots[in] { // so that an equal value changes exactly nothing
 			amounts[out], amounts[in] = 0, amounts[out]+amounts[in]
 		}
+	}
+}
+
+// keepRaw keeps the cells that differences are found from.
+func (w *swapper[T]) keepRaw(s *Samples, rows, donors []int) {
+	w.raw = w.raw[:0]
+	if w.donors.Differences == nil {
+		return
+	}
+	for i, row := range rows {
+		w.raw = append(w.raw, s.Inputs.Row(row, w.donors.buffer(&s.Inputs, 0))...)
+		w.raw = append(w.raw, s.Inputs.Row(donors[i], w.donors.buffer(&s.Inputs, 0))...)
+	}
+}
+
+// listDifferences follows listChange. It lists the terms by which the differences of row i change if it takes
+// column j from its donor.
+func (w *swapper[T]) listDifferences(i, j int) {
+	e, n := w.donors.Encoder, w.changed.Terms
+	at := i*n + 1 + 2*(e.Fields[j].EndLookup-e.Fields[j].FirstLookup)
+	list := func(d *prepare.DifferenceField, row []float64, sign float64) {
+		slot, amount, next := d.LookUp(row)
+		w.changed.Slots[at], w.changed.Amounts[at] = 1+e.Dense+slot, T(sign*amount)
+		w.changed.Slots[at+1], w.changed.Amounts[at+1] = 2+e.Dense+slot, T(sign*next)
+		at += 2
+	}
+	for k := range e.Differences {
+		row, donor := w.raw[2*i*len(e.Fields):], w.raw[(2*i+1)*len(e.Fields):]
+		d, own := &e.Differences[k], row[j]
+		if !d.Uses(j) || own == donor[j] {
+			continue
+		}
+		list(d, row, -1)
+		row[j] = donor[j]
+		list(d, row, 1)
+		row[j] = own
 	}
 }
 

@@ -46,13 +46,16 @@ func (f *file) encodeInputs() {
 		slot   int
 		amount float64
 	}
-	lookups := make([]lookup, 0, %d)
-	for i, x := range &input {
+	lookups := make([]lookup, 0, %d)`, e.Lookups)
+	if e.Scale.HasKnots() {
+		f.declareBetween()
+	}
+	f.linef(`	for i, x := range &input {
 		column := &columnsOf%s[i]
 		if math.IsNaN(x) && column.gapSlot >= 0 {
 			lookups = append(lookups, lookup{column.gapSlot, 1})
 			continue
-		}`, e.Lookups, f.Name)
+		}`, f.Name)
 	if f.hasCategories() {
 		f.linef("\t\tif column.others > 0 {")
 		f.refuse(3, "!(x >= 1<<52 && x < 1<<53)")
@@ -70,15 +73,28 @@ func (f *file) encodeInputs() {
 	}
 	f.linef("\t\tx0[column.dense] = x")
 	if e.Scale.Knots != nil {
-		f.linef(`		if knots, k := column.knots, 0; knots != nil {
-			for k+2 < len(knots) && x >= knots[k+1] {
-				k++
-			}
-			share := math.Min(math.Max((x-knots[k])/(knots[k+1]-knots[k]), 0), 1)
-			lookups = append(lookups, lookup{column.firstSlot + k, 1 - share}, lookup{column.firstSlot + k + 1, share})
-		}`)
+		f.linef("\t\tif column.knots != nil {\n\t\t\tbetween(x, column.knots, column.firstSlot)\n\t\t}")
 	}
 	f.linef("\t}")
+	if e.Differences != nil {
+		f.linef(`	for _, d := range &differencesOf%s {
+		if x := input[d.a] - float64(d.ratio*input[d.b]); !math.IsNaN(x) {
+			between(x, d.knots, d.firstSlot)
+		}
+	}`, f.Name)
+	}
+}
+
+// declareBetween writes the function that looks up the two knots around a number.
+func (f *file) declareBetween() {
+	f.linef(`	between := func(x float64, knots []float64, firstSlot int) {
+		k := 0
+		for k+2 < len(knots) && x >= knots[k+1] {
+			k++
+		}
+		share := math.Min(math.Max((x-knots[k])/(knots[k+1]-knots[k]), 0), 1)
+		lookups = append(lookups, lookup{firstSlot + k, 1 - share}, lookup{firstSlot + k + 1, share})
+	}`)
 }
 
 // findCycles writes the look-ups of input[i], if that is a time.
@@ -138,6 +154,23 @@ func (f *file) inputTables() {
 	if e.Cycles != nil {
 		f.cycleTable()
 	}
+	if e.Differences != nil {
+		f.differenceTable()
+	}
+}
+
+func (f *file) differenceTable() {
+	f.linef(`
+// The difference input[a] - ratio*input[b] has a slot for each of its knots.
+var differencesOf%s = [%d]struct {
+	a, b, firstSlot int
+	ratio           float64
+	knots           []float64
+}{`, f.Name, len(f.Inputs.Differences))
+	for _, d := range f.Inputs.Differences {
+		f.linef("\t{%d, %d, %d, %v, %#v},", d.A, d.B, d.Slots.From, d.Ratio, d.Knots)
+	}
+	f.linef("}")
 }
 
 func (f *file) cycleTable() {

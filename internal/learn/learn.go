@@ -16,6 +16,7 @@ import (
 	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/train"
 )
@@ -31,6 +32,10 @@ type Problem struct {
 	// Knots is nil if the inputs' scale was learned. Otherwise that scale is the caller's, and
 	// this holds the only knots that each column may have.
 	Knots [][]float64
+
+	// Differences has one for each further column, after those of Categories. Such a column holds the
+	// position of a row among the knots.
+	Differences []prepare.Difference
 
 	// Zeros is nil unless the answers stop at zero. It then has the target that stands for zero, by output.
 	Zeros []float64

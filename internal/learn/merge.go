@@ -46,6 +46,8 @@ type Model struct {
 	Biases  []float64
 	Effects []Effect
 	Deeper  []float64 // the weights of the other layers: unit by unit, each unit's bias first
+
+	Differences []prepare.Difference // of the last effects
 }
 
 // An Effect is what a column adds to the first layer's sums. Its slices have an entry for each unit.
@@ -64,6 +66,11 @@ type Effect struct {
 // their last layers.
 func (e *ensemble) merge(columns []column, depth int) Model {
 	model := Model{Units: make([]int, depth)}
+	for _, c := range columns {
+		if c.difference != nil {
+			model.Differences = append(model.Differences, *c.difference)
+		}
+	}
 	rest := make([][]float64, len(e.members)) // each member's weights from the layer in hand on
 	layers := make([][]int, len(e.members))
 	for i, m := range e.members {
@@ -141,6 +148,9 @@ func (e *ensemble) newEffects(columns []column, units int) []Effect {
 		for _, m := range e.members {
 			knots = append(knots, m.encoding.fields[j].knots...)
 		}
+		if c := &columns[j]; c.difference != nil {
+			knots = c.positions(len(c.difference.Knots) - 1)
+		}
 		slices.Sort(knots)
 		effects[j] = Effect{Slope: make([]float64, units), Gap: make([]float64, units), Knots: slices.Compact(knots)}
 		for range len(effects[j].Knots) + len(columns[j].counts) {
@@ -204,7 +214,8 @@ func (e *encoding) addEffects(model *Model, unit int, weights []float64) {
 }
 
 // Weights returns all the weights in the engine's order, for an encoder that has the model's
-// knots wherever the model has any. The effects after those of its columns are of its active cycles.
+// knots wherever the model has any, and its differences. The effects after those of its columns are of its
+// active cycles, and then of those.
 func (m *Model) Weights(e *prepare.Encoder) []float64 {
 	width := 1 + e.Dense + e.Slots
 	weights := make([]float64, len(m.Biases)*width, len(m.Biases)*width+len(m.Deeper))
@@ -233,6 +244,15 @@ func (m *Model) Weights(e *prepare.Encoder) []float64 {
 		}
 		if f.Optional {
 			add(e.Dense+f.GapSlot, effect.Gap)
+		}
+	}
+	for i, d := range e.Differences { // a gap uses no slot, so its effect goes into the biases
+		effect := m.Effects[len(m.Effects)-len(e.Differences)+i]
+		add(-1, effect.Gap)
+		for k, level := range effect.Levels {
+			for unit, w := range level {
+				weights[unit*width+1+e.Dense+d.Slots.From+k] = w + float64(k)*effect.Slope[unit] - effect.Gap[unit]
+			}
 		}
 	}
 	return append(weights, m.Deeper...)

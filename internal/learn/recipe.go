@@ -75,11 +75,22 @@ const (
 	leastTrained    = 0.85 // of the rows, that members must see
 )
 
+// The search for differences.
+const (
+	pairedColumns    = 100  // the most that are compared with each other
+	pairRows         = 128  // that show whether two are related
+	mostLeft         = 0.5  // of a column's spread, in the difference of a related pair
+	mostCandidates   = 128  // of the closest pairs, that are screened
+	ratioRows        = 1024 // that give a candidate's ratio
+	mostDifferences  = 16
+	differencePieces = 32
+)
+
 // holdOutRule holds out as few folds as give enough rows to choose by.
 func (l *learner) holdOutRule() holdout.Rule {
 	const mostWeights = 1 << 20 // of one recipe's trials together
 	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: 500}
-	rule.MostFolds = mostWeights / countWeights(l.layers(len(l.Categories), l.width()))
+	rule.MostFolds = mostWeights / countWeights(l.layers(l.Rows.Inputs.Columns, l.width()))
 	if l.hasRowsToSpare() {
 		rule.Parts, rule.MostFolds = 10, 1
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
@@ -25,37 +26,51 @@ func (r relevance) ranking() []int {
 // that explain some of the targets on their own. The other half is shared evenly, for those
 // that matter only together.
 func (l *learner) screen(rows []int) relevance {
-	const pieces = 8
 	rows = random.Spread(rows, min(max(screenCells/len(l.columns), watchedRows), trialRows))
-	outputs := l.Rows.Targets.Columns
+	found := explained(l.columns, l.Rows, rows, func(i int) []float64 { return l.Rows.Inputs.Stored(rows[i]) })
+	all := max(kernel.Sum(found), math.SmallestNonzeroFloat64)
+	for j := range found {
+		if found[j] > 0 || !l.columns[j].isLookedUp() { // a look-up cannot be scaled down, only left out
+			found[j] = found[j]/all + 1/float64(len(found))
+		}
+	}
+	return found
+}
+
+// explained returns how much more of the targets' variance each column explains on its own than chance could.
+// cells returns the columns of the i-th of some rows of s.
+func explained(columns []column, s *engine.Samples, rows []int, cells func(i int) []float64) relevance {
+	const pieces = 8
+	outputs := s.Targets.Columns
+	targets := make([]float64, outputs)
 	total, means := 0.0, make([]float64, outputs)
 	for _, row := range rows {
-		total += l.Rows.RowWeight(row)
+		total += s.RowWeight(row)
 	}
 	for _, row := range rows {
-		for k, v := range l.Rows.Targets.Stored(row) {
-			means[k] += l.Rows.RowWeight(row) / total * v
+		for k, v := range s.Targets.Row(row, targets) {
+			means[k] += s.RowWeight(row) / total * v
 		}
 	}
 
 	// Each column sorts the rows into bins, the last for gaps. A bin holds its share of the
 	// weight, then the weighted sum of each target's residuals.
-	knots, bins := make([][]float64, len(l.columns)), make([][]float64, len(l.columns))
-	for j, c := range l.columns {
-		knots[j] = c.quantiles(pieces)
+	knots, bins := make([][]float64, len(columns)), make([][]float64, len(columns))
+	for j, c := range columns {
+		knots[j] = c.binEdges(pieces)
 		bins[j] = make([]float64, (len(knots[j])+len(c.counts)+2)*(1+outputs))
 	}
 	terms, chance := make([]float64, 1+outputs), 0.0 // chance is what a bin explains of noise
-	for _, row := range rows {
-		terms[0] = l.Rows.RowWeight(row) / total
-		for k, v := range l.Rows.Targets.Stored(row) {
+	for i, row := range rows {
+		terms[0] = s.RowWeight(row) / total
+		for k, v := range s.Targets.Row(row, targets) {
 			terms[1+k] = terms[0] * (v - means[k])
 		}
 		chance += kernel.Dot(terms[1:], terms[1:])
-		for j, v := range l.Rows.Inputs.Stored(row) {
+		for j, v := range cells(i) {
 			bin := len(bins[j])/len(terms) - 1
 			if !math.IsNaN(v) {
-				if bin = int(v); l.columns[j].counts == nil {
+				if bin = int(v); columns[j].counts == nil {
 					bin = lastAtOrBelow(knots[j], v)
 				}
 			}
@@ -65,22 +80,16 @@ func (l *learner) screen(rows []int) relevance {
 		}
 	}
 
-	found, x := make(relevance, len(l.columns)), math.Log(float64(10*len(l.columns)))
+	found, x := make(relevance, len(columns)), math.Log(float64(10*len(columns)))
 	for j := range found {
-		explained, freedom := 0.0, -1.0
+		between, freedom := 0.0, -1.0
 		for bin := range slices.Chunk(bins[j], len(terms)) {
 			if bin[0] > 0 {
-				explained, freedom = explained+kernel.Dot(bin[1:], bin[1:])/bin[0], freedom+1
+				between, freedom = between+kernel.Dot(bin[1:], bin[1:])/bin[0], freedom+1
 			}
 		}
 		// By Laurent and Massart's bound, a χ² exceeds this with a chance below exp(−x).
-		found[j] = max(0, explained-chance*(freedom+2*math.Sqrt(freedom*x)+2*x))
-	}
-	all := max(kernel.Sum(found), math.SmallestNonzeroFloat64)
-	for j := range found {
-		if found[j] > 0 || !l.columns[j].isLookedUp() { // a look-up cannot be scaled down, only left out
-			found[j] = found[j]/all + 1/float64(len(found))
-		}
+		found[j] = max(0, between-chance*(freedom+2*math.Sqrt(freedom*x)+2*x))
 	}
 	return found
 }

@@ -10,7 +10,7 @@ import (
 
 // This file writes a prepare.Encoder and the first layer's sums. The number of nodes hardly
 // depends on the columns, since each node works on all columns of a kind. Scaled numbers,
-// knots, cycles and numbers' gaps are columns of one Gemm; a category picks a row of a table.
+// knots, cycles, numbers' gaps and differences are columns of one Gemm; a category picks a row of a table.
 //
 // Reading compares a file with what this code writes. So any change here makes earlier
 // exports unreadable, unless the reader goes on knowing the earlier form.
@@ -26,7 +26,7 @@ const (
 // takesFloat32 reports whether raw rows can be given as float. A category's number needs
 // a double, as does a time, and knots may lie closer than float can tell.
 func takesFloat32(e *prepare.Encoder) bool {
-	return e.Dense == len(e.Fields) && e.Cycles == nil && e.Scale.Knots == nil && survivesFloat32(&e.Scale)
+	return e.Dense == len(e.Fields) && e.Cycles == nil && !e.Scale.HasKnots() && survivesFloat32(&e.Scale)
 }
 
 // A layout sorts an encoder's raw columns by kind, and its sources by where their weights
@@ -60,6 +60,11 @@ func layoutOf(e *prepare.Encoder) (l layout) {
 		}
 	}
 	l.gemmSources = slices.Concat(l.gemmSources, knotSources, cycleSources, gapSources)
+	for _, d := range e.Differences {
+		for k := range d.Knots {
+			l.gemmSources = append(l.gemmSources, e.Dense+d.Slots.From+k)
+		}
+	}
 	return l
 }
 
@@ -113,33 +118,19 @@ func (b *builder) encodeNumbers(e *prepare.Encoder, l layout, raw string) {
 	if len(l.categories) > 0 {
 		b.columns(scaled, l.numbers)
 	}
-	if len(l.optionalNumbers) == 0 && e.Scale.Knots == nil && e.Cycles == nil {
+	if len(l.optionalNumbers) == 0 && !e.Scale.HasKnots() && e.Cycles == nil {
 		return
 	}
 	parts := []string{b.zeroGaps(e, raw, l.numbers, b.last)}
 
-	// A knot's amount is a hat: the lesser of two lines through (knot, 1) that reach 0 at
-	// its neighbours, but not below 0. At an end the outer line is level.
 	var owners []int
-	var knots, rises, falls []float64
+	var lists [][]float64
 	for _, j := range l.numbers {
-		list := e.Fields[j].Knots
-		for k, knot := range list {
-			rise, fall := 0.0, 0.0
-			if k > 0 {
-				rise = 1 / (knot - list[k-1])
-			}
-			if k+1 < len(list) {
-				fall = 1 / (knot - list[k+1])
-			}
-			owners, knots, rises, falls = append(owners, j), append(knots, knot), append(rises, rise), append(falls, fall)
-		}
+		lists = append(lists, e.Fields[j].Knots)
+		owners = append(owners, slices.Repeat([]int{j}, len(e.Fields[j].Knots))...)
 	}
 	if owners != nil {
-		distance := b.node("Sub", nil, b.columns(scaled, owners), b.vector(knots))
-		b.node("Min", nil, b.node("Mul", nil, distance, b.vector(rises)), b.node("Mul", nil, distance, b.vector(falls)))
-		b.node("Add", nil, b.last, b.scalar(1))
-		parts = append(parts, b.zeroGaps(e, raw, owners, b.node("Clip", nil, b.last, b.scalar(0))))
+		parts = append(parts, b.zeroGaps(e, raw, owners, b.hats(b.columns(scaled, owners), lists)))
 	}
 	if e.Cycles != nil {
 		parts = append(parts, b.cycles(e, raw))
@@ -148,7 +139,50 @@ func (b *builder) encodeNumbers(e *prepare.Encoder, l layout, raw string) {
 		b.node("IsNaN", nil, b.columns(raw, l.optionalNumbers))
 		parts = append(parts, b.node("Where", nil, b.last, b.scalar(1), b.scalar(0)))
 	}
+	if e.Differences != nil {
+		parts = append(parts, b.differences(e, raw))
+	}
 	b.node("Concat", intAttribute("axis", 1), parts...)
+}
+
+// hats returns the amount of each knot of some lists, given a column of values for each knot. It is the lesser
+// of two lines through (knot, 1) that reach 0 at its neighbours, but not below 0. At an end the outer line is level.
+func (b *builder) hats(values string, lists [][]float64) string {
+	var rises, falls []float64
+	for _, list := range lists {
+		for k, knot := range list {
+			rise, fall := 0.0, 0.0
+			if k > 0 {
+				rise = 1 / (knot - list[k-1])
+			}
+			if k+1 < len(list) {
+				fall = 1 / (knot - list[k+1])
+			}
+			rises, falls = append(rises, rise), append(falls, fall)
+		}
+	}
+	distance := b.node("Sub", nil, values, b.vector(slices.Concat(lists...)))
+	b.node("Min", nil, b.node("Mul", nil, distance, b.vector(rises)), b.node("Mul", nil, distance, b.vector(falls)))
+	b.node("Add", nil, b.last, b.scalar(1))
+	return b.node("Clip", nil, b.last, b.scalar(0))
+}
+
+// differences returns a column for each knot of each difference, which is 0 where either cell is a gap.
+func (b *builder) differences(e *prepare.Encoder, raw string) string {
+	var firsts, seconds []int
+	var ratios []float64
+	var lists [][]float64
+	for _, d := range e.Differences {
+		lists = append(lists, d.Knots)
+		for range d.Knots {
+			firsts = append(firsts, d.A)
+			seconds = append(seconds, d.B)
+			ratios = append(ratios, d.Ratio)
+		}
+	}
+	values := b.node("Sub", nil, b.columns(raw, firsts), b.node("Mul", nil, b.columns(raw, seconds), b.vector(ratios)))
+	finite := b.node("Clip", nil, values, b.scalar(-math.MaxFloat64), b.scalar(math.MaxFloat64)) // or an overflow times 0 is NaN
+	return b.node("Where", nil, b.node("IsNaN", nil, values), b.scalar(0), b.hats(finite, lists))
 }
 
 // cycles returns a column for each step of each cycle, which is 1 where the time falls on that step.

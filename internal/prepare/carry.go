@@ -113,5 +113,10 @@ func slotSources(a, b *Encoder) []int {
 			}
 		}
 	}
+	for i, d := range b.Differences { // only Learn makes them, and it starts from new weights
+		for k := range d.Knots {
+			sources[d.Slots.From+k] = a.Differences[i].Slots.From + k
+		}
+	}
 	return sources
 }

@@ -71,6 +71,7 @@ func (s *Scratch[T]) Encode(dst *Encoded[T], row []float64) bool {
 	}
 	s.encodeKnots(dst)
 	s.encodeCycles(dst, row)
+	s.encodeDifferences(dst, row)
 	return s.encodeCategories(dst, row)
 }
 

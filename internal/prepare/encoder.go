@@ -45,10 +45,13 @@ func (c *Column) Levels() int {
 //     the slots for others that its number picks.
 //   - An Optional column has a slot for a gap, which then has the amount 1 in place of the
 //     column's other slots.
+//   - After all the columns, each [Difference] has a slot for each of its knots.
 type Encoder struct {
 	Scale  Scale        // Fast; what it says of a column of categories is not used
 	Fields []Field      // by raw column
 	Cycles []FieldCycle // of all fields
+
+	Differences []DifferenceField
 
 	Dense, Slots int // in all
 	Lookups      int // in each row, some with the amount 0
@@ -112,6 +115,7 @@ func NewEncoder(scale Scale, columns []Column, count int) *Encoder {
 		}
 		f.EndSlot, f.EndLookup = e.Slots, e.Lookups
 	}
+	e.addDifferences()
 	e.setCurves()
 	return e
 }
@@ -159,10 +163,16 @@ func (f *Field) Slot(number float64) int {
 
 func hashedSlot(number float64, slots int) int { return int(uint64(int64(number)) % uint64(slots)) }
 
-// MostLookups returns the most look-ups that one column has.
+// MostLookups returns the most look-ups that depend on one column.
 func (e *Encoder) MostLookups() (most int) {
 	for j := range e.Fields {
-		most = max(most, e.Fields[j].EndLookup-e.Fields[j].FirstLookup)
+		count := e.Fields[j].EndLookup - e.Fields[j].FirstLookup
+		for _, d := range e.Differences {
+			if d.Uses(j) {
+				count += d.Lookups.Len()
+			}
+		}
+		most = max(most, count)
 	}
 	return most
 }

@@ -55,8 +55,8 @@ func (x *pieceIndex) find(v float64) (k int, share float64) {
 	return k, (v - x.knots[k]) / (x.knots[k+1] - x.knots[k])
 }
 
-// areSound reports whether there are no knots, or a number that a column may have in ascending order.
-func areSound(knots []float64) bool {
+// AreSound reports whether there are no knots, or a number that a column may have in ascending order.
+func AreSound(knots []float64) bool {
 	for k := 1; k < len(knots); k++ {
 		if step := knots[k] - knots[k-1]; !(step > 0 && kernel.IsFinite(step+1/step)) {
 			return false
@@ -76,7 +76,7 @@ func (f *Field) MoveKnots(ratio, shift float64) {
 	for k, knot := range f.Knots {
 		moved[k] = (knot - shift) / ratio
 	}
-	if areSound(moved) {
+	if AreSound(moved) {
 		f.SetKnots(moved)
 	}
 }

@@ -30,6 +30,9 @@ type Scale struct {
 	// values. They are for an Encoder, and do not change the scaled row.
 	Knots [][]float64
 
+	// Differences are for an Encoder too.
+	Differences []Difference
+
 	// KeepsUnits says that callers see the scaled values turned back into raw units, and
 	// weights that act on those. Only Apply and Invert heed it.
 	KeepsUnits bool
@@ -90,8 +93,12 @@ func (s Scale) Clone() Scale {
 	for j, knots := range s.Knots {
 		s.Knots[j] = slices.Clone(knots)
 	}
+	s.Differences = slices.Clone(s.Differences) // their knots never change
 	return s
 }
+
+// HasKnots reports whether s has any, for a column or a difference.
+func (s *Scale) HasKnots() bool { return s.Knots != nil || s.Differences != nil }
 
 // Least returns the least raw answer of a scale for targets.
 func (s *Scale) Least() float64 {
@@ -128,12 +135,12 @@ func (t *Tail) invert(v float64) float64 {
 	return knee + math.Copysign(t.Width*math.Expm1(math.Abs(v-knee)/t.Width), v-knee)
 }
 
-// Check refuses tails and knots that make no sense.
+// Check refuses tails, knots and differences that make no sense.
 func (s *Scale) Check() error {
 	if s.Tails != nil && len(s.Tails) != len(s.Scales) || s.Knots != nil && len(s.Knots) != len(s.Scales) {
 		return fmt.Errorf("there are %d tails and %d lists of knots for %d scales", len(s.Tails), len(s.Knots), len(s.Scales))
 	}
-	if s.KeepsUnits && (s.Scales == nil || s.Knots != nil) {
+	if s.KeepsUnits && (s.Scales == nil || s.HasKnots()) {
 		return errors.New("a scale that keeps units needs offsets and scales, and has no knots")
 	}
 	if s.NotNegative && (s.Scales == nil || s.KeepsUnits) {
@@ -145,15 +152,23 @@ func (s *Scale) Check() error {
 		}
 	}
 	for j, knots := range s.Knots {
-		if !areSound(knots) {
+		if !AreSound(knots) {
 			return fmt.Errorf("column %d needs from 2 to %d finite knots in ascending order, or none", j, MostKnots)
+		}
+	}
+	if len(s.Differences) > MostDifferences || s.Shares && s.Differences != nil {
+		return fmt.Errorf("a scale may have %d differences, and none if it takes shares", MostDifferences)
+	}
+	for _, d := range s.Differences {
+		if err := d.check(len(s.Scales)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// MostKnots is the most knots that a column may have.
-const MostKnots = 255
+// The most knots that a column may have, and the most differences that a Scale may.
+const MostKnots, MostDifferences = 255, 255
 
 // Fast returns a Scale that multiplies by 1/scale, as the kernels do, so that a row has
 // the same bits whichever of the two scales it. Dividing is slower, but takes the end of

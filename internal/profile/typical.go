@@ -2,7 +2,6 @@ package profile
 
 import (
 	"math"
-	"slices"
 
 	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/kernel"
@@ -33,7 +32,14 @@ func References(p *Profile, e *prepare.Encoder) []float64 {
 			}
 		}
 	}
-	for row := range slices.Chunk(cells, width) {
+	for i := range count {
+		row := cells[i*width:][:width]
+		e.Relate(row, func(difference int) float64 {
+			if p == nil {
+				return 0.5
+			}
+			return (float64(orderOf(width + difference)[i]) + 0.5) / StrataCount
+		})
 		if _, err := e.Scale.Total(row); err != nil { // it has no shares, so it gets even ones
 			for j := range row {
 				row[j] = 1

@@ -66,12 +66,13 @@ func (p Past) Draw(ctx context.Context, pool *parallel.Pool, news *engine.Sample
 	count, r := worth.count(len(news.Rows), keepsWeights), random.Rehearsal.New(seed+uint64(p.Profile.Rows))
 	inputs := prepare.NewTable(make([]float64, count*len(drawers)), count, len(drawers))
 	drawn := &Rehearsal{Samples: &engine.Samples{Inputs: inputs}, Worth: worth, TargetSamples: p.Profile.TargetSamples()}
-	scale, turns := &p.Net.Frame().Inputs.Scale, r.Perm(len(donors))
+	encoder, turns := p.Net.Frame().Inputs, r.Perm(len(donors))
 	for row := 0; row < count && ctx.Err() == nil; row++ {
 		donor := turns[row%len(turns)]
 		drawRow(inputs.Stored(row), drawers, donor, r)
+		encoder.Relate(inputs.Stored(row), func(int) float64 { return r.Float64() })
 		drawn.donors = append(drawn.donors, donors[donor])
-		if _, err := scale.Total(inputs.Stored(row)); err == nil { // shares need a total
+		if _, err := encoder.Scale.Total(inputs.Stored(row)); err == nil { // shares need a total
 			drawn.Rows = append(drawn.Rows, row)
 		}
 	}
