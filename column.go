@@ -185,6 +185,13 @@ func (c *Config) checkEncoding() error {
 		return errorf(ErrShape, "with their categories, the inputs are %d wide and the network has %d weights; the limits are %d and %d, so use fewer categories or units",
 			layers[0], countWeights(layers, c.NoBias), maxUnits, maxWeights)
 	}
+	for _, d := range c.InputScale.orZero().Differences {
+		for _, j := range []int{d.A, d.B} {
+			if columnAt(c.Columns, j).isCategorical() {
+				return errorf(ErrValue, "%s holds categories, but Config.InputScale was learned for numbers there; leave it nil", describeInput(j, c.Features))
+			}
+		}
+	}
 	return c.checkShares()
 }
 

@@ -162,3 +162,17 @@ func TestCopiesCarryColumnsAndShareNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestADifferenceNeedsTwoColumnsOfNumbers(t *testing.T) {
+	withDifference := func(difference string) (*Normalizer, error) {
+		scale := new(Normalizer)
+		return scale, scale.UnmarshalJSON([]byte(`{"Offsets":[0,0],"Scales":[1,1],"Differences":[` + difference + `]}`))
+	}
+	for _, bad := range []string{`{"A":0,"B":2,"Knots":[0,1]}`, `{"A":1,"B":1,"Knots":[0,1]}`, `{"A":0,"B":1,"Knots":[1,0]}`, `{"A":0,"B":1}`} {
+		_, err := withDifference(bad)
+		wantError(t, err, ErrFormat, "difference")
+	}
+	scale := must(withDifference(`{"A":0,"B":1,"Ratio":1,"Knots":[0,1]}`))
+	_, err := New(Config{Layers: []int{2, 1}, InputScale: scale, Columns: []Column{{}, {Hashed: 3}}})
+	wantError(t, err, ErrValue, "input 1 holds categories")
+}

@@ -80,12 +80,20 @@ func ExampleNetwork_WriteGo() {
 	// 	}
 	//
 	// 	var x1 [1]float64 // Sigmoid
-	// 	for j := range x1 {
-	// 		w := &layer1OfPredict[j]
-	// 		z := w[0]
-	// 		for i, x := range &x0 {
-	// 			z += w[1+i] * x
+	// 	add1 := func(source int, x float64) {
+	// 		row := &layer1OfPredict[source]
+	// 		sums := x1[row.first:][:len(row.weights)]
+	// 		for j, w := range row.weights {
+	// 			sums[j] += w * x
 	// 		}
+	// 	}
+	// 	add1(0, 1)
+	// 	for i, x := range &x0 {
+	// 		if x != 0 {
+	// 			add1(1+i, x)
+	// 		}
+	// 	}
+	// 	for j, z := range &x1 {
 	// 		x1[j] = 1 / (1 + math.Exp(-z))
 	// 	}
 	//
@@ -98,9 +106,14 @@ func ExampleNetwork_WriteGo() {
 	// 	return output, true
 	// }
 	//
-	// // A row for each unit: its bias, then a weight for each value of x0.
-	// var layer1OfPredict = [1][3]float64{
-	// 	{-1, 0.5, 2},
+	// // A row for the biases, then for each value of x0. The units that a row leaves out have the weight 0.
+	// var layer1OfPredict = [3]struct {
+	// 	first   int
+	// 	weights []float64
+	// }{
+	// 	{0, []float64{-1}},
+	// 	{0, []float64{0.5}},
+	// 	{0, []float64{2}},
 	// }
 }
 

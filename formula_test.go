@@ -21,9 +21,10 @@ import (
 	"testing"
 
 	"github.com/backprop/backprop/internal/gocode"
+	"github.com/backprop/backprop/internal/prepare"
 )
 
-// encodedNetwork returns a network with any mix of tails, knots, times, categories and gaps.
+// encodedNetwork returns a network with any mix of tails, knots, differences, times, categories and gaps.
 func encodedNetwork(r *rand.Rand, widest int) *Network {
 	cfg := randomConfig(r, widest)
 	inputs := cfg.inputs()
@@ -54,6 +55,7 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 			form.Scales[j] *= timeUnit
 		}
 	}
+	form.Differences = randomDifferences(r, cfg)
 	if cfg.Output == Linear {
 		cfg.TargetScale = must(NewNormalizer(uniform(r, cfg.outputs(), -1, 1), uniform(r, cfg.outputs(), 1, 2)))
 		cfg.TargetScale.steps.NotNegative = true
@@ -66,6 +68,18 @@ func encodedNetwork(r *rand.Rand, widest int) *Network {
 		panic(err)
 	}
 	return net
+}
+
+// randomDifferences returns up to three differences between the columns of numbers.
+func randomDifferences(r *rand.Rand, cfg Config) (differences []prepare.Difference) {
+	for range min(cfg.inputs()-1, r.IntN(2)*r.IntN(4)) {
+		pair, knots := r.Perm(cfg.inputs()), slices.Sorted(slices.Values(uniform(r, 2+r.IntN(4), -1, 1)))
+		if columnAt(cfg.Columns, pair[0]).isCategorical() || columnAt(cfg.Columns, pair[1]).isCategorical() {
+			continue
+		}
+		differences = append(differences, prepare.Difference{A: pair[0], B: pair[1], Ratio: r.NormFloat64(), Knots: knots})
+	}
+	return differences
 }
 
 // timeUnit is the size of the times in encodedRow, which lie on both sides of 1970.

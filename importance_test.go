@@ -56,6 +56,7 @@ func TestImportanceEqualsScoringSwappedColumns(t *testing.T) {
 				cfg.Columns = append(cfg.Columns, column)
 			}
 			data.Columns = cfg.Columns
+			cfg.InputScale.steps.Differences = randomDifferences(r, cfg)
 		}
 		net := must(New(cfg))
 		noError(t, net.SetWeights(uniform(r, len(net.Weights()), -1, 1)))

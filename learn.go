@@ -329,7 +329,7 @@ func (m *model) adopt(merged learn.Model, columns []prepare.Column) error {
 	if !(kernel.LargestMagnitude(weights) <= cfg.largestValue()) {
 		return errorf(ErrDiverged, "the weights overflowed; let Learn choose the scaling")
 	}
-	m.engine = engine.New(cfg.spec())
+	m.engine = engine.New(m.spec())
 	m.engine.SetWeights(weights)
 	return nil
 }

@@ -184,6 +184,63 @@ func TestLearnedNetworkIsOrdinary(t *testing.T) {
 	wantRMSEBelow(t, "after Fit", net, test, 1.1*first)
 }
 
+// payments returns synthetic rows in which the target says that less was paid than billed. Some lack the payment.
+func payments(seed uint64, rows int) Dataset {
+	r := seeded(seed)
+	d := Dataset{Inputs: NewMatrix(rows, 3, nil), Targets: NewMatrix(rows, 1, nil), Columns: []Column{{}, {}, {Optional: true}}}
+	for i := range rows {
+		billed, excess := 1000*math.Exp(2*r.NormFloat64()), 0.02*r.NormFloat64()
+		copy(d.Inputs.Row(i), []float64{r.NormFloat64(), billed, billed * (1 + excess)})
+		if i%10 == 0 {
+			d.Inputs.Set(i, 2, math.NaN())
+		}
+		if excess < 0 || i%10 == 0 {
+			d.Targets.Set(i, 0, 1)
+		}
+	}
+	return d
+}
+
+func TestLearnSeesASmallDifferenceAndKeepsIt(t *testing.T) {
+	skipLearningIfShort(t)
+	test := payments(2, 300)
+	wantRight := func(when string, net *Network) {
+		if got := must(net.Evaluate(test)).Accuracy; got < 0.9 {
+			t.Errorf("%s, the accuracy is %v", when, got)
+		}
+	}
+	net, report := mustLearn(t, Config{}, payments(1, 400), FitOptions{Epochs: 15, Validation: test})
+	wantRight("after Learn", net)
+	wantClose(t, "merged", []float64{report.ValidationLoss}, []float64{report.History[len(report.History)-1].ValidationLoss}, 1e-3)
+	wantTwinNetworks(t, reloaded(t, net), net)
+	again, _ := mustLearn(t, Config{InputScale: net.Config().InputScale}, payments(3, 400), FitOptions{Epochs: 15})
+	wantRight("with the scale given", again)
+	if base, effects := mustExplain(t, net, []float64{0, 1000, 970}, 0); math.Abs(base-0.55) > 0.2 || effects[1]+effects[2] < 0.25 {
+		t.Errorf("the base is %v, and the effects are %v", base, effects)
+	}
+	for _, rows := range []int{30, 400} {
+		must(net.Fit(t.Context(), payments(uint64(rows), rows), FitOptions{Epochs: 15}))
+		wantRight("after a fit of "+strconv.Itoa(rows)+" rows", net)
+	}
+}
+
+func TestAnEnsembleStaysAsSmallAsItsMembers(t *testing.T) {
+	skipLearningIfShort(t)
+	net, _ := mustLearn(t, Config{}, shopRows(4, 600, 5, shopFlag), briefly)
+	size, more := len(must(net.MarshalBinary())), shopRows(5, 40, 5, shopFlag)
+	if dense := 4 * len(net.Weights()); size > dense/2 {
+		t.Errorf("the file has %d bytes, for weights of %d", size, dense)
+	}
+	net = reloaded(t, net)
+	for i := range more.Inputs.rows {
+		noError(t, net.Train(more.Inputs.Row(i), more.Targets.Row(i)))
+	}
+	must(net.Fit(t.Context(), more, briefly))
+	if after := len(must(net.MarshalBinary())); after > size*3/2 {
+		t.Errorf("training takes the file from %d to %d bytes", size, after)
+	}
+}
+
 func TestLearnFindsAStepDespiteWildCells(t *testing.T) {
 	skipLearningIfShort(t)
 	data, test := shopRows(7, 400, 5, shopSales), shopRows(8, 300, 5, shopSales)

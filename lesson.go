@@ -186,7 +186,7 @@ func (l *lesson) startProfile(from *model, encoder *prepare.Encoder) {
 
 func (l *lesson) startEngine(from *model) {
 	cfg := &l.cfg
-	l.engine = engine.New(cfg.spec())
+	l.engine = engine.New(l.model.spec())
 	if !l.keepsWeights {
 		l.engine.Randomize(cfg.Seed)
 		return
@@ -219,7 +219,7 @@ func (l *lesson) idleCycles() {
 
 // spec describes the network as the fit trains it.
 func (l *lesson) spec() engine.Spec {
-	spec := l.cfg.spec()
+	spec := l.model.spec()
 	spec.Columns = l.columns
 	return spec
 }
@@ -227,7 +227,7 @@ func (l *lesson) spec() engine.Spec {
 // result returns the model that the fit has trained, which later rows may teach any cycle.
 func (l *lesson) result() *model {
 	if l.engine.Frame().Inputs.Cycles != nil {
-		l.engine = l.engine.CloneAs(l.cfg.spec())
+		l.engine = l.engine.CloneAs(l.model.spec())
 	}
 	return l.model
 }

@@ -69,6 +69,13 @@ func (c *Config) spec() engine.Spec {
 	return spec
 }
 
+// spec describes m to the engine. Only Learn sets networks side by side, and only where it chooses the layers.
+func (m *model) spec() engine.Spec {
+	spec := m.cfg.spec()
+	spec.KeepsZeros = m.origin.HasOpenLayers
+	return spec
+}
+
 var engineLosses = [...]engine.Loss{
 	SquaredError: engine.SquaredError,
 	CrossEntropy: engine.CrossEntropy,
@@ -98,8 +105,8 @@ func (l learnedScales) orOpen(c *Config) learnedScales {
 }
 
 func (m *model) clone() *model {
-	c := &model{cfg: m.cfg.withOwnScales()}
-	c.engine = engine.New(c.cfg.spec())
+	c := &model{cfg: m.cfg.withOwnScales(), history: m.history}
+	c.engine = engine.New(c.spec())
 	c.copyFrom(m)
 	return c
 }

@@ -60,23 +60,18 @@ func spelledOut(net *Network, d Dataset) (*Network, Dataset) {
 					z = scale.Value(j, x)
 				}
 				dense = append(dense, z)
-				for k := 0; scale.Knots != nil && k < len(scale.Knots[j]); k++ {
-					knots, hat := scale.Knots[j], 1.0
-					if k > 0 {
-						hat = min(hat, (z-knots[k-1])/(knots[k]-knots[k-1]))
-					}
-					if k < len(knots)-1 {
-						hat = min(hat, (knots[k+1]-z)/(knots[k+1]-knots[k]))
-					}
-					if own = append(own, max(hat, 0)); isGap {
-						own[k] = 0
-					}
+				if scale.Knots != nil {
+					own = hats(scale.Knots[j], z, isGap)
 				}
 			}
 			if column.Optional {
 				own = append(own, map[bool]float64{true: 1}[isGap])
 			}
 			slots = append(slots, own...)
+		}
+		for _, difference := range scale.Differences {
+			z := d.Inputs.At(i, difference.A) - difference.Ratio*d.Inputs.At(i, difference.B)
+			slots = append(slots, hats(difference.Knots, z, math.IsNaN(z))...)
 		}
 		rows = append(rows, append(dense, slots...))
 	}
@@ -86,6 +81,22 @@ func spelledOut(net *Network, d Dataset) (*Network, Dataset) {
 		panic(err)
 	}
 	return plain, Dataset{Inputs: must(FromRows(rows)), Targets: d.Targets}
+}
+
+// hats returns the amount of each knot for a number.
+func hats(knots []float64, z float64, isGap bool) []float64 {
+	amounts := make([]float64, len(knots))
+	for k := 0; k < len(knots) && !isGap; k++ {
+		hat := 1.0
+		if k > 0 {
+			hat = min(hat, (z-knots[k-1])/(knots[k]-knots[k-1]))
+		}
+		if k < len(knots)-1 {
+			hat = min(hat, (knots[k+1]-z)/(knots[k+1]-knots[k]))
+		}
+		amounts[k] = max(hat, 0)
+	}
+	return amounts
 }
 
 func TestLookUpsEqualOneHotInputs(t *testing.T) {
@@ -99,6 +110,7 @@ func TestLookUpsEqualOneHotInputs(t *testing.T) {
 		for range cfg.inputs() {
 			cfg.InputScale.steps.Knots = append(cfg.InputScale.steps.Knots, [][]float64{nil, {-1, 1}, {-0.5, -0.1, 0, 0.3, 0.4}}[r.IntN(3)])
 		}
+		cfg.InputScale.steps.Differences = randomDifferences(r, cfg)
 		net := must(New(cfg))
 		noError(t, net.SetWeights(uniform(r, cfg.weightCount(), -0.3, 0.3)))
 		net = reloaded(t, net)

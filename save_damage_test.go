@@ -85,7 +85,7 @@ func TestWellFramedNonsenseIsRefused(t *testing.T) {
 		"claims more layers":                   func(h *fileHeader) { h.Layers = math.MaxUint32 },
 		"names or columns":                     func(h *fileHeader) { h.TargetScale.Columns = math.MaxUint32 },
 		"has 0 entries":                        func(h *fileHeader) { h.Layers, h.PerLayer = 0, 0 },
-		"more than its header":                 func(h *fileHeader) { h.NoBias = true },
+		"goes past their end":                  func(h *fileHeader) { h.NoBias = true },
 	} {
 		contents, h := slices.Clone(good), fileHeaderOf(everyFieldNetwork(false).Config())
 		spoil(&h)

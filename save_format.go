@@ -109,7 +109,7 @@ func (s *savedModel) encode(w *modelfile.Writer) {
 	s.encodeEncoding(w)
 	w.Fixed(uint32(len(s.cfg.Formats)))
 	w.Names(s.cfg.notation())
-	w.Floats(s.weights, s.cfg.Float32)
+	w.Runs(s.weights, s.cfg.Float32)
 	w.Sections(s.sections)
 }
 
@@ -163,7 +163,11 @@ func (r fileReader) model(c Config) *model {
 	if r.Err() != nil {
 		return nil
 	}
-	weights := r.Floats(c.weightCount(), c.Float32)
+	read := r.Runs
+	if r.Version() < 3 {
+		read = r.Floats
+	}
+	weights := read(c.weightCount(), c.Float32)
 	if r.Err() != nil {
 		return nil
 	}

@@ -58,6 +58,9 @@ func (r fileReader) decodeOrigin(m *model, data []byte) {
 		m.origin.HasOpenOutput && !m.cfg.scalesTargets() || m.origin.Learns && m.cfg.checkLearnable() != nil {
 		r.Refuse(inconsistentState)
 	}
+	if m.origin.HasOpenLayers {
+		m.engine = m.engine.CloneAs(m.spec())
+	}
 }
 
 func (r fileReader) decodeProfile(m *model, data []byte) {

@@ -43,7 +43,7 @@ func (m *model) isBelowFloor(target []float64) bool {
 func (m *model) withoutFloor() *model {
 	next := &model{cfg: m.cfg.clone(), history: m.history, profile: m.profile.CloneInto(nil)}
 	next.cfg.TargetScale.steps.NotNegative = false
-	next.engine = m.engine.CloneAs(next.cfg.spec())
+	next.engine = m.engine.CloneAs(next.spec())
 	return next
 }
 
@@ -67,7 +67,7 @@ func (m *model) withProfile() *model {
 			next.learned.targets = true
 		}
 	}
-	next.engine = m.engine.CloneAs(c.spec())
+	next.engine = m.engine.CloneAs(next.spec())
 	return next
 }
 
@@ -107,7 +107,7 @@ func (m *model) withRoom(room []int) *model {
 			next.profile.Inputs.Columns[j].Grows = true
 		}
 	}
-	next.engine = engine.New(next.cfg.spec())
+	next.engine = engine.New(next.spec())
 	from, to := m.engine.Frame(), next.engine.Frame()
 	next.engine.SetWeights(prepare.Carry(m.engine.Weights(), m.cfg.Layers, m.cfg.NoBias, from, to, true))
 	next.profile.Recode(from.Inputs, to.Inputs)

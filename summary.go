@@ -222,7 +222,7 @@ func (s *summary) slotPart() string {
 func (s *summary) differenceRow(slot int) []string {
 	all := s.inputStage.Differences
 	d := all[slices.IndexFunc(all, func(d prepare.DifferenceField) bool { return slot < d.Slots.To })]
-	input := fmt.Sprintf("raw %s − %s·raw %s", s.unit(0, d.A), render.Exact(d.Ratio, false), s.unit(0, d.B))
+	input := fmt.Sprintf("raw %s - %s·raw %s", s.unit(0, d.A), render.Exact(d.Ratio, false), s.unit(0, d.B))
 	return []string{slotName(slot), input, "the knot at " + render.Exact(d.Knots[slot-d.Slots.From], false)}
 }
 

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/render"
 )
 
@@ -121,6 +122,8 @@ func TestSummaryExplainsTailsAndSlots(t *testing.T) {
 	wantTidyText(t, net.Summary(), 50, render.LineWidth, "i = tail((x - offset) / scale)", "i1 town i2 area 70 30", "Width i2 -2 3 0.5 i3 -4 4 1",
 		`s1 i1 category a gap s2 i1 category "\x1b[2J" s3 i1 any other category s4 i1 a gap s5 i2 the knot at -1 s6 i2 the knot at 0.25 s7 i3 a gap`,
 		"b->o1 0 i2->o1 1 i3->o1 2 s1->o1 3", "s7->o1 9")
+	scale.steps.Differences = []prepare.Difference{{A: 2, B: 1, Ratio: 0.5, Knots: []float64{-3, 4}}}
+	wantTidyText(t, must(New(Config{Layers: []int{3, 1}, InputScale: scale})).Summary(), 50, render.LineWidth, "s4 raw i3 - 0.5·raw i2 the knot at 4")
 	r := seeded(1)
 	for range 50 {
 		net := encodedNetwork(r, 8)

@@ -75,7 +75,7 @@ func (m *model) withWeights(weights []float64) (*model, error) {
 	if dropped := m.trainsScales(); dropped != (learnedScales{}) {
 		m = &model{cfg: m.cfg.without(dropped).clone(), history: m.history, profile: m.profile.CloneInto(nil)}
 		m.profile.Unfollow(dropped.inputs, dropped.targets)
-		m.engine = engine.New(m.cfg.spec())
+		m.engine = engine.New(m.spec())
 	}
 	c := &m.cfg
 	if c.keepsUnits() {

@@ -127,7 +127,7 @@ func syntheticTable(r *rand.Rand) (data backprop.Dataset, test [][]any) {
 	return data, cells[trainRows:]
 }
 
-// withKnots returns a network like net, with random weights and knots in its numbers.
+// withKnots returns a network like net, with random weights, knots in its numbers, and a difference of two.
 func withKnots(net *backprop.Network, r *rand.Rand) (*backprop.Network, error) {
 	cfg := net.Config()
 	var form map[string]any
@@ -136,12 +136,18 @@ func withKnots(net *backprop.Network, r *rand.Rand) (*backprop.Network, error) {
 		return nil, err
 	}
 	knots := make([][]float64, cfg.Layers[0])
+	var numbers []int
 	for j := range knots {
 		if knots[j] = []float64{}; len(cfg.Columns) == 0 || cfg.Columns[j].Categories == nil {
 			knots[j] = []float64{-2, -r.Float64(), 0, r.Float64(), 3}
+			numbers = append(numbers, j)
 		}
 	}
 	form["Knots"] = knots
+	if len(numbers) > 1 {
+		difference := map[string]any{"A": numbers[0], "B": numbers[1], "Ratio": r.Float64(), "Knots": []float64{-100, -1, 0, 2, 1000}}
+		form["Differences"] = []any{difference}
+	}
 	text, err = json.Marshal(form)
 	if err := cmp.Or(err, json.Unmarshal(text, cfg.InputScale)); err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (p *pass[T]) backward(plan *kernel.Program[T], i int, rows, panels span.Ran
 		return
 	}
 	if p.dropout.Rate > 0 {
-		p.drop(plan, in.errors, in.errors, i, rows, columns)
+		p.drop(plan, &p.dropout, in.errors, in.errors, i, rows, columns)
 	}
 	p.slope(plan, i-1, rows, columns)
 }
@@ -167,8 +167,14 @@ func (p *pass[T]) patches(yield func(patch) bool) {
 				continue
 			}
 			for panels := range groups {
-				if !yield(patch{i, panels, rows}) {
-					return
+				runs := p.learnedRuns(l, panels.From, rows)
+				if p.rows == 1 { // its one step reads the masks as it runs
+					runs = rows.Pieces(rows.Len())
+				}
+				for run := range runs {
+					if !yield(patch{i, panels, run}) {
+						return
+					}
 				}
 			}
 		}

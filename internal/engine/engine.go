@@ -125,7 +125,7 @@ func (e *Engine[T]) LastWeight() float64 {
 func (e *Engine[T]) CloneAs(spec Spec) Network {
 	c := newEngine[T](spec)
 	kernel.Copy(c.params, e.params)
-	c.copyLive(e)
+	c.findLive()
 	c.slotsAreNew = e.slotsAreNew
 	return c
 }

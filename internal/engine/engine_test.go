@@ -44,9 +44,9 @@ func TestEveryDriverTakesTheSameStepAndKeepsThePaddingZero(t *testing.T) {
 
 		byRow, byBatch := e.CloneAs(e.spec).(*Engine[float64]), e.CloneAs(e.spec).(*Engine[float64])
 		scalars, velocity := []float64{kernel.StepRate: 1, kernel.StepScalars: 0}, kernel.Aligned[float64](len(want))
-		_, err := byBatch.NewStepper(pool, 5, 0, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
+		_, err := byBatch.NewStepper(pool, everyStep(5, 0, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
 			plan.StepSGD(byBatch.params[part.From:part.To], gradient, velocity[part.From:], scalars)
-		}).Step(data, data.Rows, nil, 0)
+		})).Step(data, data.Rows, nil, 0)
 		if !new(Scratch).Step(byRow, data.Inputs.Stored(0), data.Targets.Stored(0), &Rule{Rate: 1, IsOwnRate: true}) || err != nil {
 			t.Fatal("a step failed:", err)
 		}
@@ -72,4 +72,10 @@ func TestABadRowIsReported(t *testing.T) {
 	if _, err := e.MeanLoss(t.Context(), parallel.New(1), data); !errors.Is(err, RowError{data}) {
 		t.Errorf("MeanLoss returns %v", err)
 	}
+}
+
+// everyStep describes steps that each update all the weights.
+func everyStep(batchSize int, dropout float64, update Update[float64]) Stepping[float64] {
+	always := func() bool { return true }
+	return Stepping[float64]{BatchSize: batchSize, Dropout: dropout, Update: update, UpdateSlots: update, SlotsAreDue: always}
 }

@@ -138,7 +138,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 		plan.Activate(l.function, p.leak, block, out.values[at:], out.sums[at:])
 	}
 	if p.dropout.Rate > 0 && out != p.output() {
-		p.drop(plan, out.passed[1:], out.values, i+1, rows, l.columns(panels))
+		p.drop(plan, &p.dropout, out.passed[1:], out.values, i+1, rows, l.columns(panels))
 	}
 }
 
@@ -159,7 +159,7 @@ func (p *pass[T]) softmax(plan *kernel.Program[T], rows span.Range) {
 }
 
 // drop copies part of level i from src to dst, with dropout.
-func (p *pass[T]) drop(plan *kernel.Program[T], dst, src []T, i int, rows, columns span.Range) {
+func (p *pass[T]) drop(plan *kernel.Program[T], d *kernel.Dropout, dst, src []T, i int, rows, columns span.Range) {
 	block, at := p.levels[i].block(rows, columns)
-	plan.Drop(&p.dropout, int(int32(random.Mix(uint64(i))))+at, block, dst[at:], src[at:])
+	plan.Drop(d, int(int32(random.Mix(uint64(i))))+at, block, dst[at:], src[at:])
 }

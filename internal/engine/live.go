@@ -1,20 +1,23 @@
 package engine
 
 import (
+	"iter"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/span"
 )
 
 // Networks that were set side by side have no weights between them, so most of a deep layer
 // may be zero. Its sparse products skip those rows as they skip zero values. Programs read
-// the masks as they run, so every change of the weights must keep them true.
+// the masks as they run, so every change of the weights must keep them true. Under
+// Spec.KeepsZeros, training does so by changing only the rows that they mark.
 
 // liveRows marks, for each of a layer's SparseGroups, the inputs that have a weight there.
 type liveRows map[span.Range]kernel.Masks
 
 // skipsZeros reports whether the products of layer i, above the first, skip zeros.
 func (e *Engine[T]) skipsZeros(i int) bool {
-	return i > 0 && e.layers[i-1].function == kernel.ReLU && e.layers[i].suitsSparse()
+	return i > 0 && (e.layers[i-1].function == kernel.ReLU || e.spec.KeepsZeros) && e.layers[i].suitsSparse()
 }
 
 // layOutLive gives each layer that skips zeros its masks, all set.
@@ -61,9 +64,44 @@ func (e *Engine[T]) hasWeight(l *layer, input int, panels span.Range) bool {
 	return false
 }
 
+// learnedRuns yields the parts of some rows of a panel of l that a batch changes.
+func (e *Engine[T]) learnedRuns(l *layer, panel int, rows span.Range) iter.Seq[span.Range] {
+	var live kernel.Masks
+	for group, masks := range l.live {
+		if e.spec.KeepsZeros && panel >= group.From && panel < group.To {
+			live = masks
+		}
+	}
+	isLearned := func(row int) bool { return live.IsZero() || row == 0 || live.IsSet(row-1) }
+	return func(yield func(span.Range) bool) {
+		for from := rows.From; from < rows.To; from++ {
+			to := from
+			for to < rows.To && isLearned(to) {
+				to++
+			}
+			if to > from && !yield(span.Of(from, to)) {
+				return
+			}
+			from = to
+		}
+	}
+}
+
+// share returns about how much of a layer with so many inputs has weights.
+func (live liveRows) share(inputs int) float64 {
+	if live == nil {
+		return 1
+	}
+	count := 0
+	for _, masks := range live {
+		count += masks.Count()
+	}
+	return float64(count) / float64(len(live)*inputs)
+}
+
 // startLearning comes before any change of the weights that findLive does not follow.
 func (e *Engine[T]) startLearning() {
-	if !e.isLearning {
+	if !e.isLearning && !e.spec.KeepsZeros {
 		e.isLearning = true
 		e.findLive()
 	}

@@ -14,6 +14,18 @@ func (e *Engine[T]) InputWeights() [][]span.Range {
 // OutputBiases returns where the last layer's biases lie in Params.
 func (e *Engine[T]) OutputBiases() []span.Range { return e.layers[len(e.layers)-1].row(0) }
 
+// SlotWeights returns where the weights of the slots lie in Params, and where all others do.
+func (e *Engine[T]) SlotWeights() (slots, others []span.Range) {
+	l, from := &e.layers[0], 0
+	for panel := 0; panel < l.panels && l.slots > 0; panel++ {
+		part := span.Of(l.at(panel, l.slotRows().From), l.at(panel, l.slotRows().To))
+		slots = append(slots, part)
+		others = append(others, span.Of(from, part.From))
+		from = part.To
+	}
+	return slots, append(others, span.Of(from, len(e.params)))
+}
+
 // row returns a row of every panel.
 func (l *layer) row(row int) []span.Range {
 	parts := make([]span.Range, l.panels)

@@ -88,7 +88,7 @@ func (p *pass[T]) multiply(plan *kernel.Program[T], panels span.Range, width int
 		dense(plan)
 		return
 	}
-	plan.IfSparse(masks, a, dense, func(plan *kernel.Program[T]) {
+	plan.IfSparse(masks, a, live.share(a.Columns), dense, func(plan *kernel.Program[T]) {
 		for group := range kernel.SparseGroups(panels) {
 			plan.MultiplySparse(product(plan, group), masks, live[group])
 		}
@@ -100,9 +100,9 @@ func (p *pass[T]) addSparseStep(plan *kernel.Program[T], i int, dst []T) {
 	l, in, deltas := &p.layers[i], &p.levels[i], p.levels[i+1].deltas
 	for group := range kernel.SparseGroups(l.allPanels()) {
 		m := kernel.Panels[T]{Data: dst[l.at(group.From, 1):], Rows: l.inputs, Columns: group.Len() * l.width, Width: l.width, Stride: l.panelSize()}
-		plan.AddSparseOuter(m, in.passed[1:], deltas[group.From*l.width:], in.valueMasks)
+		plan.AddSparseOuter(m, in.passed[1:], deltas[group.From*l.width:], in.valueMasks, l.live[group])
 		if m.Data, m.Rows = dst[l.at(group.From, 0):], 1; !p.spec.NoBias {
-			plan.AddSparseOuter(m, in.passed, deltas[group.From*l.width:], kernel.AllSet(1))
+			plan.AddSparseOuter(m, in.passed, deltas[group.From*l.width:], kernel.AllSet(1), kernel.Masks{})
 		}
 	}
 }

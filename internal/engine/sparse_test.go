@@ -44,9 +44,9 @@ func TestSkippingZerosChangesNoResult(t *testing.T) {
 
 			gradient, velocity := kernel.Aligned[float64](len(e.params)), kernel.Aligned[float64](len(e.params))
 			_, err := e.NewObjective(t.Context(), pool, true, dropout).Batch(data, data.Rows, 5, gradient)
-			_, stepErr := e.NewStepper(pool, rows+trial%4, dropout, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
+			_, stepErr := e.NewStepper(pool, everyStep(rows+trial%4, dropout, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
 				plan.StepSGD(e.params[part.From:part.To], gradient, velocity[part.From:], []float64{kernel.StepRate: 1e-3, kernel.StepScalars: 0})
-			}).Step(data, data.Rows, nil, 6)
+			})).Step(data, data.Rows, nil, 6)
 			var scratch Scratch
 			answer := make([]float64, layers[3])
 			stepped := scratch.Step(e, all.Inputs.Stored(0), all.Targets.Stored(0), &Rule{Rate: 1e-3})
@@ -134,5 +134,86 @@ func TestZeroBlocksOfWeightsAreFollowed(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Two networks side by side must each learn as they would with no weights between them.
+func TestTrainingKeepsNetworksApart(t *testing.T) {
+	const units, rows = 64, 40
+	r, pool := rand.New(rand.NewPCG(6, 3)), parallel.New(1)
+	all := Samples{Inputs: prepare.NewTable(make([]float64, 2*rows), rows, 2), Targets: prepare.NewTable(make([]float64, rows), rows, 1)}
+	for i := range all.Inputs.Values {
+		all.Inputs.Values[i] = r.NormFloat64()
+	}
+	isBetween := func(weight int) bool {
+		unit, source := (weight-3*units)/(1+units), (weight-3*units)%(1+units)
+		return weight >= 3*units && unit < units && source > 0 && unit/(units/2) != (source-1)/(units/2)
+	}
+	for name, step := range map[string]func(e *Engine[float64], data *Samples){
+		"a row": func(e *Engine[float64], data *Samples) {
+			new(Scratch).Step(e, data.Inputs.Stored(0), data.Targets.Stored(0), &Rule{Rate: 0.01, IsOwnRate: true})
+		},
+		"a batch": func(e *Engine[float64], data *Samples) {
+			params := e.Params()
+			e.NewStepper(pool, everyStep(rows, 0, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
+				plan.Combine(params[part.From:part.To], params[part.From:], gradient, []float64{1, -1})
+			})).Step(data, data.Rows, nil, 0)
+		},
+		"all rows": func(e *Engine[float64], data *Samples) {
+			params := e.Params()
+			gradient := kernel.Aligned[float64](len(params))
+			e.NewObjective(t.Context(), pool, true, 0).MeanLoss(data, gradient)
+			kernel.Combine(params, params, gradient, 1, -1)
+		},
+	} {
+		for _, f := range []kernel.Function{kernel.ReLU, kernel.Tanh} {
+			var after [2][]float64
+			for i, keepsZeros := range []bool{false, true} {
+				spec := Spec{Layers: []int{2, units, units, 1}, Functions: []kernel.Function{f, f, kernel.Identity}, Loss: SquaredError, TargetHi: 1, KeepsZeros: keepsZeros}
+				e := newEngine[float64](spec)
+				e.Randomize(1)
+				e.Adjust(func(weights []float64) {
+					for j := range weights {
+						if isBetween(j) {
+							weights[j] = 0
+						}
+					}
+				})
+				step(e, all.Use(spec, span.Indexes(rows)))
+				after[i] = e.Weights()
+			}
+			joined := 0
+			for j, want := range after[0] {
+				if isBetween(j) && want != 0 {
+					want = 0
+					joined++
+				}
+				if got := after[1][j]; !(math.Abs(got-want) <= 1e-12*math.Abs(want)) {
+					t.Fatalf("%s, function %d: weight %d is %v, want %v", name, f, j, got, want)
+				}
+			}
+			if joined == 0 {
+				t.Errorf("%s, function %d: an ordinary network did not learn its zero weights", name, f)
+			}
+		}
+	}
+}
+
+func TestInputDropoutLeavesOutItsShare(t *testing.T) {
+	const inputs, rate = 1000, 0.25
+	spec := Spec{Layers: []int{inputs, 1}, Functions: []kernel.Function{kernel.Identity}, Loss: SquaredError, NoBias: true, TargetHi: 1}
+	ones := slices.Repeat([]float64{1}, inputs)
+	all := Samples{Inputs: prepare.NewTable(ones, 1, inputs), Targets: prepare.NewTable(ones[:1], 1, 1)}
+	e := newEngine[float64](spec)
+	how := everyStep(1, 0, func(plan *kernel.Program[float64], part span.Range, gradient []float64) {
+		plan.Combine(e.params[part.From:part.To], e.params[part.From:], gradient, []float64{1, -1})
+	})
+	how.InputDropout = rate
+	if _, err := e.NewStepper(parallel.New(1), how).Step(all.Use(spec, []int{0}), []int{0}, nil, 1); err != nil {
+		t.Fatal(err)
+	}
+	kept := slices.DeleteFunc(e.Weights(), func(w float64) bool { return w == 0 })
+	if len(kept) < 700 || len(kept) > 800 || slices.Min(kept) != 1/(1-rate) {
+		t.Errorf("%d inputs were kept, and have the weight %v", len(kept), slices.Min(kept))
 	}
 }

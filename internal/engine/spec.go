@@ -41,6 +41,9 @@ type Spec struct {
 	Loss            Loss
 	NoBias, Float32 bool
 
+	// KeepsZeros says that the network may be several side by side. Training then adds no weights between them.
+	KeepsZeros bool
+
 	Columns                 []prepare.Column // one for each raw input, or none
 	InputScale, TargetScale prepare.Scale
 	TargetLo, TargetHi      float64 // the scaled targets that are accepted

@@ -18,11 +18,13 @@ import (
 // nearest cache; no whole gradient is ever stored.
 type Stepper[T kernel.Float] struct {
 	*pass[T]
-	pool    *parallel.Pool
-	update  Update[T]
-	scratch []stepScratch[T]         // by worker
-	stages  map[int][][]stepStage[T] // by rows, then worker
-	runTask func(worker, task int)
+	pool         *parallel.Pool
+	how          Stepping[T]
+	slotSums     []T // the slots' gradient since their last update, panel after panel
+	inputDropout kernel.Dropout
+	scratch      []stepScratch[T]         // by worker
+	stages       map[int][][]stepStage[T] // by rows, then worker
+	runTask      func(worker, task int)
 
 	// The step under way.
 	data            *Samples
@@ -46,16 +48,29 @@ const workPerStepper = 1 << 18
 // An Update appends an optimiser's step on a part of the params, given that part's gradient.
 type Update[T kernel.Float] func(plan *kernel.Program[T], part span.Range, gradient []T)
 
+// Stepping says how a Stepper learns.
+type Stepping[T kernel.Float] struct {
+	BatchSize             int     // the most rows
+	Dropout, InputDropout float64 // of the hidden units, and of the dense inputs
+
+	// UpdateSlots is given the sum of the gradients since it last ran. A batch uses few of many slots, so it
+	// runs only in the steps for which SlotsAreDue reports true.
+	Update, UpdateSlots Update[T]
+	SlotsAreDue         func() bool
+}
+
 // SuitsStepper reports whether a batch is small enough to go through in one pass.
 func (e *Engine[T]) SuitsStepper(batchSize int) bool {
 	const mostRows, mostValues = 300, 1 << 22
 	return batchSize == 1 || batchSize <= min(mostRows, mostValues/e.units())
 }
 
-// NewStepper returns a Stepper for batches of up to so many rows.
-func (e *Engine[T]) NewStepper(pool *parallel.Pool, batchSize int, dropout float64, update Update[T]) *Stepper[T] {
-	use := purpose{rows: batchSize, scores: true, learns: true, dropout: dropout}
-	s := &Stepper[T]{pass: e.newPass(use), pool: pool, update: update, stages: map[int][][]stepStage[T]{}}
+// NewStepper returns a Stepper that has taken no step.
+func (e *Engine[T]) NewStepper(pool *parallel.Pool, how Stepping[T]) *Stepper[T] {
+	use := purpose{rows: how.BatchSize, scores: true, learns: true, dropout: how.Dropout}
+	s := &Stepper[T]{pass: e.newPass(use), pool: pool, how: how, stages: map[int][][]stepStage[T]{}}
+	s.inputDropout.Rate = how.InputDropout
+	s.slotSums = kernel.Aligned[T](e.layers[0].slots * e.layers[0].padded())
 	s.scratch = make([]stepScratch[T], pool.WorkersFor(int64(e.RowWork())*int64(3*use.rows+kernel.ElementWork), workPerStepper))
 	if use.rows == 1 {
 		s.scratch = s.scratch[:1]
@@ -65,7 +80,9 @@ func (e *Engine[T]) NewStepper(pool *parallel.Pool, batchSize int, dropout float
 	}
 	mostValues := 0
 	for pt := range s.patches {
-		mostValues = max(mostValues, pt.panels.Len()*pt.rows.Len()*e.layers[pt.layer].width)
+		if !s.isSlots(pt) {
+			mostValues = max(mostValues, pt.panels.Len()*pt.rows.Len()*e.layers[pt.layer].width)
+		}
 	}
 	for i := range s.scratch {
 		s.scratch[i] = stepScratch[T]{s.newTransposed(), kernel.Aligned[T](mostValues)}
@@ -85,6 +102,7 @@ func (s *Stepper[T]) Step(data *Samples, batch, next []int, noise uint64) (float
 		s.plan = s.stagesFor(len(batch))
 	}
 	s.data, s.batch, s.dropout.Key = data, batch, uint32(random.Mix(noise))
+	s.inputDropout.Key = s.dropout.Key
 	s.weigh(data, batch, next, len(batch))
 	if !s.runSamples(data, batch, s.runStages) {
 		return 0, data.blame(errBadRow)
@@ -120,6 +138,7 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 	w.byRows(func(plan *kernel.Program[T], rows span.Range) {
 		s.loadTargets(plan, rows)
 		s.loadInputs(plan, rows)
+		s.dropInputs(plan, rows)
 	})
 	for i := range s.layers {
 		if !s.levels[i].valueMasks.IsZero() {
@@ -151,20 +170,43 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 	for pt := range s.patches {
 		l := &s.layers[pt.layer]
 		plan := &tasks[int(l.place(pt, w.workers)*float64(len(tasks)))]
-		size := pt.rows.Len() * l.width
 		if s.isSlots(pt) {
-			plan.Call(func() { kernel.Clear(scratch.gradient[:size]) })
-			s.scatter(plan, pt, rows, scratch.gradient)
-		} else {
-			s.gradient(plan, pt, rows, scratch.gradient, size, false)
+			s.stepSlots(plan, pt, rows)
+			continue
 		}
+		size := pt.rows.Len() * l.width
+		s.gradient(plan, pt, rows, scratch.gradient, size, false)
 		for n := range pt.panels.Len() {
 			first := l.at(pt.panels.From+n, pt.rows.From)
-			s.update(plan, span.Of(first, first+size), scratch.gradient[n*size:])
+			s.how.Update(plan, span.Of(first, first+size), scratch.gradient[n*size:])
 		}
 	}
 	tasks[0].Call(func() { s.batchLoss = s.loss(s.data, s.batch) })
 	return w.stages
+}
+
+// dropInputs follows loadInputs.
+func (s *Stepper[T]) dropInputs(plan *kernel.Program[T], rows span.Range) {
+	if dense := s.layers[0].inputs; s.inputDropout.Rate > 0 && dense > 0 {
+		values := s.levels[0].values
+		s.drop(plan, &s.inputDropout, values, values, 0, rows, span.First(dense))
+	}
+}
+
+// stepSlots adds to the gradient of a panel's slots, and applies it when that is due.
+func (s *Stepper[T]) stepSlots(plan *kernel.Program[T], pt patch, rows int) {
+	l := &s.layers[0]
+	first, size := l.at(pt.panels.From, pt.rows.From), l.slots*l.width
+	sums := s.slotSums[pt.panels.From*size:][:size]
+	s.scatter(plan, pt, rows, sums)
+	var update kernel.Program[T]
+	s.how.UpdateSlots(&update, span.Of(first, first+size), sums)
+	plan.Call(func() {
+		if s.how.SlotsAreDue() {
+			update.Run(nil, nil)
+			kernel.Clear(sums)
+		}
+	})
 }
 
 // place says where among a round's tasks, from 0 up to 1, a patch of l belongs. If it can,

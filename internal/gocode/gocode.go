@@ -97,32 +97,31 @@ func (f *file) function() {
 	f.linef("\t\toutput[j] = y\n\t}\n\treturn output, true\n}")
 }
 
-// layer writes the loop that takes x<i> to x<i+1>.
+// layer writes the loops that take x<i> to x<i+1>. They go source by source, which lets them skip zeros.
 func (f *file) layer(i int) {
 	l, x := f.Layers[i], fmt.Sprint("x", i+1)
-	weight := func(index string) string {
-		if f.Float32 {
-			return "float64(w[" + index + "])"
-		}
-		return "w[" + index + "]"
+	weight := "w"
+	if f.Float32 {
+		weight = "float64(w)"
 	}
-	start, afterBias := weight("0"), "1+"
-	if f.NoBias {
-		start, afterBias = "0.0", ""
+	f.linef("\n\tvar %s [%d]float64 // %s", x, l.Units, l.Activation)
+	f.linef("\tadd%d := func(source int, x float64) {\n\t\trow := &layer%[1]dOf%s[source]", i+1, f.Name)
+	f.linef("\t\tsums := %s[row.first:][:len(row.weights)]", x)
+	f.linef("\t\tfor j, w := range row.weights {\n\t\t\tsums[j] += %s * x\n\t\t}\n\t}", weight)
+	afterBias := ""
+	if !f.NoBias {
+		afterBias = "1+"
+		f.linef("\tadd%d(0, 1)", i+1)
 	}
-	f.linef("\n\tvar %s [%d]float64 // %s\n\tfor j := range %[1]s {", x, l.Units, l.Activation)
-	f.linef("\t\tw := &layer%dOf%s[j]\n\t\tz := %s", i+1, f.Name, start)
-	f.linef("\t\tfor i, x := range &x%d {\n\t\t\tz += %s * x\n\t\t}", i, weight(afterBias+"i"))
+	f.linef("\tfor i, x := range &x%d {\n\t\tif x != 0 {\n\t\t\tadd%d(%si, x)\n\t\t}\n\t}", i, i+1, afterBias)
 	if i == 0 && f.Inputs.Slots > 0 {
-		f.linef("\t\tfor _, l := range lookups {\n\t\t\tz += %s * l.amount\n\t\t}", weight(afterBias+"len(x0)+l.slot"))
+		f.linef("\tfor _, l := range lookups {\n\t\tadd1(%slen(x0)+l.slot, l.amount)\n\t}", afterBias)
 	}
 	if !l.WholeLayer {
-		f.linef("\t\t%s[j] = %s\n\t}", x, l.Code)
+		f.linef("\tfor j, z := range &%s {\n\t\t%[1]s[j] = %s\n\t}", x, l.Code)
 		return
 	}
-	f.linef(`		%s[j] = z
-	}
-	top, sum := %[1]s[0], 0.0
+	f.linef(`	top, sum := %s[0], 0.0
 	for _, z := range &%[1]s {
 		top = math.Max(top, z)
 	}
@@ -147,7 +146,7 @@ func (f *file) scaleTable(side string, scale *prepare.Scale) {
 
 func (f *file) weightTable(i int) {
 	const perLine = 8
-	l, bias, slots, elem := f.Layers[i], "its bias, then ", "", "float64"
+	l, bias, slots, elem := f.Layers[i], "the biases, then for ", "", "float64"
 	if f.NoBias {
 		bias = ""
 	}
@@ -158,22 +157,31 @@ func (f *file) weightTable(i int) {
 		elem = "float32"
 	}
 	perUnit := len(l.Weights) / l.Units
-	f.linef("\n// A row for each unit: %sa weight for each value of x%d%s.", bias, i, slots)
-	f.linef("var layer%dOf%s = [%d][%d]%s{", i+1, f.Name, l.Units, perUnit, elem)
-	for unit := range slices.Chunk(l.Weights, perUnit) {
-		for k, w := range unit {
+	f.linef("\n// A row for %seach value of x%d%s. The units that a row leaves out have the weight 0.", bias, i, slots)
+	f.linef("var layer%dOf%s = [%d]struct {\n\tfirst   int\n\tweights []%s\n}{", i+1, f.Name, perUnit, elem)
+	for source := range perUnit {
+		weight := func(unit int) float64 { return l.Weights[unit*perUnit+source] }
+		first, end := 0, l.Units
+		for first < end && weight(end-1) == 0 {
+			end--
+		}
+		for first < end && weight(first) == 0 {
+			first++
+		}
+		fmt.Fprintf(f.out, "\t{%d, []%s{", first, elem)
+		for k := range end - first {
 			separator := ", "
 			if k == 0 {
-				separator = "\t{"
+				separator = ""
 			} else if k%perLine == 0 {
 				separator = ",\n\t\t"
 			}
 			f.out.WriteString(separator)
-			if _, err := f.out.WriteString(render.Exact(w, f.Float32)); err != nil {
+			if _, err := f.out.WriteString(render.Exact(weight(first+k), f.Float32)); err != nil {
 				return
 			}
 		}
-		f.out.WriteString("},\n")
+		f.out.WriteString("}},\n")
 	}
 	f.linef("}")
 }

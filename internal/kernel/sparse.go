@@ -50,6 +50,17 @@ func (m Masks) Set(column int, isSet bool) {
 	}
 }
 
+// IsSet reports a bit of the mask of one row.
+func (m Masks) IsSet(column int) bool { return m.words[column/MaskTerms]>>(column%MaskTerms)&1 != 0 }
+
+// Count returns how many bits are set.
+func (m Masks) Count() (count int) {
+	for _, word := range m.words {
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
 // CopyFrom copies masks of the same shape.
 func (m Masks) CopyFrom(src Masks) { copy(m.words, src.words) }
 
@@ -73,15 +84,15 @@ func (m Masks) density(b Block) float64 {
 }
 
 // IfSparse appends a choice between two programs, by the masks of a block as they are when it
-// runs. The programs may not fail, nor use a port.
-func (p *Program[T]) IfSparse(masks Masks, b Block, writeDense, writeSparse func(*Program[T])) {
+// runs, and the share of the other factor's rows that are live. The programs may not fail, nor use a port.
+func (p *Program[T]) IfSparse(masks Masks, b Block, liveShare float64, writeDense, writeSparse func(*Program[T])) {
 	// The tiles load less for each multiply-add, which makes a term some 1.5 times as cheap.
 	const mostDensity = 0.62
 	var dense, sparse Program[T]
 	writeDense(&dense)
 	writeSparse(&sparse)
 	p.Call(func() {
-		if masks.density(b) <= mostDensity {
+		if liveShare*masks.density(b) <= mostDensity {
 			sparse.Run(nil, nil)
 		} else {
 			dense.Run(nil, nil)
@@ -151,13 +162,17 @@ func (p *Program[T]) MultiplySparse(x Product[T], masks, live Masks) {
 	}
 }
 
-// AddSparseOuter adds a[i]·b[j] to m, whose columns fill one of SparseGroups. masks is that of a.
-func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks Masks) {
+// AddSparseOuter adds a[i]·b[j] to m, whose columns fill one of SparseGroups. masks is that of a. live may
+// mark the only rows of m to change.
+func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks, live Masks) {
+	if live.IsZero() {
+		live = masks
+	}
 	panels := span.CeilDiv(m.Columns, m.Width)
 	for rows, words := range masks.parts(m.Rows) {
 		p.add(op[T]{kind: opSparseOuter3 + opKind(panels-LeastSparsePanels), n: panels * m.Width, k: rows.Len(),
 			a: a[rows.From:], b: b, c: m.Data[rows.From*m.Width:], cPanel: m.Stride, masks: words,
-			live: words, words: span.CeilDiv(rows.Len(), MaskTerms)}, 2*rows.Len()*panels*m.Width)
+			live: live.words[rows.From/MaskTerms:], words: span.CeilDiv(rows.Len(), MaskTerms)}, 2*rows.Len()*panels*m.Width)
 	}
 }
 

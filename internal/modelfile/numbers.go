@@ -46,33 +46,47 @@ func (b *Writer) Floats(values []float64, single bool) {
 	}
 }
 
-// Floats reads count values. It believes count only as far as the file has borne it
-// out, so the slice grows in steps, of which the last ends at count.
+// Floats reads count values.
 func (b *Reader) Floats(count int, single bool) (values []float64) {
-	const growth = 8
 	var buffer [8 * floatsPerPiece]byte
 	for len(values) < count {
-		have, n := len(values), min(count-len(values), floatsPerPiece)
-		if !b.Fill(buffer[:n*floatBytes(single)]) {
+		n := min(count-len(values), floatsPerPiece)
+		values = extend(values, n, count)
+		if !b.fillFloats(values[len(values)-n:], single, buffer[:]) {
 			return nil
-		}
-		if have+n > cap(values) {
-			size := count
-			for size/growth >= have+n {
-				size /= growth
-			}
-			values = append(make([]float64, 0, size), values...)
-		}
-		values = values[:have+n]
-		if piece := values[have:]; single {
-			for i := range piece {
-				piece[i] = float64(math.Float32frombits(Order.Uint32(buffer[4*i:])))
-			}
-		} else {
-			for i := range piece {
-				piece[i] = math.Float64frombits(Order.Uint64(buffer[8*i:]))
-			}
 		}
 	}
 	return values
+}
+
+// extend appends n zeros to values that a file says will number count. It believes that only as far as the
+// file has borne it out, so the slice grows in steps, of which the last ends at count.
+func extend(values []float64, n, count int) []float64 {
+	const growth = 8
+	length := len(values) + n
+	if length > cap(values) {
+		size := count
+		for size/growth >= length {
+			size /= growth
+		}
+		values = append(make([]float64, 0, size), values...)
+	}
+	return values[:length]
+}
+
+// fillFloats reads values by way of a buffer that holds them all.
+func (b *Reader) fillFloats(values []float64, single bool, buffer []byte) bool {
+	if !b.Fill(buffer[:len(values)*floatBytes(single)]) {
+		return false
+	}
+	if single {
+		for i := range values {
+			values[i] = float64(math.Float32frombits(Order.Uint32(buffer[4*i:])))
+		}
+		return true
+	}
+	for i := range values {
+		values[i] = math.Float64frombits(Order.Uint64(buffer[8*i:]))
+	}
+	return true
 }

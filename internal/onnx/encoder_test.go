@@ -37,6 +37,13 @@ func randomEncodedModel(r *rand.Rand) *Model {
 			s.Knots[j] = slices.Sorted(slices.Values(uniform(r, 2+r.IntN(5), -2, 2)))
 		}
 	}
+	for range min(count-1, r.IntN(3)) {
+		pair, knots := r.Perm(count), slices.Sorted(slices.Values(uniform(r, 2+r.IntN(5), -2, 2)))
+		if columns[pair[0]].IsCategorical() || columns[pair[1]].IsCategorical() {
+			continue
+		}
+		s.Differences = append(s.Differences, prepare.Difference{A: pair[0], B: pair[1], Ratio: r.NormFloat64(), Knots: knots})
+	}
 	e, units := prepare.NewEncoder(s, columns, count), 1+r.IntN(3)
 	m := &Model{Layers: []int{count, units}, Activations: []string{Linear}, NoBias: r.IntN(3) == 0, Encoder: e, Notes: []byte("{}")}
 	perUnit := e.Dense + e.Slots

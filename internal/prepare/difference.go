@@ -93,8 +93,10 @@ func (e *Encoder) Relate(row []float64, rank func(difference int) float64) {
 		isFixed := func(j int) bool {
 			return slices.ContainsFunc(e.Scale.Differences[:i], func(earlier Difference) bool { return earlier.Uses(j) })
 		}
-		place := rank(i) * float64(len(d.Knots)-1)
-		k := min(int(place), len(d.Knots)-2)
+		last := float64(len(d.Knots) - 1)
+		margin := min(1, last/2) // the outer knots may be wild
+		place := min(max(rank(i)*last, margin), last-margin)
+		k := int(place)
 		short := d.Knots[k] + (place-float64(k))*(d.Knots[k+1]-d.Knots[k]) - d.Of(row)
 		switch {
 		case !kernel.IsFinite(short / d.Ratio):

@@ -19,10 +19,14 @@ import (
 func pastOf(t *testing.T, rows *engine.Samples, columns ...prepare.Column) Past {
 	spec := testrows.Spec(kernel.Identity, 1)
 	spec.Columns = columns
+	return pastOfSpec(t, rows, spec)
+}
+
+func pastOfSpec(t *testing.T, rows *engine.Samples, spec engine.Spec) Past {
 	net := engine.New(spec)
 	net.SetWeights(append([]float64{0}, slices.Repeat([]float64{1}, len(net.Weights())-1)...))
 	p := profile.New(net.Frame().Inputs, 0)
-	stats, _ := prepare.DescribeWithGaps(t.Context(), rows.InputData(), columns, false)
+	stats, _ := prepare.DescribeWithGaps(t.Context(), rows.InputData(), spec.Columns, false)
 	if err := p.AddRows(t.Context(), net.Frame().Inputs, profile.Rows{Inputs: rows.InputData(), InputStats: stats}); err != nil {
 		t.Fatal(err)
 	}
@@ -66,6 +70,15 @@ func TestDrawnRowsHaveTheOldColumnsAndTheNewRowsLinks(t *testing.T) {
 	}
 	if weight := kernel.Sum(all.RowWeights); len(rehearsed) != 8000 || math.Abs(weight-1300) > 1e-6 {
 		t.Errorf("%d rows are rehearsed, and all weigh %v", len(rehearsed), weight)
+	}
+}
+
+func TestDrawnRowsKeepTheDifferencesSmall(t *testing.T) {
+	spec := testrows.Spec(kernel.Identity, 1)
+	spec.InputScale.Differences = []prepare.Difference{{A: 1, B: 0, Ratio: 1, Knots: []float64{-50, -0.1, 0, 0.1, 50}}}
+	r := mustDraw(t, pastOfSpec(t, pairs(1, 1000, 0), spec), pairs(2, 300, 0))
+	if size := meanOf(r.Samples, func(x []float64) float64 { return math.Abs(x[1] - x[0]) }); size < 0.05 || size > 0.1 {
+		t.Errorf("the inputs differ by %v", size)
 	}
 }
 

@@ -22,6 +22,7 @@ type Descent[T kernel.Float] struct {
 	rows   *engine.Samples
 	random *rand.Rand
 	state  *optimize.Descent[T]
+	slots  *optimize.Descent[T] // takes a step once in slotPeriod
 	inputs []*optimize.Group[T] // of the penalty, if it selects inputs
 
 	order []int // the rows of the pass under way
@@ -32,8 +33,8 @@ type Descent[T kernel.Float] struct {
 	pace          pace
 	hasSkipped    bool
 
-	owedDecay float64
-	vectors   kernel.Vectors[T]
+	slotPeriod            int64
+	slotDecay, otherDecay decayer[T]
 
 	// A batch goes through one of these.
 	small *engine.Stepper[T]
@@ -59,8 +60,18 @@ func NewDescent[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *e
 		planned:  steps,
 		pace:     pace{to: steps},
 	}
+	d.slotPeriod = d.periodOfSlots()
+	d.slots = d.state.Every(int(d.slotPeriod))
+	d.slotDecay.parts, d.otherDecay.parts = net.SlotWeights()
 	if net.SuitsStepper(s.BatchSize) {
-		d.small = net.NewStepper(pool, s.BatchSize, s.Dropout, d.state.Update)
+		d.small = net.NewStepper(pool, engine.Stepping[T]{
+			BatchSize:    s.BatchSize,
+			Dropout:      s.Dropout,
+			InputDropout: s.InputDropout,
+			Update:       d.state.Update,
+			UpdateSlots:  d.slots.Update,
+			SlotsAreDue:  d.slotsAreDue,
+		})
 		return d
 	}
 	d.large = net.NewObjective(ctx, pool, true, s.Dropout)
@@ -68,6 +79,21 @@ func NewDescent[T kernel.Float](ctx context.Context, pool *parallel.Pool, net *e
 	d.state.Update(&d.update, span.First(len(net.Params())), d.gradient)
 	return d
 }
+
+// periodOfSlots returns how many batches make one step of the slots. Adam's step costs all the slots, while a batch
+// uses only a few. So they wait until the batches have had about as many look-ups as there are slots, as long as
+// that leaves them enough steps.
+func (d *Descent[T]) periodOfSlots() int64 {
+	const slotsPerLookup, leastRows, leastSteps = 2, 64, 100
+	e := d.net.Frame().Inputs
+	if e.Slots == 0 || d.Method != optimize.MethodAdam || !d.net.SuitsStepper(d.BatchSize) {
+		return 1
+	}
+	period := span.CeilDiv(e.Slots, slotsPerLookup*e.Lookups*max(d.BatchSize, leastRows))
+	return int64(max(1, min(float64(period), d.planned/leastSteps)))
+}
+
+func (d *Descent[T]) slotsAreDue() bool { return d.state.Steps()%d.slotPeriod == 0 }
 
 // Aim has later runs stop at a share of the schedule. Unless end is zero, they skip what steps they
 // must to be there by then. So a descent that is short of time still ends on a low rate.
@@ -140,11 +166,17 @@ func (d *Descent[T]) step(batch []int) (float64, error) {
 		rate *= factor
 	}
 	d.done++
-	d.decay(rate)
+	d.otherDecay.owed += rate * d.Decay
+	d.slotDecay.owed += rate * d.Decay
+	d.otherDecay.pay(d.net.Params())
 	d.state.Begin(rate)
+	if d.slotsAreDue() {
+		d.slotDecay.pay(d.net.Params())
+		d.slots.Begin(rate)
+	}
 
 	var noise uint64
-	if d.Dropout > 0 {
+	if d.Dropout > 0 || d.InputDropout > 0 {
 		noise = d.random.Uint64()
 	}
 	if d.small != nil {
@@ -157,13 +189,23 @@ func (d *Descent[T]) step(batch []int) (float64, error) {
 	return loss, err
 }
 
-// decay shrinks the weights. Doing that in small lumps saves most of its cost.
-func (d *Descent[T]) decay(rate float64) {
+// A decayer shrinks some parts of the weights.
+type decayer[T kernel.Float] struct {
+	parts   []span.Range
+	owed    float64 // the logarithm of the factor
+	vectors kernel.Vectors[T]
+}
+
+// pay shrinks them once enough is owed. Doing that in small lumps saves most of its cost.
+func (d *decayer[T]) pay(params []T) {
 	const lump = 0.02
-	d.owedDecay += rate * d.Decay
-	if d.owedDecay > lump {
-		params := d.net.Params()
-		d.vectors.Combine(params, math.Exp(-d.owedDecay), params, 0, params)
-		d.owedDecay = 0
+	if d.owed <= lump {
+		return
 	}
+	factor := math.Exp(-d.owed)
+	for _, part := range d.parts {
+		weights := params[part.From:part.To]
+		d.vectors.Combine(weights, factor, weights, 0, weights)
+	}
+	d.owed = 0
 }

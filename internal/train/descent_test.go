@@ -3,13 +3,16 @@ package train
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 	"time"
 
+	"github.com/backprop/backprop/internal/category"
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/optimize"
 	"github.com/backprop/backprop/internal/parallel"
+	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/testrows"
 )
 
@@ -59,6 +62,32 @@ func TestWholeBatchesLeaveOutAShortOne(t *testing.T) {
 		d.nextBatch()
 		if got := len(d.nextBatch()); got != want || d.StepsPerPass(10) != 4-want/2 {
 			t.Errorf("with WholeBatches %v, the third has %d rows, and a pass %d steps", isWhole, got, d.StepsPerPass(10))
+		}
+	}
+}
+
+func TestManySlotsStepSeldomAndLearnAsWell(t *testing.T) {
+	const categories, rows, steps = 2000, 8000, 1500
+	effect := func(k int) float64 { return math.Sin(2.3 * float64(k)) }
+	spec := testrows.Spec(kernel.Identity, 1)
+	spec.Columns = make([]prepare.Column, 2)
+	for k := range categories {
+		spec.Columns[0].Categories = append(spec.Columns[0].Categories, category.Number(strconv.Itoa(k)))
+	}
+	data := testrows.Synthetic(1, rows, 1, func(_ *rand.Rand, row int, x, y []float64) {
+		x[0], y[0] = spec.Columns[0].Categories[row%categories], x[1]+effect(row%categories)
+	})
+	net := engine.New(spec).(*engine.Engine[float64])
+
+	// With four rows to a category, this penalty takes each weight to half of its effect.
+	s := Settings{Method: optimize.MethodAdam, Rate: 0.02, Momentum: AdamMomentum, Schedule: Cosine, BatchSize: 64, L2: 4}
+	d := NewDescent(t.Context(), parallel.New(1), net, data, s, steps, rand.New(rand.NewPCG(1, 1)))
+	if _, _, err := d.Run(t.Context(), steps, time.Time{}); err != nil || d.slots.Steps() > steps/10 {
+		t.Fatalf("the slots took %d steps: %v", d.slots.Steps(), err)
+	}
+	for k, got := range net.Weights()[2:][:categories] {
+		if math.Abs(got-effect(k)/2) > 0.05 {
+			t.Fatalf("category %d has the weight %.3f, want %.3f", k, got, effect(k)/2)
 		}
 	}
 }

@@ -20,6 +20,9 @@ type Settings struct {
 	// Decay shrinks the weights at each step, apart from the gradient (Loshchilov and Hutter, 2019).
 	Decay float64
 
+	// InputDropout is that of the dense inputs. Only batches that suit an engine.Stepper have it.
+	InputDropout float64
+
 	// WholeBatches has each pass leave out the rows that would make a short last batch.
 	WholeBatches bool
 
