@@ -10,6 +10,7 @@ import (
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/holdout"
+	"github.com/backprop/backprop/internal/learn"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/train"
 )
@@ -41,6 +42,11 @@ type FitOptions struct {
 	// start that reaches TargetLoss is the last, and is the one kept. It does not
 	// apply to a second default fit that goes on from the present weights.
 	Restarts int
+
+	// Effort is about how many times the usual work [Learn] is to spend, from above 0 to 100. More
+	// buys accuracy, with a larger network whose queries take longer. Unlike under a TimeBudget,
+	// the result repeats. Zero means 1. It also applies where Fit learns anew as Learn does.
+	Effort float64
 
 	// TimeBudget ends the whole call after about this long and keeps the result. If it is
 	// too short to learn anything, the call fails with [ErrValue]. Zero is off.
@@ -228,6 +234,9 @@ func (o FitOptions) check(cfg *Config) error {
 		if err := checkSettings(o.Optimizer.settings(cfg), cfg); err != nil {
 			return err
 		}
+	}
+	if !(o.Effort >= 0 && o.Effort <= learn.MostEffort) {
+		return errorf(ErrValue, "FitOptions.Effort is %v; it must be from 0 to %d", o.Effort, learn.MostEffort)
 	}
 	return cmp.Or(
 		checkNonNegative("FitOptions.Epochs", o.Epochs), checkNonNegative("FitOptions.TargetLoss", o.TargetLoss),

@@ -216,7 +216,7 @@ func (l *lesson) useExp() {
 // problem describes a lesson to package learn.
 func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err error) {
 	cfg := &l.cfg
-	p = learn.Problem{Task: l.task(), Limits: c.within(fittingShare).limits(), Epochs: c.Epochs, Restarts: c.Restarts}
+	p = learn.Problem{Task: l.task(), Limits: c.within(fittingShare).limits(), Epochs: c.Epochs, Restarts: c.Restarts, Effort: c.Effort}
 	if scale := p.Spec.TargetScale; scale.NotNegative {
 		for k := range cfg.outputs() {
 			p.Zeros = append(p.Zeros, scale.Value(k, 0))

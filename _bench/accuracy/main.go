@@ -1,6 +1,7 @@
 // Command accuracy prints the cross-validated error of backprop's defaults, on data from R's
 // packages: beside CatBoost's and LightGBM's on twelve tables with text and gaps, and beside
 // scikit-learn's on eight of numbers. It also compares a series of fits with one fit to all the rows.
+// Given a folder of TabArena's tables, it first scores Learn beside the published leaders.
 package main
 
 import (
@@ -23,11 +24,16 @@ func main() {
 	if err := harness.CheckDirectory(); err != nil {
 		log.Fatal(err)
 	}
+	arena, err := readArena()
+	if err != nil {
+		log.Fatal(err)
+	}
 	for _, group := range []struct {
 		prefix  string
 		names   []string
 		compare func(names []string) error
 	}{
+		{"arena/", arena.names, arena.compare},
 		{"tables/", harness.TableNames, compareTables},
 		{"tabular/", harness.TabularSets, compareTabular},
 		{"refit/", harness.TableNames, compareRefits},

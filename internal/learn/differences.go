@@ -33,6 +33,7 @@ func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encod
 
 	var candidates []prepare.Difference
 	var values [][]float64
+	var lefts []float64
 	for _, p := range relatedPairs(ctx, cells, paired) {
 		a, b := numbers[p.a], numbers[p.b]
 		if e.Fields[a].Time != e.Fields[b].Time || ctx.Err() != nil { // with a number, a time would be a trend
@@ -42,13 +43,17 @@ func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encod
 			d.A, d.B = a, b
 			candidates = append(candidates, d)
 			values = append(values, all)
+			lefts = append(lefts, p.left)
 		}
 	}
 
 	var found []prepare.Difference
-	explained := explainedBy(values, rows, sample)
-	for _, i := range explained.ranking() {
-		if explained[i] > 0 && len(found) < mostDifferences {
+	worths := explainedBy(values, rows, sample)
+	for i, left := range lefts { // the larger a difference is, the better a network finds it alone
+		worths[i] /= (left + unseenLeft) * (left + unseenLeft)
+	}
+	for _, i := range worths.ranking() {
+		if worths[i] > 0 && len(found) < mostDifferences {
 			found = append(found, candidates[i])
 		}
 	}

@@ -40,7 +40,7 @@ type field struct {
 // The sizes of inputs, where a number on its own is standardised.
 const (
 	pieceSize  = 0.6
-	besideSize = 0.3 // of a number beside its pieces, which hold all of it but its ends
+	besideSize = 0.6 // of a number beside its pieces, which hold all of it but its ends
 )
 
 // newEncoding follows a recipe, given the relevance that the recipe asks for.

@@ -45,6 +45,7 @@ type Problem struct {
 	train.Limits     // they count rounds
 	Epochs       int // the most passes of each network; zero: no limit
 	Restarts     int
+	Effort       float64 // as a multiple of the usual work; zero is 1
 }
 
 // A Result is the merged network, and how it came about. Its history has an entry for each
@@ -214,9 +215,9 @@ func (l *learner) runTrials() (trials [][]*member, err error) {
 	trials = make([][]*member, len(l.held.Folds))
 	s := stage{rounds: trialRounds, timeShare: trainingTime}
 	for r := range recipes {
-		wider := s
+		wider, recipe := s, l.withEffort(recipes[r])
 		for i, fold := range l.held.Folds {
-			wider.members = append(wider.members, l.newMember(&recipes[r], random.Spread(fold.Train, trialRows), l.found[i], l.width()))
+			wider.members = append(wider.members, l.newMember(recipe, random.Spread(fold.Train, trialRows), l.found[i], l.width()))
 		}
 		// A few networks that are trained well beat many that are not.
 		if r > 0 && l.affordableShare(&wider) < leastAffordable {

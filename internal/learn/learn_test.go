@@ -97,7 +97,7 @@ func TestWorkGrowsNoFasterThanTheRows(t *testing.T) {
 	for _, r := range recipes {
 		last := math.Inf(1)
 		for rows := 100; rows < 1e8; rows *= 2 {
-			s, steps := r.settings(rows, []int{10, 64, 64, 1}, 0)
+			s, steps := r.settings(rows, rows, []int{10, 64, 64, 1}, 0)
 			passes := steps * float64(s.BatchSize) / float64(rows)
 			if passes > last*1.01 || passes < 1 {
 				t.Errorf("%s takes %.1f passes over %d rows, and %.1f over half as many", r.name, passes, rows, last)

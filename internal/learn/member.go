@@ -35,6 +35,7 @@ type member struct {
 
 func (l *learner) newMember(r *recipe, rows []int, found findings, width int) *member {
 	l.made++
+	width <<= r.doublings
 	m := &member{recipe: r, baseline: l.baseline, random: random.Training.New(random.Mix(l.Seed) + l.made)}
 	m.encoding = newEncoding(l.columns, r, found[r.pilots])
 	m.layers = l.layers(m.encoding.inputs()+m.encoding.slots, width)
@@ -42,7 +43,7 @@ func (l *learner) newMember(r *recipe, rows []int, found findings, width int) *m
 	if r.isShallow && l.Hidden == nil && len(functions) == 3 && functions[1] == kernel.ReLU && 2*outputs <= width {
 		m.layers, functions = []int{m.layers[0], 2 * width, outputs}, []kernel.Function{functions[0], functions[2]}
 	}
-	m.Settings, m.steps = r.settings(len(rows), m.layers, l.Epochs)
+	m.Settings, m.steps = r.settings(len(rows), len(l.Rows.Rows), m.layers, l.Epochs)
 	m.L2 *= l.UnitWeight()
 
 	limit := engine.LargestValue(true)
@@ -64,11 +65,13 @@ func (l *learner) newMember(r *recipe, rows []int, found findings, width int) *m
 	m.data.Inputs = m.encoding.view(m.data.Inputs)
 
 	// The first layer's weights go by its inputs' energy, as most of those are far smaller than 1.
-	// Its slots get none, since noise in one that is seldom used would stay there.
-	start := train.Start{
-		InputGain:    math.Sqrt(float64(spec.Layers[0]+spec.Layers[1]) / 6 / max(1, m.encoding.energy)),
-		LaterGain:    firstWeightGain,
-		OutputBiases: m.origins(),
+	// Random slots set the units apart, but only a penalty takes the noise out of one that is seldom used.
+	gainFor := func(energy float64) float64 {
+		return math.Sqrt(float64(spec.Layers[0]+spec.Layers[1]) / 6 / max(1, energy))
+	}
+	start := train.Start{InputGain: gainFor(m.encoding.energy), LaterGain: firstWeightGain, OutputBiases: m.origins()}
+	if r.penalty > 0 && r.decay == 0 {
+		start.SlotGain = firstSlotGain * gainFor(m.encoding.energy+float64(len(m.encoding.lookups)))
 	}
 	start.Apply(m.net, m.random.Uint64())
 	return m

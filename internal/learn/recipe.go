@@ -17,33 +17,82 @@ type recipe struct {
 	pilots int     // after which the relevance is taken
 	focus  float64 // the power of that relevance in a column's energy
 
-	decay, dropout float64
-	penalty        float64 // L2, for rows of weight 1
-	isShallow      bool    // one hidden layer, twice as wide, where that can be merged
-	epochs         float64 // on a table of some thousands of rows
-	leastSteps     float64 // on a small one
+	isShallow bool // one hidden layer, twice as wide, where that can be merged
+	grows     bool // with the effort; the others gain nothing from a closer fit
+
+	rate                  float64
+	batch                 int
+	decay                 float64
+	penalty               float64 // L2, for rows of weight 1
+	dropout, inputDropout float64
+	epochs                float64 // on a table of some thousands of rows
+	leastSteps            float64 // on a small one
+
+	doublings int // of its width, which the effort sets
 }
 
 var recipes = []recipe{
-	{name: "selective", pieces: 16, pilots: 2, focus: 1, decay: 0.7, dropout: 0.15, epochs: 20, leastSteps: 400},
-	{name: "smooth", pilots: 1, focus: 1, decay: 2, dropout: 0.2, epochs: 25, leastSteps: 600},
-	{name: "cautious", pieces: 16, pilots: 1, decay: 1.5, dropout: 0.25, epochs: 12, leastSteps: 250},
-	{name: "detailed", pieces: 32, pilots: 1, focus: 0.25, decay: 0.3, dropout: 0.05, epochs: 50, leastSteps: 1200},
-	{name: "close", pilots: 1, focus: 0.5, decay: 0.15, epochs: 70, leastSteps: 2000},
-	{name: "plain", isShallow: true, penalty: 1.5, dropout: 0.1, epochs: 25, leastSteps: 1600},
+	{
+		name: "selective", pieces: 16, pilots: 2, focus: 1, grows: true,
+		rate: 0.01, batch: 64, decay: 0.45, dropout: 0.2, inputDropout: 0.05, epochs: 32, leastSteps: 640,
+	},
+	{
+		name: "smooth", pilots: 2, focus: 1,
+		rate: 0.01, batch: 32, decay: 2, dropout: 0.2, inputDropout: 0.05, epochs: 25, leastSteps: 600,
+	},
+	{
+		name: "diffuse", pilots: 1, isShallow: true,
+		rate: 0.004, batch: 32, decay: 3, dropout: 0.2, inputDropout: 0.35, epochs: 12, leastSteps: 300,
+	},
+	{
+		name: "detailed", pieces: 32, pilots: 1, focus: 0.25, grows: true,
+		rate: 0.008, batch: 64, decay: 0.55, dropout: 0.05, epochs: 35, leastSteps: 840,
+	},
+	{
+		name: "cautious", pieces: 16, pilots: 1, focus: 0.5,
+		rate: 0.01, batch: 32, decay: 1, penalty: 1, dropout: 0.25, inputDropout: 0.15, epochs: 12, leastSteps: 250,
+	},
+	{
+		name: "close", pilots: 1, focus: 0.5, grows: true,
+		rate: 0.015, batch: 64, decay: 0.12, epochs: 42, leastSteps: 1200,
+	},
+	{
+		name: "sparse", pieces: 16, pilots: 2, focus: 1, isShallow: true,
+		rate: 0.01, batch: 32, decay: 0.7, dropout: 0.1, inputDropout: 0.15, epochs: 20, leastSteps: 400,
+	},
+	{
+		name: "plain", isShallow: true,
+		rate: 0.005, batch: 32, penalty: 0.6, dropout: 0.4, epochs: 18, leastSteps: 1100,
+	},
 }
 
 // Strong decay leaves weight only on the columns that earn it, which is what a pilot measures.
 var pilots = [2]recipe{
-	{name: "pilot", pieces: 8, focus: 1, decay: 2, dropout: 0.15, epochs: 12, leastSteps: 300},
-	{name: "pilot", pieces: 8, pilots: 1, focus: 1, decay: 3, dropout: 0.15, epochs: 12, leastSteps: 300},
+	{name: "pilot", pieces: 8, focus: 1, rate: 0.01, batch: 32, decay: 2, dropout: 0.15, epochs: 12, leastSteps: 300},
+	{name: "pilot", pieces: 8, pilots: 1, focus: 1, rate: 0.01, batch: 32, decay: 3, dropout: 0.15, epochs: 12, leastSteps: 300},
 }
 
 // linkProbe is trained with each output that is open, to choose between them.
-var linkProbe = recipe{name: "probe", pieces: 8, focus: 0.5, decay: 0.7, dropout: 0.05, epochs: 12, leastSteps: 300}
+var linkProbe = recipe{name: "probe", pieces: 8, focus: 0.5, rate: 0.01, batch: 32, decay: 0.7, dropout: 0.05, epochs: 12, leastSteps: 300}
 
 // spreadRecipe learns the size of the errors. It has no pieces, which would make its queries as dear as the answer's.
-var spreadRecipe = recipe{name: "spread", focus: 2, decay: 1, dropout: 0.1, epochs: 10, leastSteps: 300}
+var spreadRecipe = recipe{name: "spread", focus: 2, rate: 0.01, batch: 32, decay: 1, dropout: 0.1, epochs: 10, leastSteps: 300}
+
+// What an effort above 1 is spent on. Each is a power of the effort.
+const (
+	growthPower   = 0.8 // the work of a recipe that grows
+	calmingPower  = 0.3 // by which its rate falls
+	memberPower   = 0.3 // the members
+	evidencePower = 0.3 // the held-out rows
+
+	// A recipe doubles its width each time that its work has grown so many times. The first time, it need
+	// only grow by the cost of doing so. A wider network can spare more units to dropout.
+	workPerDoubling, costOfDoubling = 8, 2.5
+	dropoutPerDoubling              = 0.06
+
+	// MostEffort is where more stops paying.
+	MostEffort = 100
+)
 
 // The rounds of each stage. There are two of pilots.
 const (
@@ -61,6 +110,7 @@ const pilotTime, trainingTime, blendingTime, asideTime = 0.1, 0.9, 0.5, 0.5
 
 const (
 	firstWeightGain = 0.4 // on Glorot's weights, after the first layer
+	firstSlotGain   = 2.5 // on the size of the inputs' first weights, under a penalty
 
 	pilotWidth  = 32
 	spreadWidth = 32
@@ -80,6 +130,7 @@ const (
 	pairedColumns    = 100  // the most that are compared with each other
 	pairRows         = 128  // that show whether two are related
 	mostLeft         = 0.5  // of a column's spread, in the difference of a related pair
+	unseenLeft       = 0.05 // below which a network sees next to nothing of the difference
 	mostCandidates   = 128  // of the closest pairs, that are screened
 	ratioRows        = 1024 // that give a candidate's ratio
 	mostDifferences  = 16
@@ -89,7 +140,7 @@ const (
 // holdOutRule holds out as few folds as give enough rows to choose by.
 func (l *learner) holdOutRule() holdout.Rule {
 	const mostWeights = 1 << 20 // of one recipe's trials together
-	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: 500}
+	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: int(500 * l.spent(evidencePower))}
 	rule.MostFolds = mostWeights / countWeights(l.layers(l.Rows.Inputs.Columns, l.width()))
 	if l.hasRowsToSpare() {
 		rule.Parts, rule.MostFolds = 10, 1
@@ -103,24 +154,27 @@ func (l *learner) hasRowsToSpare() bool { return len(l.Own()) > trialRows*5/4 }
 // usualRows is the size of table that the recipes are stated for.
 const usualRows = 4000
 
-// settings makes a recipe suit some rows of weight 1 and some layers.
-func (r *recipe) settings(rows int, layers []int, mostEpochs int) (s train.Settings, steps float64) {
+// settings makes a recipe suit some layers, and some rows of weight 1 out of all that there are.
+func (r *recipe) settings(rows, all int, layers []int, mostEpochs int) (s train.Settings, steps float64) {
 	// More rows hold more steps in a pass and need less restraint.
 	const leastEpochs = 0.1 // as a share of the recipe's
+	const mostBatch, leastShare = 256, 0.8
 	plenty := math.Sqrt(max(1, float64(rows)/usualRows))
 	s = train.Settings{
 		Method:       optimize.MethodAdam,
-		Rate:         0.01,
+		Rate:         r.rate,
 		Momentum:     train.AdamMomentum,
 		Schedule:     train.WarmCosine,
-		BatchSize:    min(32<<min(int(math.Round(math.Log2(plenty))), 3), rows),
+		BatchSize:    min(r.batch<<int(math.Round(math.Log2(plenty))), mostBatch, rows),
 		WholeBatches: true,
 		L2:           r.penalty,
 		Decay:        r.decay / plenty,
 		Dropout:      r.dropout,
+		InputDropout: r.inputDropout,
 	}
 	perEpoch := float64(rows) / float64(s.BatchSize)
-	steps = max(r.epochs*max(1/plenty, leastEpochs)*perEpoch, r.leastSteps)
+	share := max(leastShare, float64(rows)/float64(all)) // so a trial takes as many passes as a member
+	steps = max(r.epochs*max(1/plenty, leastEpochs)*perEpoch, r.leastSteps*share)
 	if mostEpochs > 0 {
 		steps = min(steps, float64(mostEpochs)*perEpoch)
 	}
@@ -155,11 +209,12 @@ func (l *learner) mostMembers() int {
 	if l.Hidden != nil {
 		return 1
 	}
-	most := 4
+	most := 4.0
 	if len(l.Rows.Rows) < 150 {
 		most = 3
 	}
-	return min(max(500/len(l.columns), 2), most) // on a wide table, each adds much to the first layer
+	most = min(float64(max(500/len(l.columns), 2)), most) // on a wide table, each adds much to the first layer
+	return int(math.Round(most * l.spent(memberPower)))
 }
 
 // layers returns the units of a network whose hidden layers, unless fixed, are so wide.
