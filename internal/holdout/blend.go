@@ -27,7 +27,7 @@ func (b *Baseline) Even(candidates int) Blend {
 
 // The precisions of the priors, beside the log likelihood of the rows.
 const (
-	evenness       = 5  // of the weights about their mean
+	evenness       = 3  // of the weights about their mean
 	wholeness      = 10 // of their sum about 1
 	offsetFirmness = 10 // of the offsets about the constant answer, which holds back those of rare classes
 )

@@ -53,12 +53,12 @@ var recipes = []recipe{
 		rate: 0.01, batch: 32, decay: 1, penalty: 1, dropout: 0.25, inputDropout: 0.15, epochs: 12, leastSteps: 250,
 	},
 	{
-		name: "close", pilots: 1, focus: 0.5, grows: true,
+		name: "close", pilots: 1, focus: 0.25, grows: true,
 		rate: 0.015, batch: 64, decay: 0.12, epochs: 42, leastSteps: 1200,
 	},
 	{
-		name: "sparse", pieces: 16, pilots: 2, focus: 1, isShallow: true,
-		rate: 0.01, batch: 32, decay: 0.7, dropout: 0.1, inputDropout: 0.15, epochs: 20, leastSteps: 400,
+		name: "sparse", pieces: 16, pilots: 2, focus: 1,
+		rate: 0.01, batch: 32, decay: 0.6, dropout: 0.1, inputDropout: 0.15, epochs: 20, leastSteps: 400,
 	},
 	{
 		name: "plain", isShallow: true,
@@ -140,7 +140,7 @@ const (
 // holdOutRule holds out as few folds as give enough rows to choose by.
 func (l *learner) holdOutRule() holdout.Rule {
 	const mostWeights = 1 << 20 // of one recipe's trials together
-	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: int(500 * l.spent(evidencePower))}
+	rule := holdout.Rule{Parts: 5, MostRows: 10000, EnoughRows: int(1000 * l.spent(evidencePower))}
 	rule.MostFolds = mostWeights / countWeights(l.layers(l.Rows.Inputs.Columns, l.width()))
 	if l.hasRowsToSpare() {
 		rule.Parts, rule.MostFolds = 10, 1
@@ -209,9 +209,9 @@ func (l *learner) mostMembers() int {
 	if l.Hidden != nil {
 		return 1
 	}
-	most := 4.0
+	most := 5.0
 	if len(l.Rows.Rows) < 150 {
-		most = 3
+		most = 4
 	}
 	most = min(float64(max(500/len(l.columns), 2)), most) // on a wide table, each adds much to the first layer
 	return int(math.Round(most * l.spent(memberPower)))
