@@ -64,7 +64,7 @@ func TestIntervalsCoverAndWidenWithTheNoise(t *testing.T) {
 
 func TestASecondFitRenewsTheIntervals(t *testing.T) {
 	skipLearningIfShort(t)
-	first, _ := mustLearn(t, Config{}, unevenRows(3, 1000, 1), briefly)
+	first, _ := mustLearn(t, Config{}, unevenRows(3, 600, 1), briefly)
 	test := unevenRows(4, 2000, 4)
 	net := first.Clone()
 	must(net.Fit(t.Context(), unevenRows(5, 1500, 4), briefly))

@@ -227,17 +227,39 @@ func TestLearnSeesASmallDifferenceAndKeepsIt(t *testing.T) {
 func TestAnEnsembleStaysAsSmallAsItsMembers(t *testing.T) {
 	skipLearningIfShort(t)
 	net, _ := mustLearn(t, Config{}, shopRows(4, 600, 5, shopFlag), briefly)
-	size, more := len(must(net.MarshalBinary())), shopRows(5, 40, 5, shopFlag)
-	if dense := 4 * len(net.Weights()); size > dense/2 {
+	if size, dense := len(must(net.MarshalBinary())), 4*len(net.Weights()); size > dense/2 {
 		t.Errorf("the file has %d bytes, for weights of %d", size, dense)
 	}
+	used := func() int {
+		cfg := net.Config()
+		return len(slices.DeleteFunc(cfg.splitWeights(net.Weights())[1], func(w float64) bool { return w == 0 }))
+	}
+	before, more := used(), shopRows(5, 40, 5, shopFlag)
 	net = reloaded(t, net)
 	for i := range more.Inputs.rows {
 		noError(t, net.Train(more.Inputs.Row(i), more.Targets.Row(i)))
 	}
 	must(net.Fit(t.Context(), more, briefly))
-	if after := len(must(net.MarshalBinary())); after > size*3/2 {
-		t.Errorf("training takes the file from %d to %d bytes", size, after)
+	if after := used(); after > before*2 {
+		t.Errorf("training takes the second layer from %d to %d weights", before, after)
+	}
+}
+
+func TestEffortBuysACloserFitAndRepeats(t *testing.T) {
+	skipLearningIfShort(t)
+	data, test := shopRows(4, 60, 3, shopSales), shopRows(5, 200, 3, shopSales)
+	with := func(effort float64, epochs int) *Network {
+		net, _ := mustLearn(t, Config{}, data, FitOptions{Effort: effort, Epochs: epochs})
+		return net
+	}
+	wantRMSEBelow(t, "with more effort", with(0.3, 0), test, must(with(0.01, 0).Evaluate(test)).RMSE)
+	wantTwinNetworks(t, with(1, 2), with(0, 2))
+	if usual, large := with(0, 2), with(4, 2); large.Config().Layers[1] <= usual.Config().Layers[1] {
+		t.Errorf("the layers go from %v to %v", usual.Config().Layers, large.Config().Layers)
+	}
+	for _, effort := range []float64{-1, 101, math.NaN()} {
+		_, _, err := Learn(t.Context(), Config{}, data, FitOptions{Effort: effort})
+		wantError(t, err, ErrValue, "Effort", "from 0 to 100")
 	}
 }
 

@@ -128,12 +128,17 @@ func (p *Program[T]) FindNonzero(masks Masks, b Block, values []T) {
 }
 
 // SparseGroups cuts at least LeastSparsePanels panels into the groups that the sparse
-// kernels take. Fours are preferred, as they match blocks of weights that are powers of two wide.
+// kernels take. They are fours, which match blocks of weights that are powers of two wide, but for the last.
 func SparseGroups(panels span.Range) iter.Seq[span.Range] {
-	if panels.Len()%4 == 0 {
-		return panels.Even(4)
+	return func(yield func(span.Range) bool) {
+		from := panels.From
+		for ; panels.To-from > MostSparsePanels; from += 4 {
+			if !yield(span.Of(from, from+4)) {
+				return
+			}
+		}
+		yield(span.Of(from, panels.To))
 	}
-	return panels.Even(MostSparsePanels)
 }
 
 // MultiplySparse appends a product whose columns fill one of SparseGroups. The rows of A are

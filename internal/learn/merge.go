@@ -6,6 +6,7 @@ import (
 	"github.com/backprop/backprop/internal/holdout"
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/prepare"
+	"github.com/backprop/backprop/internal/span"
 )
 
 // An ensemble is a blend of members.
@@ -14,12 +15,15 @@ type ensemble struct {
 	holdout.Blend
 }
 
-// newEnsemble leaves out the members that have no weight, unless that is all of them.
+// newEnsemble leaves out the members that have no weight, unless that is all of them. It puts the shallow ones last,
+// where their few deeper units do not shift the others' off the blocks that a query skips.
 func newEnsemble(members []*member, b holdout.Blend) *ensemble {
 	e := &ensemble{Offsets: b.Offsets}
-	for i, m := range members {
+	order := span.Indexes(len(members))
+	slices.SortStableFunc(order, func(i, j int) int { return len(members[j].layers) - len(members[i].layers) })
+	for _, i := range order {
 		if b.Weights[i] > 0 {
-			e.members, e.Weights = append(e.members, m), append(e.Weights, b.Weights[i])
+			e.members, e.Weights = append(e.members, members[i]), append(e.Weights, b.Weights[i])
 		}
 	}
 	if e.members == nil {

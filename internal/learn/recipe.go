@@ -80,10 +80,10 @@ var spreadRecipe = recipe{name: "spread", focus: 2, rate: 0.01, batch: 32, decay
 
 // What an effort above 1 is spent on. Each is a power of the effort.
 const (
-	growthPower   = 0.8 // the work of a recipe that grows
-	calmingPower  = 0.3 // by which its rate falls
-	memberPower   = 0.3 // the members
-	evidencePower = 0.3 // the held-out rows
+	growthPower   = 1.0  // the work of a recipe that grows
+	calmingPower  = 0.35 // by which its rate falls
+	memberPower   = 0.4  // the members
+	evidencePower = 0.3  // the held-out rows
 
 	// A recipe doubles its width each time that its work has grown so many times. The first time, it need
 	// only grow by the cost of doing so. A wider network can spare more units to dropout.
@@ -214,7 +214,15 @@ func (l *learner) mostMembers() int {
 		most = 4
 	}
 	most = min(float64(max(500/len(l.columns), 2)), most) // on a wide table, each adds much to the first layer
-	return int(math.Round(most * l.spent(memberPower)))
+
+	// Side by side, the members have a weight for each source and each unit of the layer before.
+	const mostUnits, mostFirstWeights = 2560, 1 << 25
+	sources := 0
+	for _, c := range l.columns {
+		sources += max(len(c.counts), 1)
+	}
+	room := min(mostUnits, mostFirstWeights/sources) / (l.width() << max(1, l.doublings()))
+	return max(1, min(int(math.Round(most*l.spent(memberPower))), room))
 }
 
 // layers returns the units of a network whose hidden layers, unless fixed, are so wide.
