@@ -29,6 +29,8 @@ import (
 // Without Layers the network is Float32, unless cfg has an InputScale. A zero LearningRate means a
 // tenth of the usual one. Whatever cfg does set is kept.
 //
+// FitOptions.Effort buys accuracy with time.
+//
 // Learn trains many networks, so it counts 100 rounds in place of epochs: for Progress, for
 // Patience and in the Report. Epochs bounds the passes of each network. Patience and
 // TargetLoss apply to the last 40 rounds, which train the result. Each of Restarts repeats

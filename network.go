@@ -230,6 +230,7 @@ func (m *model) queryBatch(inputs *Matrix) (*Matrix, error) {
 // In the first layer, the inputs that are numbers come first. Each column's further
 // weights follow: for its categories and then for all others, or for any knots that
 // [Learn] chose and the 55 hours, weekdays and seasons of a Time, and last one for a gap if it is Optional.
+// After all the columns come the knots of any differences between two of them that Learn chose.
 func (n *Network) Weights() []float64 {
 	m, err := n.pin()
 	if err != nil {

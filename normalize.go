@@ -21,6 +21,9 @@ import (
 // tame the wild ones. The network computes on standardised values all the same, so these
 // hold offsets and scales too, which Summary and MarshalJSON show.
 //
+// The one that [Learn] makes for inputs may also hold knots, and differences between related columns.
+// Only a network uses those.
+//
 // The one that [Learn] makes for targets of which none is negative gives no negative inverse.
 //
 // Put it in [Config] and the network applies it in every method and saves it

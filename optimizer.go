@@ -39,6 +39,9 @@ type SGD struct {
 
 // Adam is algorithm 1 of Kingma and Ba, "Adam: A Method for Stochastic Optimization"
 // (2015), with β₁ = 0.9, β₂ = 0.999 and ε = 1e-8. Each Fit starts its moments anew.
+//
+// Where columns have hundreds of categories, a batch uses few of them. Their weights then take one
+// step for several batches, so that a fit costs about the same however many there are.
 type Adam struct {
 	Rate      float64 // zero: 0.001
 	L2        float64 // zero: no penalty

@@ -22,8 +22,8 @@ type Band struct {
 	// Floor is 0, unless a spread is relative to its answer. It is then added to the size of that.
 	Floor float64
 
-	// Power, from 0 to 1, is how far the spreads are believed. An error over that power of its spread
-	// is a score.
+	// Power is how far the spreads are believed. An error over that power of its spread is a score. Above 1
+	// it makes up for the restraint under which the spreads were learned.
 	Power float64
 
 	// Scores are the quantiles of the scores of so many Rows. The i-th leaves out exp(−i·step) of them,
@@ -34,8 +34,8 @@ type Band struct {
 
 const points, step = 64, 0.125
 
-// A band chooses its Power from so many even steps, by its ranges at some levels.
-const powerSteps = 10
+// A band chooses its Power from so many even steps up to the greatest, by its ranges at some levels.
+const powerSteps, greatestPower = 24, 1.2
 
 var judgedLevels = []float64{0.8, 0.95}
 
@@ -58,7 +58,7 @@ func Calibrate(rows []Row, isRelative bool) Band {
 	best := b
 	constantWidths, least := b.judge(rows)
 	for i := 1; i <= powerSteps; i++ {
-		b.Power, b.Rows = float64(i)/powerSteps, 0
+		b.Power, b.Rows = greatestPower*float64(i)/powerSteps, 0
 		b.Add(rows)
 		widths, loss := b.judge(rows)
 		isNarrow := slices.EqualFunc(widths, constantWidths, func(w, constant float64) bool { return w <= mostWidening*constant })
@@ -151,6 +151,6 @@ func (b *Band) setQuantiles(tallies []tally) {
 // IsSound reports whether b is a band that Calibrate could have made.
 func (b *Band) IsSound() bool {
 	isSize := func(v float64) bool { return v >= 0 && v <= math.MaxFloat64 }
-	return isSize(b.Floor) && isSize(b.Power) && b.Power <= 1 && isSize(b.Rows) &&
+	return isSize(b.Floor) && isSize(b.Power) && b.Power <= greatestPower && isSize(b.Rows) &&
 		slices.IsSorted(b.Scores[:]) && isSize(b.Scores[0]) && isSize(b.Scores[points-1])
 }
