@@ -233,7 +233,7 @@ func (c fitCall) problem(ctx context.Context, l *lesson) (p learn.Problem, err e
 	encoder := l.engine.Frame().Inputs
 	if l.learned.inputs {
 		scale := cfg.InputScale.steps
-		scale.Differences = learn.FindDifferences(ctx, p.Rows, encoder)
+		scale.Differences = learn.FindDifferences(ctx, p.Deadline, p.Rows, encoder)
 		encoder = prepare.NewEncoder(scale, l.columns, cfg.inputs())
 	}
 	p.Differences = encoder.Scale.Differences

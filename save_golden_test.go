@@ -29,7 +29,7 @@ func TestGoldenFilesOfVersion1(t *testing.T) {
 }
 
 // Between them, those of version 2 hold categories, gaps, tails, knots, the ranges seen, and running
-// scales that are in use, dormant or constant. Those of version 3 add Hashed, times, Exp, answers
+// scales that are in use, dormant or constant. Those of version 3 add Hashed, times, differences, Exp, answers
 // that stop at zero, the notation and the sections.
 func TestGoldenFilesOfLaterVersions(t *testing.T) {
 	for _, version := range []string{"v2", "v3"} {

@@ -5,16 +5,20 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/backprop/backprop/internal/engine"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/random"
 	"github.com/backprop/backprop/internal/span"
+	"github.com/backprop/backprop/internal/train"
 )
 
 // FindDifferences returns the differences of related columns that tell most about the targets of some raw
-// rows. It finds fewer if ctx ends.
-func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encoder) []prepare.Difference {
+// rows. It finds fewer if ctx ends, or if it has used its share of the time until a deadline.
+func FindDifferences(ctx context.Context, deadline time.Time, rows *engine.Samples, e *prepare.Encoder) []prepare.Difference {
+	ctx, cancel := train.WithDeadline(ctx, train.ShareOf(deadline, pilotTime))
+	defer cancel()
 	numbers := make([]int, 0, len(e.Fields))
 	for j, f := range e.Fields {
 		if f.Dense >= 0 && !e.Scale.Ignores(j) {
@@ -28,7 +32,7 @@ func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encod
 	cells := rows.InputData().Gather(sample, numbers, false)
 	paired := span.Indexes(len(numbers))
 	if len(paired) > pairedColumns {
-		paired = explainedBy(cells, rows, sample).ranking()[:pairedColumns]
+		paired = explainedBy(ctx, cells, rows, sample).ranking()[:pairedColumns]
 	}
 
 	var candidates []prepare.Difference
@@ -48,7 +52,7 @@ func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encod
 	}
 
 	var found []prepare.Difference
-	worths := explainedBy(values, rows, sample)
+	worths := explainedBy(ctx, values, rows, sample)
 	for i, left := range lefts { // the larger a difference is, the better a network finds it alone
 		worths[i] /= (left + unseenLeft) * (left + unseenLeft)
 	}
@@ -61,9 +65,13 @@ func FindDifferences(ctx context.Context, rows *engine.Samples, e *prepare.Encod
 }
 
 // explainedBy returns what some columns of numbers explain of the targets. They hold the cells of a sample.
-func explainedBy(cells [][]float64, rows *engine.Samples, sample []int) relevance {
+// If ctx ends, they explain nothing.
+func explainedBy(ctx context.Context, cells [][]float64, rows *engine.Samples, sample []int) relevance {
 	columns := make([]column, len(cells))
 	for j, values := range cells {
+		if ctx.Err() != nil {
+			return make(relevance, len(cells))
+		}
 		columns[j].sorted = slices.DeleteFunc(slices.Clone(random.Spread(values, ratioRows)), math.IsNaN)
 		columns[j].describeNumbers()
 	}

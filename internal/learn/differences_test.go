@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/testrows"
@@ -26,7 +27,10 @@ func TestOnlyDifferencesThatTellSomethingAreFound(t *testing.T) {
 	} {
 		for seed := range uint64(5) {
 			rows := testrows.Synthetic(seed, 600, 1, func(r *rand.Rand, _ int, x, y []float64) { c.fill(r, x, y) })
-			found := FindDifferences(t.Context(), rows, prepare.NewEncoder(prepare.Scale{}, nil, 2))
+			found := FindDifferences(t.Context(), time.Time{}, rows, prepare.NewEncoder(prepare.Scale{}, nil, 2))
+			if late := FindDifferences(t.Context(), time.Unix(1, 0), rows, prepare.NewEncoder(prepare.Scale{}, nil, 2)); late != nil {
+				t.Errorf("%s: the search went on past its deadline", name)
+			}
 			ratio := 0.0
 			if len(found) > 0 {
 				ratio = found[0].Ratio
