@@ -170,7 +170,7 @@ func (d *Descent[T]) step(batch []int) (float64, error) {
 	d.slotDecay.owed += rate * d.Decay
 	d.otherDecay.pay(d.net.Params())
 	d.state.Begin(rate)
-	if d.slotsAreDue() {
+	if d.slotDecay.parts != nil && d.slotsAreDue() {
 		d.slotDecay.pay(d.net.Params())
 		d.slots.Begin(rate)
 	}
