@@ -15,7 +15,7 @@ import (
 )
 
 // FindDifferences returns the differences of related columns that tell most about the targets of some raw
-// rows. It finds fewer if ctx ends, or if it has used its share of the time until a deadline.
+// rows. It finds none if ctx ends, or if it has used its share of the time until a deadline.
 func FindDifferences(ctx context.Context, deadline time.Time, rows *engine.Samples, e *prepare.Encoder) []prepare.Difference {
 	ctx, cancel := train.WithDeadline(ctx, train.ShareOf(deadline, pilotTime))
 	defer cancel()
@@ -110,8 +110,9 @@ func relatedPairs(ctx context.Context, cells [][]float64, among []int) (pairs []
 	return pairs[:min(len(pairs), mostCandidates)]
 }
 
-// stepsOf returns at most so many changes of a column from one row to another. Those rows lie half the table
-// apart, since neighbours may be alike.
+// stepsOf returns at most so many changes of a column from one row to another. Those rows lie about half the
+// table apart, since neighbours may be alike. The distance varies, so that no two rows make a step both ways
+// by rule, and no period of the table cancels every step.
 func stepsOf(values []float64, most int) []float64 {
 	half := len(values) / 2
 	var steps []float64

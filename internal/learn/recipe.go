@@ -78,7 +78,7 @@ var linkProbe = recipe{name: "probe", pieces: 8, focus: 0.5, rate: 0.01, batch: 
 // spreadRecipe learns the size of the errors. It has no pieces, which would make its queries as dear as the answer's.
 var spreadRecipe = recipe{name: "spread", focus: 2, rate: 0.01, batch: 32, decay: 1, dropout: 0.1, epochs: 10, leastSteps: 300}
 
-// What an effort above 1 is spent on. Each is a power of the effort.
+// These say what an effort above 1 is spent on. The first four are powers of the effort.
 const (
 	growthPower   = 1.0  // the work of a recipe that grows
 	calmingPower  = 0.35 // by which its rate falls

@@ -113,7 +113,7 @@ func slotSources(a, b *Encoder) []int {
 			}
 		}
 	}
-	for i, d := range b.Differences { // only Learn makes them, and it starts from new weights
+	for i, d := range b.Differences { // a has the same, as only a fit from new weights changes them
 		for k := range d.Knots {
 			sources[d.Slots.From+k] = a.Differences[i].Slots.From + k
 		}
