@@ -81,7 +81,7 @@ func (p *pass[T]) newTransposed() []T {
 	}
 	size := 0
 	for i, l := range p.layers[1:] {
-		panels := 1
+		panels := min(p.layers[i].panels, kernel.GroupPanels)
 		if !p.levels[i+2].deltaMasks.IsZero() {
 			panels = min(p.layers[i].panels, kernel.MostSparsePanels)
 		}
@@ -156,7 +156,7 @@ const patchRows = 21 * kernel.TileRows
 func (p *pass[T]) patches(yield func(patch) bool) {
 	for i := range p.layers {
 		l := &p.layers[i]
-		groups := l.allPanels().Pieces(1)
+		groups := l.allPanels().Even(kernel.GroupPanels)
 		if p.levels[i].byUnit != nil {
 			groups = kernel.SparseGroups(l.allPanels())
 		}
@@ -181,17 +181,22 @@ func (p *pass[T]) patches(yield func(patch) bool) {
 	}
 }
 
+// panelsOf describes values in the shape of a patch, whose panels lie stride apart.
+func (e *Engine[T]) panelsOf(pt patch, values []T, stride int) kernel.Panels[T] {
+	l := &e.layers[pt.layer]
+	return kernel.Panels[T]{Data: values, Rows: pt.rows.Len(), Columns: l.columns(pt.panels).Len(), Width: l.width, Stride: stride}
+}
+
 // gradient appends the product that gives a patch's gradient over the first rows. It follows
-// markUnits. Each panel's part goes to dst, so far from the one before; it is added to what
-// is there, or else replaces that and its padding.
-func (p *pass[T]) gradient(plan *kernel.Program[T], pt patch, rows int, dst []T, panelSize int, adds bool) {
+// markUnits. The gradient is added to dst, or else replaces that and its padding.
+func (p *pass[T]) gradient(plan *kernel.Program[T], pt patch, rows int, dst kernel.Panels[T], adds bool) {
 	l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
 	a := kernel.Block{Rows: pt.rows.Len(), Columns: rows}
 	p.multiply(plan, pt.panels, l.width, in.unitMasks.From(pt.rows.From), nil, a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
 		x := kernel.Product[T]{Rows: pt.rows.Len(), Columns: panels.Len() * l.width, Terms: rows,
 			A: in.passed[pt.rows.From:], ARow: 1, ACol: in.stride,
 			B: out.deltas[panels.From*l.width:], BRow: out.stride, BPanel: l.width,
-			C: dst[(panels.From-pt.panels.From)*panelSize:], CRow: l.width, CPanel: panelSize, D: p.zeros}
+			C: dst.Data[(panels.From-pt.panels.From)*dst.Stride:], CRow: l.width, CPanel: dst.Stride, D: p.zeros}
 		if in.byUnit != nil {
 			x.A, x.ARow, x.ACol = in.byUnit[pt.rows.From*p.unitStride():], p.unitStride(), 1
 		}
@@ -206,9 +211,9 @@ func (p *pass[T]) gradient(plan *kernel.Program[T], pt patch, rows int, dst []T,
 func (e *Engine[T]) isSlots(pt patch) bool { return pt.rows == e.layers[pt.layer].slotRows() }
 
 // scatter adds the gradient of a patch of slots, over the first rows, to dst.
-func (p *pass[T]) scatter(plan *kernel.Program[T], pt patch, rows int, dst []T) {
+func (p *pass[T]) scatter(plan *kernel.Program[T], pt patch, rows int, dst kernel.Panels[T]) {
 	l, out := &p.layers[0], &p.levels[1]
-	plan.Scatter(dst, l.width, p.loaders[kernel.InputPort].someLookups(0, rows), out.deltas[pt.panels.From*l.width:], out.stride)
+	plan.Scatter(dst, p.loaders[kernel.InputPort].someLookups(0, rows), out.deltas[pt.panels.From*l.width:], out.stride)
 }
 
 // addGradient adds the gradient over the first rows to dst, laid out like params.
@@ -216,13 +221,14 @@ func (p *pass[T]) addGradient(plan *kernel.Program[T], rows int, dst []T) {
 	p.markUnits(plan, rows, 0, 1)
 	for pt := range p.patches {
 		l, in, out := &p.layers[pt.layer], &p.levels[pt.layer], &p.levels[pt.layer+1]
-		switch part := dst[l.at(pt.panels.From, pt.rows.From):]; {
+		part := p.panelsOf(pt, dst[l.at(pt.panels.From, pt.rows.From):], l.panelSize())
+		switch {
 		case p.isSlots(pt):
 			p.scatter(plan, pt, rows, part)
 		case p.rows > 1:
-			p.gradient(plan, pt, rows, part, l.panelSize(), true)
+			p.gradient(plan, pt, rows, part, true)
 		case in.valueMasks.IsZero():
-			plan.AddOuter(part, in.passed[pt.rows.From:pt.rows.To], out.deltas[pt.panels.From*l.width:], l.columns(pt.panels).Len(), l.width)
+			plan.AddOuter(part, in.passed[pt.rows.From:pt.rows.To], out.deltas[pt.panels.From*l.width:])
 		case pt.panels.From == 0 && pt.rows.From <= 1: // the layer's first patch stands for all
 			p.addSparseStep(plan, pt.layer, dst)
 		}

@@ -54,7 +54,7 @@ func (p *pass[T]) load(plan *kernel.Program[T], port kernel.Port, rows span.Rang
 // lookUp starts the sums of some panels of the first layer: its biases, and the slots of some rows.
 func (p *pass[T]) lookUp(plan *kernel.Program[T], rows, panels span.Range) {
 	l, out := &p.layers[0], &p.levels[1]
-	for panels := range panels.Pieces(kernel.RowPanels) {
+	for panels := range panels.Pieces(kernel.GroupPanels) {
 		block, at := out.block(rows, l.columns(panels))
 		table := kernel.Panels[T]{Data: p.params[l.at(panels.From, l.slotRows().From):], Rows: l.slots, Columns: block.Columns, Width: l.width, Stride: l.panelSize()}
 		plan.Gather(out.sums[at:], out.stride, p.loaders[kernel.InputPort].someLookups(rows.From, rows.Len()), table, p.params[l.at(panels.From, 0):])
@@ -76,7 +76,7 @@ func (p *pass[T]) newTerms(count int) kernel.Lookups[T] {
 // sumTerms sets dst, which is laid out like the first layer's sums, to the biases plus some terms.
 func (p *pass[T]) sumTerms(plan *kernel.Program[T], dst []T, terms kernel.Lookups[T]) {
 	l := &p.layers[0]
-	for panels := range l.allPanels().Pieces(kernel.RowPanels) {
+	for panels := range l.allPanels().Pieces(kernel.GroupPanels) {
 		columns, biases := l.columns(panels), p.params[l.at(panels.From, 0):]
 		table := kernel.Panels[T]{Data: biases, Rows: terms.Height, Columns: columns.Len(), Width: l.width, Stride: l.panelSize()}
 		plan.Gather(dst[columns.From:], p.levels[1].stride, terms, table, biases)
@@ -125,7 +125,7 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 			return x
 		})
 	case in.valueMasks.IsZero():
-		for panels := range panels.Even(kernel.RowPanels) {
+		for panels := range panels.Even(kernel.GroupPanels) {
 			plan.MultiplyRow(product(panels))
 		}
 	default:

@@ -80,8 +80,8 @@ func (p *pass[T]) markUnits(plan *kernel.Program[T], rows, part, parts int) {
 func (p *pass[T]) multiply(plan *kernel.Program[T], panels span.Range, width int, masks kernel.Masks, live liveRows, a kernel.Block,
 	product func(plan *kernel.Program[T], panels span.Range) kernel.Product[T]) {
 	dense := func(plan *kernel.Program[T]) {
-		for panel := range panels.Pieces(1) {
-			plan.Multiply(product(plan, panel), width)
+		for group := range panels.Even(kernel.GroupPanels) {
+			plan.Multiply(product(plan, group), width)
 		}
 	}
 	if masks.IsZero() || panels.Len() < kernel.LeastSparsePanels {

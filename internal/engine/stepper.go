@@ -175,7 +175,7 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 			continue
 		}
 		size := pt.rows.Len() * l.width
-		s.gradient(plan, pt, rows, scratch.gradient, size, false)
+		s.gradient(plan, pt, rows, s.panelsOf(pt, scratch.gradient, size), false)
 		for n := range pt.panels.Len() {
 			first := l.at(pt.panels.From+n, pt.rows.From)
 			s.how.Update(plan, span.Of(first, first+size), scratch.gradient[n*size:])
@@ -193,14 +193,17 @@ func (s *Stepper[T]) dropInputs(plan *kernel.Program[T], rows span.Range) {
 	}
 }
 
-// stepSlots adds to the gradient of a panel's slots, and applies it when that is due.
+// stepSlots adds to the gradient of a patch of slots, and applies it when that is due.
 func (s *Stepper[T]) stepSlots(plan *kernel.Program[T], pt patch, rows int) {
 	l := &s.layers[0]
-	first, size := l.at(pt.panels.From, pt.rows.From), l.slots*l.width
-	sums := s.slotSums[pt.panels.From*size:][:size]
-	s.scatter(plan, pt, rows, sums)
+	size := l.slots * l.width
+	sums := s.slotSums[pt.panels.From*size : pt.panels.To*size]
+	s.scatter(plan, pt, rows, s.panelsOf(pt, sums, size))
 	var update kernel.Program[T]
-	s.how.UpdateSlots(&update, span.Of(first, first+size), sums)
+	for n := range pt.panels.Len() {
+		first := l.at(pt.panels.From+n, pt.rows.From)
+		s.how.UpdateSlots(&update, span.Of(first, first+size), sums[n*size:])
+	}
 	plan.Call(func() {
 		if s.how.SlotsAreDue() {
 			update.Run(nil, nil)

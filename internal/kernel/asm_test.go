@@ -13,29 +13,64 @@ import (
 	"github.com/backprop/backprop/internal/span"
 )
 
-func TestKernelsMatchTheirTwins(t *testing.T) {
+// A specimen is one kernel of a set.
+type specimen struct {
+	set     *kernelSet
+	kind    opKind
+	vectors int
+}
+
+func (k specimen) isWide() bool { return k.set == &wide32 || k.set == &wide64 }
+
+func (k specimen) String() string {
+	return fmt.Sprintf("kernel %d of %d vectors (wide: %v)", k.kind, k.vectors, k.isWide())
+}
+
+// specimens returns the kernels of a set.
+func specimens(set *kernelSet) (all []specimen) {
+	for kind := range opGo {
+		for vectors, code := range set.table[kind] {
+			if code != 0 {
+				all = append(all, specimen{set, kind, vectors})
+			}
+		}
+	}
+	return all
+}
+
+// eachSet runs a test on each set of kernels that this CPU has.
+func eachSet(t *testing.T, single, double func(*testing.T, *kernelSet)) {
 	if !useVectors {
 		t.Skip("this CPU has no vector kernels")
 	}
-	t.Run("float32", testKernels[float32])
-	t.Run("float64", testKernels[float64])
+	t.Run("narrow32", func(t *testing.T) { single(t, &narrow32) })
+	t.Run("narrow64", func(t *testing.T) { double(t, &narrow64) })
+	if useWide {
+		t.Run("wide32", func(t *testing.T) { single(t, &wide32) })
+		t.Run("wide64", func(t *testing.T) { double(t, &wide64) })
+	}
 }
 
-func testKernels[T Float](t *testing.T) {
+func TestKernelsMatchTheirTwins(t *testing.T) {
+	eachSet(t, testKernels[float32], testKernels[float64])
+}
+
+func testKernels[T Float](t *testing.T, set *kernelSet) {
 	r := seeded(20)
-	for kind := range kindsOf[T]() {
+	for _, k := range specimens(set) {
 		for size := 1; size < 100; size++ {
-			seed := r.Uint64()
-			vector, vectorRows := sampleOp[T](kind, size, seeded(seed))
-			twin, twinRows := sampleOp[T](kind, size, seeded(seed))
-			if !vectorSucceeds(vector, vectorRows) || !twin.runPortable(twinRows[0], twinRows[1]) {
-				t.Fatalf("kernel %d failed at size %d", kind, size)
+			vector, vectorRows := sampleOp[T](k, size, r)
+			twin, twinRows := cloneOp(vector, vectorRows)
+			what := fmt.Sprintf("%v, size %d", k, size)
+			if !vectorSucceeds(set, vector, vectorRows) || !twin.runPortable(twinRows[0], twinRows[1]) {
+				t.Fatalf("%s failed", what)
 			}
 			// Whole operands are compared, so a write beyond the result shows too.
-			what := fmt.Sprintf("kernel %d, size %d", kind, size)
 			tolerance := float64(ByPrecision[T](2e-5, 1e-13))
-			for i, got := range [][]T{vector.a, vector.b, vector.c, vector.d, vector.s} {
-				wantClose(t, what, widen(got), widen([][]T{twin.a, twin.b, twin.c, twin.d, twin.s}[i]), tolerance)
+			for i, got := range vector.operands() {
+				if want := twin.operands()[i]; !slices.Equal(got, want) {
+					wantClose(t, what, widen(got), widen(want), tolerance)
+				}
 			}
 			wantClose(t, what, vectorRows[OutputPort], twinRows[OutputPort], tolerance)
 			if !slices.Equal(vector.masks, twin.masks) {
@@ -45,81 +80,56 @@ func testKernels[T Float](t *testing.T) {
 	}
 }
 
-// kindsOf returns the number of kinds that have a vector kernel in a precision.
-func kindsOf[T Float]() opKind {
-	if isSingle[T]() {
-		return opCurve
+func (o *op[T]) operands() [][]T { return [][]T{o.a, o.b, o.c, o.d, o.s} }
+
+// cloneOp copies all that an op may write.
+func cloneOp[T Float](o op[T], rows ports) (op[T], ports) {
+	for _, operand := range []*[]T{&o.a, &o.b, &o.c, &o.d, &o.s} {
+		*operand = slices.Clone(*operand)
 	}
-	return opGo
+	o.masks = slices.Clone(o.masks)
+	return o, ports{rows[InputPort], slices.Clone(rows[OutputPort])}
 }
 
 type ports [2][]float64
 
-func vectorSucceeds[T Float](o op[T], rows ports) bool {
+// vectorSucceeds runs o with the kernel that a set has for it, whatever bind would choose.
+func vectorSucceeds[T Float](set *kernelSet, o op[T], rows ports) bool {
 	var p Program[T]
 	p.add(o, 0)
+	p.ops[0].entry = entry{set.table[o.kind][o.vectors], set.constants}
 	direct := p.Direct(0, 0)
 	return direct.Run(unsafe.SliceData(rows[0]), unsafe.SliceData(rows[1]))
 }
 
-// sampleOp returns an op of a kind, with size as its longest loop, on random operands
+// sampleOp returns an op for a kernel, with size as its longest loop, on random operands
 // that go on beyond what it may touch.
-func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
+func sampleOp[T Float](k specimen, size int, r *rand.Rand) (op[T], ports) {
 	random := func(n int, lo, hi float64) []T {
 		values := make([]T, n+40)
+		state := r.Uint32() // A draw from r for each value would take most of an emulator's time.
 		for i := range values {
-			values[i] = T(lo + (hi-lo)*r.Float64())
+			state = 1664525*state + 1013904223
+			values[i] = T(lo + (hi-lo)*0x1p-32*float64(state))
 		}
 		return values
 	}
-	vector := Lanes[T]()
-	o, rows := op[T]{kind: kind, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(StepScalars, 0.1, 0.9)}, ports{}
+	kind, vector := k.kind, Lanes[T]()
+	if k.isWide() {
+		vector *= 2
+	}
+	o := op[T]{kind: kind, vectors: k.vectors, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(StepScalars, 0.1, 0.9)}
+	var rows ports
 	var a, b, c, d int // the operands' lengths
 	switch {
-	case kind <= opTile4x3:
-		rows, vectors := tileShape(kind)
-		o.m, o.n = o.m*rows, vectors*vector
-		o.k, o.aRow, o.aCol, o.bRow, o.cRow, o.dRow = size, 1+r.IntN(9), 1+r.IntN(3), o.n+r.IntN(3), o.n+r.IntN(3), r.IntN(2)*o.n
-		a, b, c, d = o.m*o.aRow+o.k*o.aCol, o.k*o.bRow, o.m*o.cRow, o.m*o.n
-	case kind <= opRow8:
-		vectors := slices.Index(rowKinds[:], kind)
-		o.n, o.k, o.bRow = vectors*vector, size, PanelWidth[T](vectors*vector)
-		o.then = Function(r.IntN(int(ReLU) + 1))
-		o.bPanel, o.dPanel = (size+1)*o.bRow, o.bRow+r.IntN(9)
-		a, b, c, d = size, 4*o.bPanel, o.n, 4*o.dPanel
-	case kind <= opOuter3:
-		o.m, o.n = size, int(kind-opOuter1+1)*vector
-		o.cRow, a, b, c = o.n, size, o.n, size*o.n
-	case kind <= opScatter3:
-		o.k, o.height = size, 1+r.IntN(9)
-		for range o.m * size {
-			o.order = append(o.order, r.IntN(o.height))
+	case kind <= opNonzero:
+		shapeProduct(&o, size, r)
+		if kind == opNonzero && k.isWide() { // The last vector of 32 bytes must be the second half of a wide one.
+			o.k += span.RoundUp(o.k, vector) - span.RoundUp(o.k, Lanes[T]())
 		}
-		if kind <= opGather8 {
-			o.n = slices.Index(gatherKinds[:], kind) * vector
-			o.bRow, o.cRow = PanelWidth[T](o.n), o.n+r.IntN(3)
-			o.bPanel, o.dPanel = (o.height+1)*o.bRow, o.bRow+r.IntN(9)
-		} else {
-			o.n = int(kind-opScatter1+1) * vector
-			o.bRow, o.cRow = o.n+r.IntN(3), o.n
-		}
+		drawMasks(&o, r)
 		e := o.extent()
 		a, b, c, d = e.a, e.b, e.c, e.d
-	case kind <= opNonzero:
-		width := 2 * vector
-		o.k, o.n = size+size/50*size, (int(kind-opSparse3)%4+LeastSparsePanels)*width
-		o.aRow, o.bRow, o.cRow, o.dRow = o.k+r.IntN(9), width+r.IntN(3), width+r.IntN(3), r.IntN(2)*width
-		o.bPanel, o.cPanel, o.dPanel = o.k*o.bRow+r.IntN(3), max(o.m, o.k)*o.cRow, o.m*width
-		a, b, c, d = o.m*o.aRow, 6*o.bPanel, 6*o.cPanel, 6*o.dPanel
-		o.lastMask, o.words = 1<<(o.k%MaskTerms)-1, span.CeilDiv(o.k, MaskTerms)
-		for range o.words {
-			o.live = append(o.live, r.Uint64()|r.Uint64())
-		}
-		for range o.m {
-			for terms := range span.First(o.k).Pieces(MaskTerms) {
-				o.masks = append(o.masks, r.Uint64()*uint64(r.IntN(4))&(1<<terms.Len()-1))
-			}
-		}
 	case kind == opDots:
 		o.panels, o.k, o.bRow, o.m = 1+r.IntN(3), o.m*vector, o.m*vector+r.IntN(3), span.RoundUp(size, 4)
 		o.n, o.bPanel = o.panels*o.k, (o.m+1)*o.bRow
@@ -195,28 +205,74 @@ func sampleOp[T Float](kind opKind, size int, r *rand.Rand) (op[T], ports) {
 	return o, rows
 }
 
-func TestKernelsFailLikeTheirTwins(t *testing.T) {
-	if !useVectors {
-		t.Skip("this CPU has no vector kernels")
+// shapeProduct gives an op its sizes, and strides that leave gaps wherever its kernel allows them.
+func shapeProduct[T Float](o *op[T], size int, r *rand.Rand) {
+	o.n, o.k = o.vectors*Lanes[T](), size
+	width := o.panelWidth()
+	o.aRow, o.aCol = 1+r.IntN(9), 1
+	o.bRow, o.cRow, o.dRow = width+r.IntN(3), width+r.IntN(3), r.IntN(2)*width
+	switch o.kind {
+	case opRow:
+		o.bRow, o.then = width, Function(r.IntN(int(ReLU)+1))
+	case opOuter:
+		o.m, o.cRow = size, width
+	case opGather, opScatter:
+		o.height = 1 + r.IntN(9)
+		for range o.m * size {
+			o.order = append(o.order, r.IntN(o.height))
+		}
+		o.bRow, o.cRow = width, o.n+r.IntN(3)
+		if o.kind == opScatter {
+			o.bRow, o.cRow = o.cRow, o.bRow
+		}
+	case opSparse, opSparseOuter, opNonzero:
+		o.k += size / 50 * size
+		o.aRow += o.k
+	default:
+		o.m, o.aCol = o.m*int(o.kind-opTile1+1), 1+r.IntN(3)
+		if r.IntN(2) == 0 {
+			o.ahead = make([]uintptr, o.m+GroupPanels) // A prefetch does not fault.
+		}
 	}
-	t.Run("float32", testFailures[float32])
-	t.Run("float64", testFailures[float64])
+	o.bPanel = max(o.k, o.height)*o.bRow + r.IntN(3)
+	o.cPanel = max(o.m, o.height)*o.cRow + r.IntN(3)
+	o.dPanel = o.m*width + r.IntN(3)
+	if o.kind == opSparseOuter {
+		o.cPanel = o.k*width + r.IntN(3)
+	}
 }
 
-func testFailures[T Float](t *testing.T) {
+// drawMasks marks random terms.
+func drawMasks[T Float](o *op[T], r *rand.Rand) {
+	o.lastMask, o.words = 1<<(o.k%MaskTerms)-1, span.CeilDiv(o.k, MaskTerms)
+	for range o.words {
+		o.live = append(o.live, r.Uint64()|r.Uint64())
+	}
+	for range o.m {
+		for terms := range span.First(o.k).Pieces(MaskTerms) {
+			o.masks = append(o.masks, r.Uint64()*uint64(r.IntN(4))&(1<<terms.Len()-1))
+		}
+	}
+}
+
+func TestKernelsFailLikeTheirTwins(t *testing.T) {
+	eachSet(t, testFailures[float32], testFailures[float64])
+}
+
+func testFailures[T Float](t *testing.T, set *kernelSet) {
 	for _, kind := range []opKind{opLoad, opStore, opBound} {
-		for size := 1; size < 20; size++ {
+		for size := 1; size < 20 && set.table[kind][0] != 0; size++ {
 			for at := range size {
 				for _, bad := range []float64{math.NaN(), math.Inf(1), 1e20, -1e20} {
 					if kind == opStore && IsFinite(bad) {
 						continue
 					}
-					o, rows := sampleOp[T](kind, size, seeded(uint64(at)))
+					o, rows := sampleOp[T](specimen{set, kind, 0}, size, seeded(uint64(at)))
 					o.a[at] = T(bad)
 					if kind == opLoad {
 						rows[InputPort][at] = bad
 					}
-					if vectorSucceeds(o, rows) || o.runPortable(rows[0], rows[1]) {
+					if vectorSucceeds(set, o, rows) || o.runPortable(rows[0], rows[1]) {
 						t.Fatalf("kernel %d let %v through at %d of %d", kind, bad, at, size)
 					}
 				}
@@ -226,13 +282,13 @@ func testFailures[T Float](t *testing.T) {
 }
 
 func TestBoundFailsAtEachOfItsLimits(t *testing.T) {
-	t.Run("float32", testBound[float32])
-	t.Run("float64", testBound[float64])
+	t.Run("float32", func(t *testing.T) { testBound[float32](t, &narrow32) })
+	t.Run("float64", func(t *testing.T) { testBound[float64](t, &narrow64) })
 }
 
-func testBound[T Float](t *testing.T) {
+func testBound[T Float](t *testing.T, set *kernelSet) {
 	for size := 1; size < 40; size++ {
-		o, rows := sampleOp[T](opBound, size, seeded(uint64(size)))
+		o, rows := sampleOp[T](specimen{set, opBound, 0}, size, seeded(uint64(size)))
 		var change, last T
 		rest, extra := o.a, o.s[BoundExtra]
 		for lengths := range slices.Chunk(o.order, 2) {
@@ -245,7 +301,7 @@ func testBound[T Float](t *testing.T) {
 		for limit, value := range map[int]T{BoundSensitivity: change / last, BoundMove: move, BoundLast: last} {
 			for _, factor := range []T{0.999, 1.001} {
 				o.s[limit] = factor * value
-				if want := factor > 1; o.runPortable(nil, nil) != want || useVectors && vectorSucceeds(o, rows) != want {
+				if want := factor > 1; o.runPortable(nil, nil) != want || useVectors && vectorSucceeds(set, o, rows) != want {
 					t.Fatalf("at size %d, limit %d does not hold at %v times the value", size, limit, factor)
 				}
 			}
@@ -256,34 +312,31 @@ func testBound[T Float](t *testing.T) {
 // An op whose operands end at its extent must leave what follows them alone, and must not
 // read it: there, NaN would spread to the result.
 func TestKernelsStayWithinTheirExtents(t *testing.T) {
-	if !useVectors {
-		t.Skip("this CPU has no vector kernels")
-	}
-	t.Run("float32", testExtents[float32])
-	t.Run("float64", testExtents[float64])
+	eachSet(t, testExtents[float32], testExtents[float64])
 }
 
-func testExtents[T Float](t *testing.T) {
+func testExtents[T Float](t *testing.T, set *kernelSet) {
 	const sentinel = 12345
-	for kind := range kindsOf[T]() {
-		for size := 1; size < 40; size++ {
+	for _, k := range specimens(set) {
+		for size := 1; size < 100; size++ {
+			sample, sampleRows := sampleOp[T](k, size, seeded(uint64(size)))
 			for _, beyond := range []T{sentinel, T(math.NaN())} {
-				o, rows := sampleOp[T](kind, size, seeded(uint64(size)))
+				o, rows := cloneOp(sample, sampleRows)
 				e := o.extent()
-				operands, ends := [][]T{o.a, o.b, o.c, o.d, o.s}, []int{e.a, e.b, e.c, e.d, e.s}
+				operands, ends := o.operands(), []int{e.a, e.b, e.c, e.d, e.s}
 				for i, values := range operands {
 					for j := ends[i]; j < len(values); j++ {
 						values[j] = beyond
 					}
 				}
 				o.a, o.b, o.c, o.d, o.s = o.a[:e.a], o.b[:e.b], o.c[:e.c], o.d[:e.d], o.s[:e.s]
-				ok := vectorSucceeds(o, rows)
+				ok := vectorSucceeds(set, o, rows)
 				for i, values := range operands {
 					ok = ok && IsFinite(LargestMagnitude(values[:ends[i]]))
 					ok = ok && (beyond != sentinel || !slices.ContainsFunc(values[ends[i]:], func(v T) bool { return v != sentinel }))
 				}
 				if !ok {
-					t.Fatalf("kernel %d goes beyond %+v at size %d", kind, e, size)
+					t.Fatalf("%v goes beyond %+v at size %d", k, e, size)
 				}
 			}
 		}

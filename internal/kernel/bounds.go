@@ -13,31 +13,35 @@ type extent struct{ a, b, c, d, s, table, masks int }
 func (o *op[T]) extent() extent {
 	width := span.RoundUp(o.n, Lanes[T]())
 	rows := func(count, stride, width int) int { return (count-1)*stride + width }
+	// inPanels is for an operand of a product whose panels have so many rows.
+	inPanels := func(count, rowStride, panelStride int) int {
+		return rows(o.panelCount(), panelStride, rows(count, rowStride, o.panelWidth()))
+	}
+	whole, words := o.vectors*Lanes[T](), span.CeilDiv(o.k, MaskTerms)
 	switch kind := o.kind; {
-	case kind <= opTile4x3:
-		_, vectors := tileShape(kind)
-		width = vectors * Lanes[T]()
-		return extent{a: rows(o.m, o.aRow, rows(o.k, o.aCol, 1)), b: rows(o.k, o.bRow, width), c: rows(o.m, o.cRow, width), d: rows(o.m, o.dRow, width)}
-	case kind <= opRow8:
-		panels := span.CeilDiv(o.n, o.bRow)
-		return extent{a: o.k, b: rows(panels, o.bPanel, o.k*o.bRow), c: panels * o.bRow, d: rows(panels, o.dPanel, o.bRow)}
-	case kind <= opOuter3:
-		return extent{a: o.m, b: o.cRow, c: o.m * o.cRow}
-	case kind <= opGather8:
-		panels := span.CeilDiv(o.n, o.bRow)
-		return extent{a: o.m * o.k, b: rows(panels, o.bPanel, o.height*o.bRow), c: rows(o.m, o.cRow, panels*o.bRow), d: rows(panels, o.dPanel, o.bRow)}
-	case kind <= opScatter3:
-		return extent{a: o.m * o.k, b: rows(o.m, o.bRow, o.n), c: o.height * o.cRow}
-	case kind <= opSparse6:
-		panels := func(stride, size int) int { return rows(int(kind-opSparse3)+LeastSparsePanels, stride, size) }
-		width = 2 * Lanes[T]()
-		return extent{a: rows(o.m, o.aRow, o.k), b: panels(o.bPanel, rows(o.k, o.bRow, width)), c: panels(o.cPanel, rows(o.m, o.cRow, width)),
-			d: panels(o.dPanel, rows(o.m, o.dRow, width)), masks: o.m * span.CeilDiv(o.k, MaskTerms)}
-	case kind <= opSparseOuter6:
-		panels, width := int(kind-opSparseOuter3)+LeastSparsePanels, 2*Lanes[T]()
-		return extent{a: o.k, b: panels * width, c: rows(panels, o.cPanel, o.k*width), masks: span.CeilDiv(o.k, MaskTerms)}
+	case kind <= opTile6, kind == opSparse:
+		e := extent{
+			a: rows(o.m, o.aRow, rows(o.k, o.aCol, 1)),
+			b: inPanels(o.k, o.bRow, o.bPanel),
+			c: inPanels(o.m, o.cRow, o.cPanel),
+			d: inPanels(o.m, o.dRow, o.dPanel),
+		}
+		if kind == opSparse {
+			e.masks = o.m * words
+		}
+		return e
+	case kind == opRow:
+		return extent{a: o.k, b: inPanels(o.k, o.bRow, o.bPanel), c: whole, d: inPanels(1, 0, o.dPanel)}
+	case kind == opOuter:
+		return extent{a: o.m, b: whole, c: inPanels(o.m, o.cRow, o.cPanel)}
+	case kind == opGather:
+		return extent{a: o.m * o.k, b: inPanels(o.height, o.bRow, o.bPanel), c: rows(o.m, o.cRow, whole), d: inPanels(1, 0, o.dPanel)}
+	case kind == opScatter:
+		return extent{a: o.m * o.k, b: rows(o.m, o.bRow, whole), c: inPanels(o.height, o.cRow, o.cPanel)}
+	case kind == opSparseOuter:
+		return extent{a: o.k, b: whole, c: inPanels(o.k, o.panelWidth(), o.cPanel), masks: words}
 	case kind == opNonzero:
-		return extent{a: rows(o.m, o.aRow, span.RoundUp(o.k, Lanes[T]())), masks: o.m * span.CeilDiv(o.k, MaskTerms)}
+		return extent{a: rows(o.m, o.aRow, span.RoundUp(o.k, Lanes[T]())), masks: o.m * words}
 	case kind == opDots:
 		return extent{a: o.panels * o.k, b: rows(o.panels, o.bPanel, rows(o.m, o.bRow, o.k)), c: o.m, d: o.m}
 	case kind == opTranspose:
@@ -90,8 +94,7 @@ func (o *op[T]) extent() extent {
 func (o *op[T]) checkBounds() {
 	e := o.extent()
 	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table || len(o.masks) < e.masks || len(o.live) < o.words ||
-
-		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a || o.ahead != nil && len(o.ahead) < o.m {
+		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a || o.ahead != nil && len(o.ahead) < o.m+o.panelCount()-1 {
 		panic(fmt.Sprintf("backprop: kernel %d on %d×%d values needs %+v, but has %+v", o.kind, o.m, o.n, e,
 			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table), len(o.masks)}))
 	}

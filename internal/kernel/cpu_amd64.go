@@ -7,8 +7,20 @@ import (
 	"strings"
 )
 
-var useVectors = hasAVX2AndFMA() && !turnsOff(os.Getenv("GODEBUG"), "avx", "avx2", "fma")
+// The kernels are chosen as the process starts. These are variables so that tests can compare the levels.
+var (
+	useVectors = hasAVX2AndFMA() && !turnsOff(os.Getenv("GODEBUG"), "avx", "avx2", "fma")
+	useWide    = useVectors && hasAVX512() && !turnsOff(os.Getenv("GODEBUG"), "avx512f", "avx512dq")
 
+	// Zen 4 takes a wide multiply-add in two halves.
+	wideDoublesRate = cpuFamily() != familyOfZen4
+
+	wide32 = kernelSet{wideTable32(), constants32(2 * vectorBytes)}
+	wide64 = kernelSet{wideTable64(), constants64(2 * vectorBytes)}
+)
+
+func wideTable32() *kernelTable
+func wideTable64() *kernelTable
 func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
 func xgetbv() uint32
 
@@ -26,6 +38,26 @@ func hasAVX2AndFMA() bool {
 	_, _, features, _ := cpuid(1, 0)
 	_, extended, _, _ := cpuid(7, 0)
 	return features&fmaOSXSaveAVX == fmaOSXSaveAVX && extended&avx2 != 0 && xgetbv()&xmmYMMSaved == xmmYMMSaved
+}
+
+// hasAVX512 reports whether a CPU that hasAVX2AndFMA also has the F and DQ sets of AVX-512, and
+// the system saves their registers.
+func hasAVX512() bool {
+	const fAndDQ = 1<<16 | 1<<17 // leaf 7, EBX
+	_, extended, _, _ := cpuid(7, 0)
+	return extended&fAndDQ == fAndDQ && savesAVX512()
+}
+
+const familyOfZen4 = 0x19
+
+// cpuFamily returns the family as the manuals display it.
+func cpuFamily() uint32 {
+	signature, _, _, _ := cpuid(1, 0)
+	family := signature >> 8 & 0xf
+	if family == 0xf {
+		family += signature >> 20 & 0xff
+	}
+	return family
 }
 
 // turnsOff reports whether a value of GODEBUG turns off any of the CPU's features. As in

@@ -28,17 +28,17 @@ func Bend(z, low, high, width float64) float64 {
 
 // Curves holds a Curve for each column of a row. Goroutines may share one while none calls Set.
 type Curves struct {
-	table []float64 // a row for each field of a Curve
-	ops   []op[float64]
+	table []float64          // a row for each field of a Curve
+	parts []Program[float64] // each for valuesPerOp columns
 }
 
 // NewCurves returns room for so many columns.
 func NewCurves(columns int) Curves {
 	c := Curves{table: Aligned[float64](curveFields * columns)}
 	for part := range span.First(columns).Pieces(valuesPerOp) {
-		o := op[float64]{kind: opCurve, n: part.Len(), table: c.table[part.From:], bRow: columns}
-		o.checkBounds()
-		c.ops = append(c.ops, o, op[float64]{kind: opGo})
+		var p Program[float64]
+		p.add(op[float64]{kind: opCurve, n: part.Len(), table: c.table[part.From:], bRow: columns}, 0)
+		c.parts = append(c.parts, p)
 	}
 	return c
 }
@@ -53,9 +53,9 @@ func (c Curves) Set(j int, curve Curve) {
 // Apply writes each value of a row, after its curve, to dst, which may not overlap it. A value
 // that is not finite gives NaN. Between the knees, the bits are those that Load gives.
 func (c Curves) Apply(dst, row []float64) {
-	for i, at := 0, 0; i < len(c.ops); i, at = i+2, at+valuesPerOp {
-		n := c.ops[i].n
-		run(c.ops[i:i+2], row[at:at+n], dst[at:at+n])
+	for i := range c.parts {
+		ops, from := c.parts[i].ops, i*valuesPerOp
+		run(ops, row[from:from+ops[0].n], dst[from:from+ops[0].n])
 	}
 }
 

@@ -13,11 +13,11 @@ bend: \
 	LOG(Q2); vFMA(Q2, Q4, Q5); vXor(Q5, Q3, Q5); vAdd(Q1, Q5, Q1); \
 clip: \
 	iAdd(S3, PE); from(PE, CJ, Q2); vMax(Q2, Q1, Q1); iAdd(S3, PE); from(PE, CJ, Q2); vMin(Q2, Q1, Q1); vSub(Q1, Q7, Q0); to(PB, CJ)
-#define CURVE4 CURVE(wLoad4, wWith4, wStore4, bend4, clip4)
+#define CURVEN CURVE(wLoadN, wWithN, wStoreN, bendN, clipN)
 #define CURVE1 CURVE(wLoad1, wWith1, wStore1, bend1, clip1)
 
 KERNEL(curve)
 	MOVE_SETUP; CONSTANTS; iBytes(asmOp_bRow, S3); vZero(Q6); vLoad(K(const_kSign), PF, Q13); vOnes(Q14)
 	iLoad(asmCall_ports+8*const_InputPort, ARGS, PA); iLoad(asmCall_ports+8*const_OutputPort, ARGS, PB)
-	MOVE_ROW(CURVE4, CURVE1, four, one, moved)
+	MOVE_ROW(CURVEN, CURVE1, many, one, moved)
 	NEXT

@@ -11,7 +11,7 @@ import (
 type Direct struct {
 	lengths     [2]int
 	first, last unsafe.Pointer
-	kernels     *kernelSet
+	isSingle    bool
 }
 
 // Direct returns the Direct for a finished program, or zero if it has none.
@@ -19,7 +19,7 @@ func (p *Program[T]) Direct(in, out int) Direct {
 	if !useVectors || slices.IndexFunc(p.ops, func(o op[T]) bool { return o.kind == opGo }) != p.Len() {
 		return Direct{}
 	}
-	return Direct{[2]int{in, out}, unsafe.Pointer(&p.ops[0]), unsafe.Pointer(&p.ops[p.Len()]), kernelsOf[T]()}
+	return Direct{[2]int{in, out}, unsafe.Pointer(&p.ops[0]), unsafe.Pointer(&p.ops[p.Len()]), isSingle[T]()}
 }
 
 // Fits reports whether d can run on these ports.
@@ -33,9 +33,18 @@ func (d *Direct) Run(in, out *float64) bool { return d.Reach(in, out) == Mark(d.
 // Reach is Run that tells how far it got.
 func (d *Direct) Reach(in, out *float64) Mark {
 	if RaceEnabled {
-		reportAccesses(d.first, d.kernels, in, out)
+		d.report(in, out)
 	}
-	return Mark(runVectors(d.first, d.kernels, in, out))
+	return Mark(runVectors(d.first, in, out))
+}
+
+// report is reportOps for the program of d.
+func (d *Direct) report(in, out *float64) {
+	if d.isSingle {
+		reportOps((*op[float32])(d.first), in, out)
+	} else {
+		reportOps((*op[float64])(d.first), in, out)
+	}
 }
 
 // A Mark is the op of a program that failed, or the program's end.

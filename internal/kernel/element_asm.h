@@ -7,7 +7,7 @@
 row:
 #define END_ROWS           iAdd(S1, S2); iAdd(S1, S3); countDown(1, CI, row); NEXT
 #define COLUMNS(label)     iCopy(S2, CJ); label:
-#define END_COLUMNS(label) iAddN(32, CJ); ifLess(CJ, S3, label)
+#define END_COLUMNS(label) iAddN(VECTOR, CJ); ifLess(CJ, S3, label)
 
 // Between MAP and END_MAP, Q0 goes from a vector of a to one of c.
 #define MAP     get(asmOp_a, PA); ROWS; COLUMNS(column); vLoadAt(PA, CJ, Q0)
@@ -41,62 +41,6 @@ KERNEL(drop)
 	COLUMNS(column)
 	uShiftRight(16, Q6, Q1); vXor(Q6, Q1, Q1); uMul(Q1, Q10, Q1); uShiftRight(13, Q1, Q2); vXor(Q1, Q2, Q1); uMul(Q1, Q11, Q1)
 	uLess(Q4, Q1, Q1); vAnd(Q1, Q5, Q1); vLoadAt(PA, CJ, Q0); vMul(Q0, Q1, Q0); uAdd(Q6, Q9, Q6)
-	END_MAP
-
-KERNEL(shift)
-	get(asmOp_b, PB)
-	ROWS
-	vLoadAt(PC_, S2, Q1); vLoad(0, PB, Q2); vAdd(Q1, Q2, Q1); iCopy(PB, PD)
-	COLUMNS(scan)
-	vLoadAt(PC_, CJ, Q0); vLoad(0, PD, Q2); vAdd(Q0, Q2, Q0); vStoreAt(Q0, PC_, CJ)
-	vMax(Q0, Q1, Q1); iAddN(32, PD)
-	END_COLUMNS(scan)
-	vMaxAcross(Q1)
-	COLUMNS(lower)
-	vLoadAt(PC_, CJ, Q0); vSub(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
-	END_COLUMNS(lower)
-	END_ROWS
-
-// ROW_SUM fills Q1 with the sum of the current row of an operand.
-#define ROW_SUM(p) vZero(Q1); COLUMNS(add); vLoadAt(p, CJ, Q0); vAdd(Q1, Q0, Q1); END_COLUMNS(add); vSumAcross(Q1)
-
-KERNEL(normalize)
-	get(asmOp_s, PE)
-	ROWS
-	ROW_SUM(PC_); vStoreFirst(Q1, PE); iAddN(SIZE, PE)
-	COLUMNS(divide)
-	vLoadAt(PC_, CJ, Q0); vDiv(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
-	END_COLUMNS(divide)
-	END_ROWS
-
-KERNEL(logNormalize)
-	EXP_SETUP
-	ROWS
-	vZero(Q1); COLUMNS(add); vLoadAt(PC_, CJ, Q0); EXP(Q0); vAdd(Q1, Q0, Q1); END_COLUMNS(add)
-	vSumAcross(Q1); LOG(Q1)
-	COLUMNS(lower)
-	vLoadAt(PC_, CJ, Q0); vSub(Q0, Q1, Q0); vStoreAt(Q0, PC_, CJ)
-	END_COLUMNS(lower)
-	END_ROWS
-
-#define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
-
-KERNEL(residual)
-	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1); vCopy(Q1, Q7); get(asmOp_form, PF)
-	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); iOffset(-const_SoftmaxResidual, PF, PD); iAddN(-const_SigmoidResidual, PF)
-	ROWS
-	unlessZero(PD, weigh)
-	ROW_SUM(PB)
-
-weigh:
-	vSplat(0, PE, Q3); iAddN(SIZE, PE)
-	COLUMNS(column)
-	vLoadAt(PA, CJ, Q6); vLoadAt(PB, CJ, Q0); vFMS(Q6, Q1, Q0); vFlush(Q5, Q4, Q0)
-	vCopy(Q3, Q2); unlessZero(PF, scale)
-	vSub(Q7, Q6, Q8); vMul(Q6, Q3, Q2); vMul(Q2, Q8, Q2)
-
-scale:
-	vMul(Q0, Q2, Q0)
 	END_MAP
 
 // After SLOPE, Q1 is a vector of b, and Q2 holds ones.

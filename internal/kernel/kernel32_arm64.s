@@ -26,14 +26,14 @@
 	ADD toRow, to, ADDR; FMOVQ F0, (to); FMOVQ F1, (ADDR); \
 	ADD toRow, ADDR; FMOVQ F2, (ADDR); ADD toRow, ADDR; FMOVQ F3, (ADDR)
 
-#define wWiden4(p, j)  ADD j<<2, p, ADDR; FMOVQ (ADDR), F0; emit(xFCVTL2, 0, 0, 16); emit(xFCVTL, 0, 0, 0)
+#define wWidenN(p, j)  ADD j<<2, p, ADDR; FMOVQ (ADDR), F0; emit(xFCVTL2, 0, 0, 16); emit(xFCVTL, 0, 0, 0)
 #define wWiden1(p, j)  FMOVS (p)(j<<2), F0; FCVTSD F0, F0; spread(8, Q0)
-#define wNarrow4(p, j) emit(xFCVTN, 0, 0, 15); emit(xFCVTN2, 16, 0, 15); ADD j<<2, p, ADDR; FMOVQ F15, (ADDR)
+#define wNarrowN(p, j) emit(xFCVTN, 0, 0, 15); emit(xFCVTN2, 16, 0, 15); ADD j<<2, p, ADDR; FMOVQ F15, (ADDR)
 #define wNarrow1(p, j) FCVTDS F0, F15; FMOVS F15, (p)(j<<2)
 
 #include "kernel_asm.h"
 
-// func kernelTable32() unsafe.Pointer
+// func kernelTable32() *kernelTable
 TEXT ·kernelTable32(SB), NOSPLIT, $0-8
 	MOVD $kernels<>(SB), TMP
 	MOVD TMP, ret+0(FP)

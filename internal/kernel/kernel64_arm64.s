@@ -27,14 +27,14 @@
 	ADD toRow, to, ADDR; vStore(Q4, 0, to); vStore(Q5, 0, ADDR); \
 	ADD toRow, ADDR; vStore(Q6, 0, ADDR); ADD toRow, ADDR; vStore(Q7, 0, ADDR)
 
-#define wWiden4(p, j)  wLoad4(p, j, Q0)
+#define wWidenN(p, j)  wLoadN(p, j, Q0)
 #define wWiden1(p, j)  wLoad1(p, j, Q0)
-#define wNarrow4(p, j) wStore4(p, j)
+#define wNarrowN(p, j) wStoreN(p, j)
 #define wNarrow1(p, j) wStore1(p, j)
 
 #include "kernel_asm.h"
 
-// func kernelTable64() unsafe.Pointer
+// func kernelTable64() *kernelTable
 TEXT ·kernelTable64(SB), NOSPLIT, $0-8
 	MOVD $kernels<>(SB), TMP
 	MOVD TMP, ret+0(FP)

@@ -1,6 +1,6 @@
-// The operations that kernel_asm.h is written in, for AVX2 with FMA.
-// kernel_asm.h says what each one does. Those that depend on the precision are in
-// kernel32_amd64.s and kernel64_amd64.s.
+// The operations that kernel_asm.h is written in, as far as AVX2 and AVX-512 share them.
+// kernel_asm.h says what each one does. The rest are in avx2_amd64.h and avx512_amd64.h,
+// and in float32_amd64.h and float64_amd64.h if they depend on the precision.
 
 #define OP   R8
 #define ARGS R9
@@ -16,23 +16,6 @@
 #define S3   R14
 #define CI   R15
 #define CJ   CX
-
-#define Q0  Y0
-#define Q1  Y1
-#define Q2  Y2
-#define Q3  Y3
-#define Q4  Y4
-#define Q5  Y5
-#define Q6  Y6
-#define Q7  Y7
-#define Q8  Y8
-#define Q9  Y9
-#define Q10 Y10
-#define Q11 Y11
-#define Q12 Y12
-#define Q13 Y13
-#define Q14 Y14
-// Y15 is scratch for the macros.
 
 #define BY1 1
 #define BY2 2
@@ -62,8 +45,7 @@
 #define unlessZero(a, to)   TESTQ a, a; JNZ to
 #define countDown(n, r, to) SUBQ $(n), r; JGT to
 #define prefetch(p, i)      PREFETCHT1 (p)(i*8)
-#define dispatch            LEAQ kernels<>(SB), TMP; jumpByKind
-#define jumpByKind          MOVQ asmOp_kind(OP), CJ; JMP (TMP)(CJ*8)
+#define dispatch            JMP (asmOp_entry+entry_code)(OP)
 #define leave               VZEROUPPER; RET
 
 #define vLoad(at, p, d)    VMOVUPS (at)(p), d
@@ -71,7 +53,6 @@
 #define vStore(a, at, p)   VMOVUPS a, (at)(p)
 #define vStoreAt(a, p, i)  VMOVUPS a, (p)(i*1)
 #define vSplat(at, p, d)   pSplat (at)(p), d
-#define vStoreFirst(a, p)  VMOVAPS a, Y15; pMove1 X15, (p)
 #define vZero(d)           VXORPS d, d, d
 #define vCopy(a, d)        VMOVAPS a, d
 #define vAdd(a, b, d)      pAdd b, a, d
@@ -85,41 +66,36 @@
 #define vFMS(a, b, d)      pFMS b, a, d
 #define vAnd(a, b, d)      VANDPS b, a, d
 #define vOr(a, b, d)       VORPS b, a, d
-#define vLess(a, b, d)     pCmp $0x11, b, a, d
-#define vAtMost(a, b, d)   pCmp $0x12, b, a, d
-#define vDiffers(a, b, d)  pCmp $0x04, b, a, d
 #define vXor(a, b, d)      VXORPS b, a, d
-#define vBits(mask, r)     pSigns mask, r
 #define BITS_SETUP
-#define vOnes(d)           VPCMPEQD d, d, d
 #define with(F, a, at, p, d) F(a, (at)(p), d)
 #define vHorner(x, at, p, d) pPoly (at)(p), x, d
-#define vSumAcross(v)      across(pAdd, v)
-#define vMaxAcross(v)      across(pMax, v)
-#define vFlush(sign, tiny, v)   VANDNPS v, sign, Y15; vLess(Y15, tiny, Y15); VANDNPS v, Y15, v
-#define unlessAll(mask, to) VMOVMSKPS mask, TMP; CMPL TMP, $0xff; JNE to
+#define vFlush(sign, tiny, v)   VANDNPS v, sign, QX; vLess(QX, tiny, QX); VANDNPS v, QX, v
 
 #define uSplat(at, p, d)     VPBROADCASTD (at)(p), d
 #define uAdd(a, b, d)        VPADDD b, a, d
 #define uMul(a, b, d)        VPMULLD b, a, d
 #define uShiftRight(n, a, d) VPSRLD $(n), a, d
-#define uLess(a, b, d)       VPCMPGTD a, b, d
 
-#define scalar(at, p)      pSplat (at)(p), Y15
-#define scalar1(p, i)      pSplat (p)(i*1), Y15
-#define scalar2(p, i)      pSplat (p)(i*2), Y15
-#define scalarAt(p, i)     pSplat (p)(i*SIZE), Y15
-#define scalarFMA(a, d)    pFMA a, Y15, d
-#define scalarFMAFrom(at, p, d) pFMA (at)(p), Y15, d
-#define scalarFMAAt(at, p, i, d) pFMA (at)(p)(i*1), Y15, d
+#define scalar(at, p)      pSplat (at)(p), QX
+#define scalar1(p, i)      pSplat (p)(i*1), QX
+#define scalar2(p, i)      pSplat (p)(i*2), QX
+#define scalarAt(p, i)     pSplat (p)(i*SIZE), QX
+#define scalarFMA(a, d)    pFMA a, QX, d
+#define scalarFMAFrom(at, p, d) pFMA (at)(p), QX, d
+#define scalarFMAAt(at, p, i, d) pFMA (at)(p)(i*1), QX, d
 
-#define wLoad4(p, j, d)    VMOVUPD (p)(j*8), d
+#define wLoadN(p, j, d)    VMOVUPD (p)(j*8), d
 #define wLoad1(p, j, d)    VBROADCASTSD (p)(j*8), d
-#define wWith4(F, a, p, j, d) F(a, (p)(j*8), d)
-#define wWith1(F, a, p, j, d) wLoad1(p, j, Y15); F(a, Y15, d)
-#define wStore4(p, j)      VMOVUPD Y0, (p)(j*8)
+#define wWithN(F, a, p, j, d) F(a, (p)(j*8), d)
+#define wWith1(F, a, p, j, d) wLoad1(p, j, QX); F(a, QX, d)
+#define wStoreN(p, j)      VMOVUPD Q0, (p)(j*8)
 #define wStore1(p, j)      VMOVSD X0, (p)(j*8)
 #define wAdd(a, b, d)      VADDPD b, a, d
 #define wSub(a, b, d)      VSUBPD b, a, d
 #define wMul(a, b, d)      VMULPD b, a, d
-#define wAtMost(a, b, d)   VCMPPD $0x12, b, a, d
+
+// These are the predicates of VCMPPS and VCMPPD. A NaN makes only DIFFERS true.
+#define LESS    $0x11
+#define AT_MOST $0x12
+#define DIFFERS $0x04

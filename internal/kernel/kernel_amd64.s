@@ -4,13 +4,11 @@
 #include "textflag.h"
 #include "kernel_amd64.h"
 
-// func runVectors(first unsafe.Pointer, kernels *kernelSet, in, out *float64) (stopped unsafe.Pointer)
-TEXT ·runVectors(SB), NOSPLIT|NOFRAME, $0-40
+// func runVectors(first unsafe.Pointer, in, out *float64) (stopped unsafe.Pointer)
+TEXT ·runVectors(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ first+0(FP), OP
-	MOVQ kernels+8(FP), TMP
 	LEAQ first+0(FP), ARGS
-	MOVQ kernelSet_table(TMP), TMP
-	jumpByKind
+	dispatch
 
 // func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
 TEXT ·cpuid(SB), NOSPLIT, $0-24

@@ -18,6 +18,8 @@
 #define CJ   R13
 #define ADDR R14 // scratch for the macros
 
+#define VECTOR 32
+
 // A vector is a pair of registers, n and n+16. Q(NUMBER) gives n, Q(LOW) names the
 // first register, and Q(PAIR) names both.
 #define Q0(f)  f(0, F0, F16)
@@ -67,7 +69,6 @@
 #define xEOR    0x6e201c00
 #define xCMEQ   0x6ea08c00
 #define xCMGT   0x4ea03400
-#define xNOT    0x6e205800
 #define xADD    0x4ea08400
 #define xADDV   0x4eb1b800
 #define xMUL    0x4ea09c00
@@ -114,8 +115,7 @@
 #define unlessZero(a, to)   CBNZ a, to
 #define countDown(n, r, to) SUBS $(n), r; BGT to
 #define prefetch(p, i)      ADD i<<3, p, ADDR; PRFM (ADDR), PLDL2KEEP
-#define dispatch            MOVD $kernels<>(SB), TMP; jumpByKind
-#define jumpByKind          MOVD asmOp_kind(OP), CJ; MOVD (TMP)(CJ<<3), TMP; JMP (TMP)
+#define dispatch            MOVD (asmOp_entry+entry_code)(OP), TMP; JMP (TMP)
 #define leave               RET
 
 #define vLoad(at, p, d)    FLDPQ (at)(p), d(PAIR)
@@ -139,9 +139,9 @@
 #define vOr(a, b, d)       both(xORR, a, b, d)
 #define vLess(a, b, d)     both(xFCMGT|WIDTH, b, a, d)
 #define vAtMost(a, b, d)   both(xFCMGE|WIDTH, b, a, d)
-#define vDiffers(a, b, d)  both(xFCMEQ|WIDTH, a, b, d); unary(xNOT, d, d)
 #define vXor(a, b, d)      both(xEOR, a, b, d)
-#define vBits(mask, r)     vAnd(mask, Q13, QX); emit(xORR, 15, 31, 15); emit(xADDV, 15, 0, 15); FMOVS F15, r
+#define vDiffering(a, b, r) \
+	both(xFCMEQ|WIDTH, a, b, a); both(xBIC, Q13, a, QX); emit(xORR, 15, 31, 15); emit(xADDV, 15, 0, 15); FMOVS F15, r
 #define BITS_SETUP         CONSTANTS; vLoad(K(const_kLaneBits), PF, Q13)
 #define vOnes(d)           both(xCMEQ, d, d, d)
 #define with(F, a, at, p, d) vLoad(at, p, QX); F(a, QX, d)
@@ -167,11 +167,11 @@
 #define scalarFMAFrom(at, p, d) vLoad(at, p, Q14); scalarFMA(Q14, d)
 #define scalarFMAAt(at, p, i, d) ADD i, p, ADDR; scalarFMAFrom(at, ADDR, d)
 
-#define wLoad4(p, j, d)    ADD j<<3, p, ADDR; vLoad(0, ADDR, d)
+#define wLoadN(p, j, d)    ADD j<<3, p, ADDR; vLoad(0, ADDR, d)
 #define wLoad1(p, j, d)    FMOVD (p)(j<<3), d(LOW); spread(8, d)
-#define wWith4(F, a, p, j, d) wLoad4(p, j, QX); F(a, QX, d)
+#define wWithN(F, a, p, j, d) wLoadN(p, j, QX); F(a, QX, d)
 #define wWith1(F, a, p, j, d) wLoad1(p, j, QX); F(a, QX, d)
-#define wStore4(p, j)      ADD j<<3, p, ADDR; vStore(Q0, 0, ADDR)
+#define wStoreN(p, j)      ADD j<<3, p, ADDR; vStore(Q0, 0, ADDR)
 #define wStore1(p, j)      FMOVD F0, (p)(j<<3)
 #define wAdd(a, b, d)      both(xFADD|DOUBLE, a, b, d)
 #define wSub(a, b, d)      both(xFSUB|DOUBLE, a, b, d)

@@ -1,13 +1,18 @@
-// The vector kernels, written once for both precisions and both architectures.
+// The vector kernels, written once for both precisions and for AVX2, AVX-512 and NEON.
 // op.go gives their equations, and portable.go leads to their twins. Each kernel
 // ends by jumping to that of the next op, until that is an opGo.
+//
+// The wide kernels are those of AVX-512, where WIDE is defined. One of their registers
+// holds a whole row of a panel, for which the others need two. Each lane gets the same
+// arithmetic in the same order, so the bits are those of AVX2. The names of kernels
+// count vectors of 32 bytes at either width.
 //
 // Registers
 //	OP, ARGS             the current op, and the asmCall
 //	PA PB PC_ PD PE PF   pointers, the first four mostly into a, b, c and d
 //	S1 S2 S3             strides, in bytes
 //	CI, CJ, TMP          the outer and the inner counter, and a spare
-//	Q0 to Q14            vectors of 32 bytes
+//	Q0 to Q14            vectors of VECTOR bytes; the wide tiles also use Q16 to Q28
 //
 // Operations, which each architecture's header defines. The result comes last.
 //	iLoad iStore iSet iCopy iAdd iMul iAddN iOffset iAnd iAndN   integers
@@ -21,12 +26,12 @@
 //	prefetch(p, i)              of the float64 at index i
 //	dispatch, leave             jump to the kernel of OP; return to Go
 //	vLoad vStore (At: indexed) vSplat vStoreFirst vZero vOnes vCopy
-//	vAdd vSub vMul vDiv vSqrt vAnd vOr vXor vLess vAtMost vDiffers vSumAcross vMaxAcross
+//	vAdd vSub vMul vDiv vSqrt vAnd vOr vXor vLess vAtMost vSumAcross vMaxAcross
 //	vMax(a, b, d), vMin         a NaN in b comes through
 //	vFMA(a, b, d), vFMS         d += a·b, d −= a·b
 //	with(F, a, at, p, d)        F(a, the vector at p+at, d); wWith likewise
 //	vHorner(x, at, p, d)        d = d·x + the vector at p+at
-//	vBits(mask, r)              a bit for each lane; needs BITS_SETUP, which uses PF and Q13
+//	vDiffering(a, b, r)         a bit for each lane where a ≠ b; may change a; needs BITS_SETUP, which uses PF and Q13
 //	uSplat uAdd uMul uShiftRight uLess   on lanes of 32 bits; uLess takes them as signed
 //	vExponent(a, d)             moves the low bits of a into the exponent; vExponentOf moves them back
 //	vFlush(sign, tiny, v)       v = 0 where |v| < tiny; sign holds −0
@@ -35,58 +40,51 @@
 //	scalarFMAAt(at, p, i, d)    likewise, with the vector at p+i+at
 //	addSums4(from, to)          to[0:4] = from[0:4] + the sums of Q0 to Q3
 //	transpose4                  transposes a 4×4 block
-//	wLoad wStore wAdd wSub wMul wAtMost   float64, on 4 values or 1 at index j
+//	wLoad wStore wAdd wSub wMul wAtMost   float64, on a vector (N) or one value (1) at index j
 //	wWiden, wNarrow             load or store Q0 as float64, from or to SIZE bytes
+//	beginCheck, wExpectAtMost(a, b, spare), unlessPassed(to)   branch if some a ≤ b did not hold
 
 #define KERNEL(name)  TEXT name<>(SB), NOSPLIT|NOFRAME, $0-0
 #define get(field, r) iLoad(field, OP, r)
-#define K(constant)   ((constant)*32)
+#define K(constant)   ((constant)*VECTOR)
+#define LANES         (VECTOR/SIZE)
 
-#define NEXT          iAddN(asmOp__size, OP); dispatch
-#define CONSTANTS     iLoad(asmCall_kernels, ARGS, PF); iLoad(kernelSet_constants, PF, PF)
+#define NEXT      iAddN(asmOp__size, OP); dispatch
+#define CONSTANTS get(asmOp_entry+entry_constants, PF)
+
+// NARROW holds what the wide kernels leave out, such as the second half of a panel's row.
+#ifdef WIDE
+#define NARROW(code)
+#else
+#define NARROW(code) code
+
+// Without mask registers, Q6 marks the lanes that have met every expectation.
+#define beginCheck                 vOnes(Q6)
+#define wExpectAtMost(a, b, spare) wAtMost(a, b, spare); vAnd(Q6, spare, Q6)
+#define unlessPassed(to)           unlessAll(Q6, to)
+#endif
+
+// CHECK goes on to the next op if all has passed. END_CHECK is the last of a kernel's.
+#define CHECK     unlessPassed(failed); NEXT
+#define END_CHECK CHECK; failed: JMP stop<>(SB)
+
+// ENTRY puts a kernel in the kernelTable of asm.go. The assembler needs the entries in order.
+#define ENTRY(kind, vectors, name) DATA kernels<>+(8*(kind*const_tableColumns+vectors))(SB)/8, $name<>(SB)
 
 KERNEL(stop)
 	iStore(OP, asmCall_stopped, ARGS)
 	leave
 
 #include "math_asm.h"
-#include "product_asm.h"
+#include "tile_asm.h"
+#include "row_asm.h"
 #include "sparse_asm.h"
 #include "element_asm.h"
 #include "move_asm.h"
 #include "slice_asm.h"
-#ifdef FLOAT64
-#include "curve_asm.h"
+#ifdef WIDE
+#include "wide_asm.h"
+#else
+#include "narrow_asm.h"
 #endif
-
-// The table of kernels, which must be in the order of opKind.
-#define ENTRY(kind, name) DATA kernels<>+(8*kind)(SB)/8, $name<>(SB)
-ENTRY(const_opTile1x1, tile1x1); ENTRY(const_opTile2x1, tile2x1); ENTRY(const_opTile3x1, tile3x1)
-ENTRY(const_opTile4x1, tile4x1); ENTRY(const_opTile5x1, tile5x1); ENTRY(const_opTile6x1, tile6x1)
-ENTRY(const_opTile1x2, tile1x2); ENTRY(const_opTile2x2, tile2x2); ENTRY(const_opTile3x2, tile3x2)
-ENTRY(const_opTile4x2, tile4x2); ENTRY(const_opTile5x2, tile5x2); ENTRY(const_opTile6x2, tile6x2)
-ENTRY(const_opTile1x3, tile1x3); ENTRY(const_opTile2x3, tile2x3)
-ENTRY(const_opTile3x3, tile3x3); ENTRY(const_opTile4x3, tile4x3)
-ENTRY(const_opRow1, row1); ENTRY(const_opRow2, row2); ENTRY(const_opRow3, row3)
-ENTRY(const_opRow4, row4); ENTRY(const_opRow6, row6); ENTRY(const_opRow8, row8)
-ENTRY(const_opOuter1, outer1); ENTRY(const_opOuter2, outer2); ENTRY(const_opOuter3, outer3)
-ENTRY(const_opGather1, gather1); ENTRY(const_opGather2, gather2); ENTRY(const_opGather3, gather3)
-ENTRY(const_opGather4, gather4); ENTRY(const_opGather6, gather6); ENTRY(const_opGather8, gather8)
-ENTRY(const_opScatter1, scatter1); ENTRY(const_opScatter2, scatter2); ENTRY(const_opScatter3, scatter3)
-ENTRY(const_opSparse3, sparse3); ENTRY(const_opSparse4, sparse4); ENTRY(const_opSparse5, sparse5); ENTRY(const_opSparse6, sparse6)
-ENTRY(const_opSparseOuter3, sparseOuter3); ENTRY(const_opSparseOuter4, sparseOuter4)
-ENTRY(const_opSparseOuter5, sparseOuter5); ENTRY(const_opSparseOuter6, sparseOuter6)
-ENTRY(const_opNonzero, nonzero); ENTRY(const_opDots, dots); ENTRY(const_opTranspose, transpose)
-ENTRY(const_opSigmoid, sigmoid); ENTRY(const_opTanh, tanh); ENTRY(const_opELU, elu); ENTRY(const_opSiLU, silu); ENTRY(const_opGELU, gelu)
-ENTRY(const_opLeaky, leaky); ENTRY(const_opExp, exp); ENTRY(const_opDrop, drop)
-ENTRY(const_opShift, shift); ENTRY(const_opNormalize, normalize); ENTRY(const_opLogNormalize, logNormalize); ENTRY(const_opResidual, residual)
-ENTRY(const_opSigmoidSlope, sigmoidSlope); ENTRY(const_opTanhSlope, tanhSlope); ENTRY(const_opELUSlope, eluSlope)
-ENTRY(const_opSiLUSlope, siluSlope); ENTRY(const_opGELUSlope, geluSlope); ENTRY(const_opLeakySlope, leakySlope)
-ENTRY(const_opLoad, load); ENTRY(const_opStore, store)
-ENTRY(const_opDot, dot); ENTRY(const_opBound, bound); ENTRY(const_opCombine, combine); ENTRY(const_opMoments, moments)
-ENTRY(const_opFlush, flush); ENTRY(const_opSGD, sgd); ENTRY(const_opAdam, adam)
-#ifdef FLOAT64
-ENTRY(const_opCurve, curve)
-#endif
-ENTRY(const_opGo, stop)
-GLOBL kernels<>(SB), RODATA|NOPTR, $(8*const_opGo+8)
+#include "table_asm.h"

@@ -18,6 +18,7 @@ func testActivationKernels[T Float](t *testing.T) {
 	r, epsilon := seeded(22), float64(ByPrecision[T](0x1p-23, 0x1p-52))
 	largest := float64(ByPrecision[T](math.MaxFloat32, math.MaxFloat64))
 	inputs := []T{0, T(math.NaN()), T(math.Inf(1)), T(math.Inf(-1)), T(largest), T(-largest), 800, -800}
+	inputs = append(inputs, inputs...) // so that they fill wide vectors
 	for _, size := range []float64{1e-20, 1e-4, 0.3, 2, 20, 100, 720} {
 		for _, v := range uniform(r, 1024, -size, size) {
 			inputs = append(inputs, T(v))
@@ -48,7 +49,9 @@ func testActivationKernels[T Float](t *testing.T) {
 		if kind >= opSigmoidSlope {
 			o.a = slices.Repeat([]T{1}, len(inputs))
 		}
-		run([]op[T]{o, {kind: opGo}}, nil, nil)
+		var p Program[T]
+		p.add(o, 0)
+		p.Run(nil, nil)
 		for i, z := range inputs {
 			got, want := float64(o.c[i]), c.exact(float64(z))
 			same := got == want || math.IsNaN(got) && math.IsNaN(want)

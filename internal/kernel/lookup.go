@@ -19,30 +19,30 @@ func (l Lookups[T]) bands(width int, yield func(top int, o op[T])) {
 	}
 }
 
-// gatherKinds gives the kernel for rows of so many vectors.
-var gatherKinds = [...]opKind{1: opGather1, 2: opGather2, 3: opGather3, 4: opGather4, 6: opGather6, 8: opGather8}
-
-// Gather sets each row of dst to start + l·table. The table has up to RowPanels panels, and
+// Gather sets each row of dst to start + l·table. The table has up to GroupPanels panels, and
 // start is a row that lies in panels as the table's do.
 func (p *Program[T]) Gather(dst []T, stride int, l Lookups[T], table Panels[T], start []T) {
 	width := span.RoundUp(table.Columns, table.Width)
 	l.bands(width, func(top int, o op[T]) {
-		o.kind, o.n = gatherKinds[width/Lanes[T]()], table.Columns
+		o.kind, o.vectors, o.n = opGather, width/Lanes[T](), table.Columns
 		o.b, o.bRow, o.bPanel, o.c, o.cRow, o.d, o.dPanel = table.Data, table.Width, table.Stride, dst[top*stride:], stride, start, table.Stride
 		p.add(o, o.m*o.k*width)
 	})
 }
 
-// Scatter adds lᵀ·src to a panel of the given width.
-func (p *Program[T]) Scatter(panel []T, width int, l Lookups[T], src []T, stride int) {
-	l.bands(width, func(top int, o op[T]) {
-		o.kind, o.n = opScatter1+opKind(width/Lanes[T]()-1), width
-		o.b, o.bRow, o.c, o.cRow = src[top*stride:], stride, panel, width
-		p.add(o, 2*o.m*o.k*width)
+// Scatter adds lᵀ·src to a table of up to GroupPanels panels.
+func (p *Program[T]) Scatter(table Panels[T], l Lookups[T], src []T, stride int) {
+	l.bands(table.Width, func(top int, all op[T]) {
+		all.kind, all.n = opScatter, table.Columns
+		all.bRow, all.cRow, all.cPanel = stride, table.Width, table.Stride
+		all.eachGroup(table.Width, GroupPanels, func(panel int, o op[T]) {
+			o.b, o.c = src[top*stride+panel*table.Width:], table.Data[panel*table.Stride:]
+			p.add(o, 2*o.m*o.k*o.vectors*Lanes[T]())
+		})
 	})
 }
 
-// gather is the twin of the opGather kernels.
+// gather is the twin of opGather.
 func (o *op[T]) gather() {
 	for i := range o.m {
 		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.bRow {
@@ -55,12 +55,14 @@ func (o *op[T]) gather() {
 	}
 }
 
-// scatter is the twin of the opScatter kernels.
+// scatter is the twin of opScatter.
 func (o *op[T]) scatter() {
 	for i := range o.m {
 		for p, slot := range o.order[i*o.k:][:o.k] {
-			c := o.c[slot*o.cRow:][:o.n]
-			Combine(c, c, o.b[i*o.bRow:], 1, o.a[i*o.k+p])
+			for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.cRow {
+				c := o.c[panel*o.cPanel+slot*o.cRow:][:o.cRow]
+				Combine(c, c, o.b[i*o.bRow+j:], 1, o.a[i*o.k+p])
+			}
 		}
 	}
 }

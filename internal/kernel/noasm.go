@@ -4,10 +4,8 @@ package kernel
 
 import "unsafe"
 
-const useVectors = false
+const useVectors, useWide, wideDoublesRate = false, false, false
 
-type kernelSet struct{}
+func (o *op[T]) bind() {}
 
-func kernelsOf[T Float]() *kernelSet { return nil }
-
-func runVectors(first unsafe.Pointer, _ *kernelSet, _, _ *float64) unsafe.Pointer { return first }
+func runVectors(first unsafe.Pointer, _, _ *float64) unsafe.Pointer { return first }

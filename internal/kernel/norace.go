@@ -2,9 +2,7 @@
 
 package kernel
 
-import "unsafe"
-
 // RaceEnabled says that the race detector is built in.
 const RaceEnabled = false
 
-func reportAccesses(unsafe.Pointer, *kernelSet, *float64, *float64) {}
+func reportOps[T Float](*op[T], *float64, *float64) {}

@@ -1,5 +1,5 @@
 // Package kernel holds the library's loops: in portable Go, and in assembly for AVX2 with
-// FMA and for NEON.
+// FMA, AVX-512 and NEON.
 //
 // Callers do no arithmetic of their own. They append ops, each one call of a small kernel,
 // to a [Program] that is built once and run many times. Assembly kernels jump from one op
@@ -25,64 +25,23 @@ func Lanes[T Float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 type opKind int
 
 const (
-	// c[i,j] = d[i,j] + Σ a[i,p]·b[p,j], in tiles of rows × vectors. The rows
-	// divide m, and the vectors cover n.
-	opTile1x1 opKind = iota
-	opTile2x1
-	opTile3x1
-	opTile4x1
-	opTile5x1
-	opTile6x1
-	opTile1x2
-	opTile2x2
-	opTile3x2
-	opTile4x2
-	opTile5x2
-	opTile6x2
-	opTile1x3
-	opTile2x3
-	opTile3x3
-	opTile4x3
+	// In this group a kernel holds a row of the op's vectors in registers. The columns of b, c and d
+	// lie in panels that start bPanel, cPanel and dPanel apart. A panel is as PanelWidth makes it.
 
-	// c[j] = d[j] + Σ a[p]·b[p,j], over so many vectors. The columns of b and d lie
-	// in panels, each bRow wide, that start bPanel and dPanel apart.
-	opRow1
-	opRow2
-	opRow3
-	opRow4
-	opRow6
-	opRow8
+	// c[i,j] = d[i,j] + Σ a[i,p]·b[p,j], in tiles of so many rows, which divide m.
+	opTile1 opKind = iota
+	opTile2
+	opTile3
+	opTile4
+	opTile5
+	opTile6
 
-	// c[i,j] += a[i]·b[j], where the rows of c are so many vectors long.
-	opOuter1
-	opOuter2
-	opOuter3
-
-	// c[i,j] = d[j] + Σ a[i,p]·b[order[i,p],j], with panels as for one row.
-	opGather1
-	opGather2
-	opGather3
-	opGather4
-	opGather6
-	opGather8
-
-	// c[order[i,p],j] += a[i,p]·b[i,j], where the rows of c are so many vectors long.
-	opScatter1
-	opScatter2
-	opScatter3
-
-	// As the tiles, over so many panels of two vectors, but only for the terms that the
-	// masks mark. Each row takes the next words of the masks.
-	opSparse3
-	opSparse4
-	opSparse5
-	opSparse6
-
-	// c[p,j] += a[p]·b[j] for those terms, where c is so many panels of two vectors.
-	opSparseOuter3
-	opSparseOuter4
-	opSparseOuter5
-	opSparseOuter6
+	opRow         // c[j] = d[j] + Σ a[p]·b[p,j], where c is contiguous
+	opOuter       // c[i,j] += a[i]·b[j], where b is contiguous
+	opGather      // c[i,j] = d[j] + Σ a[i,p]·b[order[i,p],j], where the rows of c are contiguous
+	opScatter     // c[order[i,p],j] += a[i,p]·b[i,j], where the rows of b are contiguous
+	opSparse      // is a tile for the terms that the masks mark; each row takes the next words of them
+	opSparseOuter // c[p,j] += a[p]·b[j] for those terms, where b is contiguous
 
 	opNonzero   // sets the masks for a[i,p]
 	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b, each k wide; 4 divides m
@@ -127,9 +86,18 @@ const (
 	opGo
 )
 
+// An entry is where the assembly for an op starts, and the constants that go with it.
+type entry struct {
+	code      uintptr
+	constants unsafe.Pointer
+}
+
 // An op is one call of a kernel. Strides count values, not bytes.
 type op[T Float] struct {
+	entry // is set as the op joins a program
+
 	kind    opKind
+	vectors int // in a row of a product, which cover n; 0 for the other kinds
 	m, n, k int
 	then    Function // for a product to end with
 
@@ -161,6 +129,12 @@ type op[T Float] struct {
 	call func()
 }
 
+// panelWidth returns the columns in a panel of a product.
+func (o *op[T]) panelWidth() int { return PanelWidth[T](o.vectors * Lanes[T]()) }
+
+// panelCount returns how many panels a product spans.
+func (o *op[T]) panelCount() int { return o.vectors * Lanes[T]() / o.panelWidth() }
+
 // A Port is one of the two slices of the caller's that a program is run on.
 type Port int
 
@@ -170,15 +144,15 @@ const (
 	OutputPort Port = 1 // holds the targets when training
 )
 
-// run carries out ops in order, given the two ports. The last op must be an empty opGo.
+// run carries out ops in order, given the two ports. Each must be bound, and the last an empty opGo.
 // It reports whether all succeeded.
 func run[T Float](ops []op[T], in, out []float64) bool {
 	for o, last := &ops[0], &ops[len(ops)-1]; ; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		if useVectors {
 			if RaceEnabled {
-				reportAccesses(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out))
+				reportOps(o, unsafe.SliceData(in), unsafe.SliceData(out))
 			}
-			o = (*op[T])(runVectors(unsafe.Pointer(o), kernelsOf[T](), unsafe.SliceData(in), unsafe.SliceData(out)))
+			o = (*op[T])(runVectors(unsafe.Pointer(o), unsafe.SliceData(in), unsafe.SliceData(out)))
 			if o.kind != opGo {
 				return false
 			}

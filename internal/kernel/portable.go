@@ -7,19 +7,19 @@ import "math"
 // runPortable carries out o and reports whether it succeeded.
 func (o *op[T]) runPortable(in, out []float64) bool {
 	switch kind := o.kind; {
-	case kind <= opTile4x3:
+	case kind <= opTile6:
 		o.tiles()
-	case kind <= opRow8:
+	case kind == opRow:
 		o.row()
-	case kind <= opOuter3:
+	case kind == opOuter:
 		o.outer()
-	case kind <= opGather8:
+	case kind == opGather:
 		o.gather()
-	case kind <= opScatter3:
+	case kind == opScatter:
 		o.scatter()
-	case kind <= opSparse6:
+	case kind == opSparse:
 		o.sparse()
-	case kind <= opSparseOuter6:
+	case kind == opSparseOuter:
 		o.sparseOuter()
 	case kind == opNonzero:
 		o.nonzero()
@@ -60,8 +60,13 @@ func (o *op[T]) runPortable(in, out []float64) bool {
 }
 
 func (o *op[T]) tiles() {
-	for i := range o.m {
-		o.strip(o.c[i*o.cRow:][:o.n], o.d[i*o.dRow:], o.a[i*o.aRow:], o.b, o.aCol)
+	width := o.panelWidth()
+	for panel := range o.panelCount() {
+		b, c, d := o.b[panel*o.bPanel:], o.c[panel*o.cPanel:], o.d[panel*o.dPanel:]
+		columns := min(width, o.n-panel*width)
+		for i := range o.m {
+			o.strip(c[i*o.cRow:][:columns], d[i*o.dRow:], o.a[i*o.aRow:], b, o.aCol)
+		}
 	}
 }
 
@@ -117,9 +122,14 @@ func sum4[T Float](c, d *[4]T, a, b []T, aCol, bRow int) {
 
 // outer may go on into the padding, where b is zero.
 func (o *op[T]) outer() {
-	a, c, cRow := o.a[:o.m], o.c, o.cRow
-	for j := 0; j < o.n; j += 4 {
-		y0, y1, y2, y3 := o.b[j], o.b[j+1], o.b[j+2], o.b[j+3]
+	for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.cRow {
+		addOuter(o.c[panel*o.cPanel:], o.a[:o.m], o.b[j:], min(o.cRow, o.n-j), o.cRow)
+	}
+}
+
+func addOuter[T Float](c, a, b []T, columns, cRow int) {
+	for j := 0; j < columns; j += 4 {
+		y0, y1, y2, y3 := b[j], b[j+1], b[j+2], b[j+3]
 		for i, x := range a {
 			at := i*cRow + j
 			w := (*[4]T)(c[at : at+4 : at+4])

@@ -18,8 +18,8 @@ const (
 	TallestTile = 6
 	// TileRows is a number of rows that every tile divides.
 	TileRows = 12
-	// RowPanels is the most panels that MultiplyRow takes.
-	RowPanels = 4
+	// GroupPanels is the most panels that the dense products take at once.
+	GroupPanels = 4
 )
 
 // A Product is C = Then(D + A·B), where A is Rows × Terms and B is Terms × Columns. The
@@ -29,11 +29,11 @@ type Product[T Float] struct {
 	A, B, C, D             []T
 	ARow, ACol             int
 	BRow, CRow, DRow       int
-	BPanel, CPanel, DPanel int      // for MultiplyRow, whose C is contiguous, and MultiplySparse
+	BPanel, CPanel, DPanel int
 	Then                   Function // one that Fuses
 
-	// Prefetch may hold an address for each row. While a tile computes, it brings Terms
-	// float64s from the address of one of its rows into the cache.
+	// Prefetch may hold an address for each row, and GroupPanels more. While a tile computes, it
+	// brings Terms float64s from the address of one of its rows into the cache, for each of its panels.
 	Prefetch []uintptr
 }
 
@@ -42,35 +42,55 @@ func (x Product[T]) op() op[T] {
 		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, cPanel: x.CPanel, dPanel: x.DPanel, ahead: x.Prefetch}
 }
 
-// tallestTiles gives the most rows of a tile, by its vectors. They are what the registers hold.
-var tallestTiles = [...]int{1: TallestTile, 2: TallestTile, 3: 4}
-
-func tileKind(rows, vectors int) opKind { return opKind((vectors-1)*TallestTile + rows - 1) }
-
-func tileShape(kind opKind) (rows, vectors int) {
-	return 1 + int(kind)%TallestTile, 1 + int(kind)/TallestTile
+// eachGroup calls add with the ops that make up o, whose columns fill up to GroupPanels panels of the
+// given width. Only the wide kernels span several panels, and they do if there are at least so many.
+// add gets the number of its op's first panel.
+func (o op[T]) eachGroup(width, leastPanels int, add func(panel int, o op[T])) {
+	columns := span.First(o.n)
+	panels := span.CeilDiv(o.n, width)
+	if !useWide || panels < leastPanels {
+		panels = 1
+	}
+	for part := range columns.Pieces(panels * width) {
+		o.n, o.vectors = part.Len(), panels*width/Lanes[T]()
+		add(part.From/width, o)
+	}
 }
 
-// Multiply appends a product whose columns fill one panel of the given width. Each sum
+// Multiply appends a product whose columns fill up to GroupPanels panels of the given width. Each sum
 // runs in the order of its terms, whatever the tile.
 func (p *Program[T]) Multiply(x Product[T], width int) {
-	// The tiles differ by at most a row, since a short one would wait on its own sums.
-	vectors := width / Lanes[T]()
-	tiles := span.CeilDiv(x.Rows, tallestTiles[vectors])
-	height := x.Rows / tiles
-	taller := x.Rows % tiles * (height + 1)
-	splitTerms(x.op(), func(o op[T]) {
-		for i, rows := range [...]span.Range{span.First(taller), span.Of(taller, x.Rows)} {
-			if tile := o; rows.Len() > 0 {
-				tile.kind, tile.m = tileKind(height+1-i, vectors), rows.Len()
-				tile.a, tile.c, tile.d = o.a[rows.From*o.aRow:], o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
-				if o.ahead != nil {
-					tile.ahead = o.ahead[rows.From:]
-				}
-				p.add(tile, rows.Len()*width*o.k)
-			}
+	x.op().eachGroup(width, 2, func(panel int, o op[T]) {
+		o.b, o.c, o.d = o.b[panel*o.bPanel:], o.c[panel*o.cPanel:], o.d[panel*o.dPanel:]
+		if o.ahead != nil {
+			o.ahead = o.ahead[panel:]
 		}
+		splitTerms(o, p.addTiles)
 	})
+}
+
+// addTiles cuts the rows of a product into tiles. They differ by at most a row, since a short
+// one would wait on its own sums.
+func (p *Program[T]) addTiles(o op[T]) {
+	tallest := TallestTile
+	if o.vectors == 3 {
+		tallest = 4 // is what the registers hold
+	}
+	tiles := span.CeilDiv(o.m, tallest)
+	height := o.m / tiles
+	taller := o.m % tiles * (height + 1)
+	for i, rows := range [...]span.Range{span.First(taller), span.Of(taller, o.m)} {
+		if rows.Len() == 0 {
+			continue
+		}
+		tile := o
+		tile.kind, tile.m = opTile1+opKind(height-i), rows.Len()
+		tile.a, tile.c, tile.d = o.a[rows.From*o.aRow:], o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
+		if o.ahead != nil {
+			tile.ahead = o.ahead[rows.From:]
+		}
+		p.add(tile, tile.m*o.vectors*Lanes[T]()*o.k)
+	}
 }
 
 // IsNarrow reports whether MultiplyNarrow beats Multiply for so many columns and terms.
@@ -94,14 +114,11 @@ func (p *Program[T]) MultiplyNarrow(x Product[T]) {
 	p.Multiply(x, width)
 }
 
-// rowKinds gives the kernel for one row of so many vectors.
-var rowKinds = [...]opKind{1: opRow1, 2: opRow2, 3: opRow3, 4: opRow4, 6: opRow6, 8: opRow8}
-
-// MultiplyRow appends a product of one contiguous row and up to RowPanels panels, each
+// MultiplyRow appends a product of one contiguous row and up to GroupPanels panels, each
 // BRow wide. It orders its sums differently from Multiply, and by the number of panels.
 func (p *Program[T]) MultiplyRow(x Product[T]) {
 	o, width := x.op(), span.RoundUp(x.Columns, x.BRow)
-	o.kind = rowKinds[width/Lanes[T]()]
+	o.kind, o.vectors, o.cPanel = opRow, width/Lanes[T](), x.BRow
 	splitTerms(o, func(o op[T]) { p.add(o, width*o.k) })
 }
 
@@ -112,15 +129,18 @@ func splitTerms[T Float](o op[T], add func(op[T])) {
 		part.k, part.then = termsPerOp, Identity
 		add(part)
 		o.a, o.b, o.k = o.a[termsPerOp*o.aCol:], o.b[termsPerOp*o.bRow:], o.k-termsPerOp
-		o.d, o.dRow, o.dPanel, o.ahead = o.c, o.cRow, o.bRow, nil
+		o.d, o.dRow, o.dPanel, o.ahead = o.c, o.cRow, o.cPanel, nil
 	}
 	add(o)
 }
 
-// AddOuter adds a[i]·b[j] to a panel of the given width, of which so many columns count.
-// Beyond those, b must be zero.
-func (p *Program[T]) AddOuter(panel, a, b []T, columns, width int) {
-	p.add(op[T]{kind: opOuter1 + opKind(width/Lanes[T]()-1), m: len(a), n: columns, a: a, b: b, c: panel, cRow: width}, 2*len(a)*width)
+// AddOuter adds a[i]·b[j] to m, which has up to GroupPanels panels. Beyond its columns, b must be zero.
+func (p *Program[T]) AddOuter(m Panels[T], a, b []T) {
+	all := op[T]{kind: opOuter, m: m.Rows, n: m.Columns, a: a, cRow: m.Width, cPanel: m.Stride}
+	all.eachGroup(m.Width, GroupPanels, func(panel int, o op[T]) {
+		o.b, o.c = b[panel*m.Width:], m.Data[panel*m.Stride:]
+		p.add(o, 2*o.m*o.vectors*Lanes[T]())
+	})
 }
 
 // Panels describes some rows of a matrix that is stored in panels.

@@ -62,7 +62,11 @@ func (p *Program[T]) add(o op[T], work int) {
 func (p *Program[T]) eachElement(o op[T]) { p.add(o, max(o.m, 1)*o.n*ElementWork) }
 
 // push puts o in place of the empty opGo that ends the program, and ends it anew.
-func (p *Program[T]) push(o op[T]) { p.ops = append(p.ops[:p.Len()], o, op[T]{kind: opGo}) }
+func (p *Program[T]) push(o op[T]) {
+	p.ops = append(p.ops[:p.Len()], o, op[T]{kind: opGo})
+	p.ops[len(p.ops)-2].bind()
+	p.ops[len(p.ops)-1].bind()
+}
 
 // A Block is the shape that the operands of an element-wise op share. Kernels round its
 // columns up to whole vectors, except in Load and Store.

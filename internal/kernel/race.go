@@ -10,18 +10,11 @@ import (
 // RaceEnabled says that the race detector is built in.
 const RaceEnabled = true
 
-// reportAccesses tells the race detector, which does not see into assembly, what the ops from
-// first on touch of the ports and the weights. The rest is scratch, in which the workers of
+// reportOps tells the race detector, which does not see into assembly, what the ops from
+// o on touch of the ports and the weights. The rest is scratch, in which the workers of
 // one step write interleaved columns that a range cannot describe.
-func reportAccesses(first unsafe.Pointer, kernels *kernelSet, in, out *float64) {
-	if kernels == kernelsOf[float32]() {
-		reportOps((*op[float32])(first), [2]*float64{in, out})
-	} else {
-		reportOps((*op[float64])(first), [2]*float64{in, out})
-	}
-}
-
-func reportOps[T Float](o *op[T], ports [2]*float64) {
+func reportOps[T Float](o *op[T], in, out *float64) {
+	ports := [...]*float64{InputPort: in, OutputPort: out}
 	for ; o.kind != opGo; o = (*op[T])(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) {
 		switch e := o.extent(); {
 		case o.kind == opLoad && ports[o.port] == nil:
@@ -35,8 +28,7 @@ func reportOps[T Float](o *op[T], ports [2]*float64) {
 			reportRead(unsafe.Slice(ports[InputPort], o.n))
 		case o.kind == opStore:
 			reportWrite(unsafe.Slice(ports[OutputPort], o.m*o.n))
-		case o.kind >= opOuter1 && o.kind <= opOuter3, o.kind >= opSparseOuter3 && o.kind <= opSparseOuter6,
-			o.kind >= opScatter1 && o.kind <= opScatter3, o.kind == opSGD, o.kind == opAdam:
+		case o.kind == opOuter, o.kind == opSparseOuter, o.kind == opScatter, o.kind == opSGD, o.kind == opAdam:
 			reportWrite(o.c[:e.c])
 		default:
 			reportRead(o.b[:e.b])

@@ -3,48 +3,6 @@
 #define SLICES     get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_c, PC_); get(asmOp_s, PE); iBytes(asmOp_n, S3); iSet(0, CJ)
 #define END_SLICES END_COLUMNS(column); NEXT
 
-#define product(at, sum) vLoad(at, PA, Q4); vLoad(at, PB, Q5); vFMA(Q4, Q5, sum)
-KERNEL(dot)
-	SLICES; vZero(Q0); vZero(Q1); vZero(Q2); vZero(Q3)
-	countDown(96, S3, four); JMP rest
-
-four:
-	product(0, Q0); product(32, Q1); product(64, Q2); product(96, Q3)
-	iAddN(128, PA); iAddN(128, PB); countDown(128, S3, four)
-
-rest:
-	countDown(-96, S3, one); JMP summed
-
-one:
-	product(0, Q0)
-	iAddN(32, PA); iAddN(32, PB); countDown(32, S3, one)
-
-summed:
-	vAdd(Q2, Q3, Q2); vAdd(Q1, Q2, Q1); vAdd(Q0, Q1, Q0); vSumAcross(Q0); vStoreFirst(Q0, PC_)
-	NEXT
-
-#define SQUARES(at, sum, again) \
-	iLoad(at, PB, CJ); vCopy(Q5, sum); \
-again: \
-	vLoad(0, PA, Q4); vFMA(Q4, Q4, sum); iAddN(32, PA); countDown(32/SIZE, CJ, again)
-
-// Q0 holds E and Q2 holds Δ, each spread over its lanes. Q3 holds what is added to X.
-KERNEL(bound)
-	CONSTANTS; vLoad(K(const_kTiny), PF, Q5); get(asmOp_a, PA); get(asmOp_order, PB); get(asmOp_s, PE); get(asmOp_m, CI)
-	vZero(Q0); vSplat(const_BoundExtra*SIZE, PE, Q3)
-
-layer:
-	SQUARES(0, Q1, inputs); vSumAcross(Q1); vAdd(Q1, Q3, Q1); vZero(Q3)
-	SQUARES(8, Q2, deltas); vFMA(Q1, Q2, Q0)
-	iAddN(16, PB); countDown(1, CI, layer)
-
-	vSumAcross(Q2); vSumAcross(Q0); vSqrt(Q2, Q1)
-	vSplat(const_BoundLast*SIZE, PE, Q3); vLess(Q2, Q3, Q6)
-	vSplat(const_BoundSensitivity*SIZE, PE, Q3); vMul(Q2, Q3, Q2)
-	vSplat(const_BoundMove*SIZE, PE, Q3); vMul(Q1, Q3, Q1)
-	vMin(Q1, Q2, Q1); vLess(Q0, Q1, Q0); vAnd(Q6, Q0, Q6)
-	END_CHECK
-
 KERNEL(combine)
 	SLICES; vSplat(0, PE, Q2); vSplat(SIZE, PE, Q3)
 
@@ -63,6 +21,8 @@ column:
 	vLoadAt(PF, CJ, Q3); vMin(Q0, Q3, Q3); vStoreAt(Q3, PF, CJ)
 	vLoadAt(S2, CJ, Q3); vMax(Q0, Q3, Q3); vStoreAt(Q3, S2, CJ)
 	END_SLICES
+
+#define FLUSH_SETUP CONSTANTS; vLoad(K(const_kTiny), PF, Q4); vLoad(K(const_kSign), PF, Q5)
 
 KERNEL(flush)
 	SLICES; FLUSH_SETUP

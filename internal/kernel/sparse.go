@@ -86,8 +86,12 @@ func (m Masks) density(b Block) float64 {
 // IfSparse appends a choice between two programs, by the masks of a block as they are when it
 // runs, and the share of the other factor's rows that are live. The programs may not fail, nor use a port.
 func (p *Program[T]) IfSparse(masks Masks, b Block, liveShare float64, writeDense, writeSparse func(*Program[T])) {
-	// The tiles load less for each multiply-add, which makes a term some 1.5 times as cheap.
-	const mostDensity = 0.62
+	// The tiles load less for each multiply-add, which makes a term some 1.5 times as cheap. Wide registers
+	// may double their rate, but do little for the sparse kernels, which are bound by loads.
+	mostDensity := 0.62
+	if useWide && wideDoublesRate {
+		mostDensity /= 2
+	}
 	var dense, sparse Program[T]
 	writeDense(&dense)
 	writeSparse(&sparse)
@@ -150,7 +154,7 @@ func (p *Program[T]) MultiplySparse(x Product[T], masks, live Masks) {
 	}
 	width := 2 * Lanes[T]()
 	o, panels := x.op(), span.CeilDiv(x.Columns, width)
-	o.kind, o.n = opSparse3+opKind(panels-LeastSparsePanels), panels*width
+	o.kind, o.vectors, o.n = opSparse, 2*panels, panels*width
 	for terms, words := range masks.parts(x.Terms) {
 		for rows := range span.First(x.Rows).Pieces(workPerCall / (2 * MostSparsePanels * MaskTerms)) {
 			part := o
@@ -175,7 +179,7 @@ func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks, live Masks) {
 	}
 	panels := span.CeilDiv(m.Columns, m.Width)
 	for rows, words := range masks.parts(m.Rows) {
-		p.add(op[T]{kind: opSparseOuter3 + opKind(panels-LeastSparsePanels), n: panels * m.Width, k: rows.Len(),
+		p.add(op[T]{kind: opSparseOuter, vectors: 2 * panels, n: panels * m.Width, k: rows.Len(),
 			a: a[rows.From:], b: b, c: m.Data[rows.From*m.Width:], cPanel: m.Stride, masks: words,
 			live: live.words[rows.From/MaskTerms:], words: span.CeilDiv(rows.Len(), MaskTerms)}, 2*rows.Len()*panels*m.Width)
 	}

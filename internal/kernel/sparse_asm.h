@@ -10,28 +10,29 @@ row:
 word:
 	iSet(64*SIZE, CJ); iSet(0, PD); ifLessN(S3, 64, short)
 
-#define shiftIn(at) vLoad(at, PB, Q0); vDiffers(Q0, Q1, Q0); vBits(Q0, TMP); iShiftIn(32/SIZE, TMP, PD)
+#define shiftIn(at) vLoad(at*VECTOR, PB, Q0); vDiffering(Q0, Q1, TMP); iShiftIn(LANES, TMP, PD)
 four:
-	iAddN(-128, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(96); shiftIn(64); shiftIn(32); shiftIn(0); unlessZero(CJ, four)
+	iAddN(-4*VECTOR, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(3); shiftIn(2); shiftIn(1); shiftIn(0); unlessZero(CJ, four)
 	iStore(PD, 0, PF); iAddN(8, PF); iAddN(64*SIZE, PA); countDown(64, S3, word); JMP next
 
 short:
-	iOffset(32/SIZE-1, S3, CJ); iAndN(-(32/SIZE), CJ); iSet(SIZE, TMP); iMul(TMP, CJ)
+	iOffset(LANES-1, S3, CJ); iAndN(-LANES, CJ); iSet(SIZE, TMP); iMul(TMP, CJ)
 
 one:
-	iAddN(-32, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(0); unlessZero(CJ, one)
+	iAddN(-VECTOR, CJ); iAddScaled(CJ, BY1, PA, PB); shiftIn(0); unlessZero(CJ, one)
 	get(asmOp_lastMask, TMP); iAnd(TMP, PD); iStore(PD, 0, PF); iAddN(8, PF)
 
 next:
 	iAdd(S1, PE); countDown(1, CI, row)
 	NEXT
 
-// WALKn applies F to the two vectors of each of n panels: the offset from CJ, and the
+// WALKn applies F to the vectors of a row in each of n panels: the offset from CJ, and the
 // register. CJ moves on by step from one panel to the next.
-#define WALK3(F, step) F(0, Q0); F(32, Q1); iAdd(step, CJ); F(0, Q2); F(32, Q3); iAdd(step, CJ); F(0, Q4); F(32, Q5)
-#define WALK4(F, step) WALK3(F, step); iAdd(step, CJ); F(0, Q6); F(32, Q7)
-#define WALK5(F, step) WALK4(F, step); iAdd(step, CJ); F(0, Q8); F(32, Q9)
-#define WALK6(F, step) WALK5(F, step); iAdd(step, CJ); F(0, Q10); F(32, Q11)
+#define PANEL(F, x, y) F(0, x); NARROW(F(32, y))
+#define WALK3(F, step) PANEL(F, Q0, Q1); iAdd(step, CJ); PANEL(F, Q2, Q3); iAdd(step, CJ); PANEL(F, Q4, Q5)
+#define WALK4(F, step) WALK3(F, step); iAdd(step, CJ); PANEL(F, Q6, Q7)
+#define WALK5(F, step) WALK4(F, step); iAdd(step, CJ); PANEL(F, Q8, Q9)
+#define WALK6(F, step) WALK5(F, step); iAdd(step, CJ); PANEL(F, Q10, Q11)
 
 #define walkLoad(at, v)    vLoad(at, CJ, v)
 #define walkStore(at, v)   vStore(v, at, CJ)
@@ -72,12 +73,3 @@ store: \
 	get(asmOp_a, PA); get(asmOp_c, PB); get(asmOp_masks, PF); iSet(64, S1); iBytes(asmOp_cPanel, S2); \
 	EACH_NONZERO(WALK, walkOuter); \
 	NEXT
-
-KERNEL(sparse3); SPARSE(WALK3)
-KERNEL(sparse4); SPARSE(WALK4)
-KERNEL(sparse5); SPARSE(WALK5)
-KERNEL(sparse6); SPARSE(WALK6)
-KERNEL(sparseOuter3); SPARSE_OUTER(WALK3)
-KERNEL(sparseOuter4); SPARSE_OUTER(WALK4)
-KERNEL(sparseOuter5); SPARSE_OUTER(WALK5)
-KERNEL(sparseOuter6); SPARSE_OUTER(WALK6)

@@ -55,8 +55,15 @@ func (v *Vectors[T]) AddMoments(sums, row []T, stride int, weight T) {
 func (v *Vectors[T]) Load(dst []T, row []float64, table Affine) bool {
 	o := &v.op[0]
 	o.kind, o.m, o.n, o.c, o.table = opLoad, 1, len(row), dst[:len(row)], table[:4*len(row)+1]
+	return v.runOp(row)
+}
+
+// runOp runs the op as it has been set up.
+func (v *Vectors[T]) runOp(input []float64) bool {
 	v.op[1].kind = opGo
-	return run(v.op[:], row, nil)
+	v.op[0].bind()
+	v.op[1].bind()
+	return run(v.op[:], input, nil)
 }
 
 // run takes operands that its callers have sliced to their extents.
@@ -66,8 +73,7 @@ func (v *Vectors[T]) run(kind opKind, c, a, b []T) {
 	}
 	o := &v.op[0]
 	o.kind, o.n, o.a, o.b, o.c, o.s = kind, len(a), a, b, c, v.scalars[:]
-	v.op[1].kind = opGo
-	run(v.op[:], nil, nil)
+	v.runOp(nil)
 }
 
 // LargestMagnitude returns the largest absolute value, or NaN if there is one.

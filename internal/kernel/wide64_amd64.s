@@ -1,0 +1,14 @@
+//go:build !purego && gc
+
+#include "go_asm.h"
+#include "textflag.h"
+#include "kernel_amd64.h"
+#include "avx512_amd64.h"
+#include "float64_amd64.h"
+#include "kernel_asm.h"
+
+// func wideTable64() *kernelTable
+TEXT ·wideTable64(SB), NOSPLIT, $0-8
+	LEAQ kernels<>(SB), TMP
+	MOVQ TMP, ret+0(FP)
+	RET
