@@ -1,6 +1,6 @@
 // Sweep times backprop alone, to find cliffs. It needs no peer. It prints Markdown
 // tables of odd shapes, every activation, batch sizes, workers, long fits, latency
-// under load, and Train on streams with faults.
+// under load, Train on streams with faults, and every call on networks from Learn.
 package main
 
 import (
@@ -27,6 +27,7 @@ func main() {
 	}{
 		{"shapes", shapes}, {"activations", activations}, {"batches", batches}, {"scaling", scaling},
 		{"workers", workers}, {"growth", growth}, {"pauses", pauses}, {"load", load}, {"streams", streams},
+		{"calls", calls},
 	} {
 		if selected.MatchString(table.name) {
 			fmt.Printf("\n## %s\n\n", table.name)
@@ -76,9 +77,12 @@ func header(columns ...string) {
 func row(name string, figures ...float64) {
 	fmt.Printf("| %s |", name)
 	for _, f := range figures {
-		if f < 20 {
+		switch {
+		case math.IsNaN(f):
+			fmt.Print(" |")
+		case f < 20:
 			fmt.Printf(" %.2f |", f)
-		} else {
+		default:
 			fmt.Printf(" %.0f |", f)
 		}
 	}
