@@ -149,7 +149,7 @@ type patch struct {
 }
 
 // patchRows bounds a patch, so that the gradient of a panel stays in the nearest cache.
-const patchRows = 21 * kernel.TileRows
+const patchRows = 12 * kernel.TileRows
 
 // patches yields patches that cover all that training changes. Those that share inputs
 // come together, while these are in the cache.
@@ -157,7 +157,7 @@ func (p *pass[T]) patches(yield func(patch) bool) {
 	for i := range p.layers {
 		l := &p.layers[i]
 		groups := l.allPanels().Even(kernel.GroupPanels)
-		if p.levels[i].byUnit != nil {
+		if l.live != nil { // A patch must not straddle two of its masks.
 			groups = kernel.SparseGroups(l.allPanels())
 		}
 		dense := span.Of(p.learnedRows(l).From, l.slotRows().From)

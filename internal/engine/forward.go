@@ -118,9 +118,9 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 		a, _ := in.block(rows, span.First(l.inputs))
 		p.multiply(plan, panels, l.width, in.valueMasks.From(rows.From), l.live, a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {
 			x := product(panels)
-			// A tile prefetches for one of its rows, so each panel takes another.
-			if i == 0 && p.ahead != nil && panels.From < kernel.TallestTile {
-				x.Prefetch = p.ahead[rows.From+panels.From:]
+			if i == 0 && p.ahead != nil {
+				// Each panel takes its share of the rows, so a worker prefetches those that it will load.
+				x.Prefetch = p.ahead[rows.Part(panels.From, l.panels).From:rows.Part(panels.To-1, l.panels).To]
 			}
 			return x
 		})

@@ -73,7 +73,7 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 	}
 	if use.rows > 1 && e.layers[0].inputs >= 64 {
 		// Until rows are expected, any valid address will do.
-		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+kernel.TallestTile+kernel.GroupPanels)
+		p.ahead = slices.Repeat([]uintptr{address(p.unscale)}, use.rows+kernel.PrefetchRoom(use.rows))[:use.rows]
 	}
 	return p
 }

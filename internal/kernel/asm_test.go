@@ -231,7 +231,7 @@ func shapeProduct[T Float](o *op[T], size int, r *rand.Rand) {
 	default:
 		o.m, o.aCol = o.m*int(o.kind-opTile1+1), 1+r.IntN(3)
 		if r.IntN(2) == 0 {
-			o.ahead = make([]uintptr, o.m+GroupPanels) // A prefetch does not fault.
+			o.ahead, o.aheadStep = make([]uintptr, o.m+GroupPanels), r.IntN(9) // A prefetch does not fault.
 		}
 	}
 	o.bPanel = max(o.k, o.height)*o.bRow + r.IntN(3)

@@ -30,7 +30,7 @@ func (p *Program[T]) Gather(dst []T, stride int, l Lookups[T], table Panels[T], 
 	})
 }
 
-// Scatter adds lᵀ·src to a table of up to GroupPanels panels.
+// Scatter adds lᵀ·src to a table.
 func (p *Program[T]) Scatter(table Panels[T], l Lookups[T], src []T, stride int) {
 	l.bands(table.Width, func(top int, all op[T]) {
 		all.kind, all.n = opScatter, table.Columns

@@ -124,7 +124,8 @@ type op[T Float] struct {
 	table Affine
 	order []int // the rows to take; for opLoad, nil means row 0 alone
 
-	ahead []uintptr // see Product.Prefetch
+	ahead     []uintptr // see Product.Prefetch
+	aheadStep int       // in eighths of an address, for each row
 
 	call func()
 }

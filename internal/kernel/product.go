@@ -18,7 +18,7 @@ const (
 	TallestTile = 6
 	// TileRows is a number of rows that every tile divides.
 	TileRows = 12
-	// GroupPanels is the most panels that the dense products take at once.
+	// GroupPanels is the most panels that one kernel of the dense products spans.
 	GroupPanels = 4
 )
 
@@ -32,35 +32,46 @@ type Product[T Float] struct {
 	BPanel, CPanel, DPanel int
 	Then                   Function // one that Fuses
 
-	// Prefetch may hold an address for each row, and GroupPanels more. While a tile computes, it
-	// brings Terms float64s from the address of one of its rows into the cache, for each of its panels.
+	// Prefetch may hold addresses, from each of which Multiply brings Terms float64s into the cache while
+	// it computes. It spreads them over its tiles, of which each takes at most one for a panel. Beyond
+	// its length, the slice needs PrefetchRoom more addresses, which may be any.
 	Prefetch []uintptr
 }
 
+// PrefetchRoom returns the capacity that Product.Prefetch needs beyond its length, for so many rows.
+func PrefetchRoom(rows int) int { return rows/8 + 2*GroupPanels }
+
 func (x Product[T]) op() op[T] {
 	return op[T]{m: x.Rows, n: x.Columns, k: x.Terms, then: x.Then, a: x.A, b: x.B, c: x.C, d: x.D,
-		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, cPanel: x.CPanel, dPanel: x.DPanel, ahead: x.Prefetch}
+		aRow: x.ARow, aCol: x.ACol, bRow: x.BRow, cRow: x.CRow, dRow: x.DRow, bPanel: x.BPanel, cPanel: x.CPanel, dPanel: x.DPanel}
 }
 
-// eachGroup calls add with the ops that make up o, whose columns fill up to GroupPanels panels of the
-// given width. Only the wide kernels span several panels, and they do if there are at least so many.
-// add gets the number of its op's first panel.
+// eachGroup calls add with the ops that make up o, whose columns fill panels of the given width. Only the
+// wide kernels span several panels, and they do where a group has at least so many. add gets the
+// number of its op's first panel.
 func (o op[T]) eachGroup(width, leastPanels int, add func(panel int, o op[T])) {
-	columns := span.First(o.n)
-	panels := span.CeilDiv(o.n, width)
-	if !useWide || panels < leastPanels {
-		panels = 1
-	}
-	for part := range columns.Pieces(panels * width) {
-		o.n, o.vectors = part.Len(), panels*width/Lanes[T]()
-		add(part.From/width, o)
+	columns := o.n
+	for group := range span.First(span.CeilDiv(columns, width)).Even(GroupPanels) {
+		size := 1
+		if useWide && group.Len() >= leastPanels {
+			size = group.Len()
+		}
+		for panels := range group.Pieces(size) {
+			o.n = min(panels.To*width, columns) - panels.From*width
+			o.vectors = size * width / Lanes[T]()
+			add(panels.From, o)
+		}
 	}
 }
 
-// Multiply appends a product whose columns fill up to GroupPanels panels of the given width. Each sum
+// Multiply appends a product whose columns fill panels of the given width. Each sum
 // runs in the order of its terms, whatever the tile.
 func (p *Program[T]) Multiply(x Product[T], width int) {
-	x.op().eachGroup(width, 2, func(panel int, o op[T]) {
+	all := x.op()
+	if len(x.Prefetch) > 0 {
+		all.ahead, all.aheadStep = x.Prefetch[:cap(x.Prefetch)], span.CeilDiv(8*len(x.Prefetch), x.Rows)
+	}
+	all.eachGroup(width, 2, func(panel int, o op[T]) {
 		o.b, o.c, o.d = o.b[panel*o.bPanel:], o.c[panel*o.cPanel:], o.d[panel*o.dPanel:]
 		if o.ahead != nil {
 			o.ahead = o.ahead[panel:]
@@ -87,7 +98,7 @@ func (p *Program[T]) addTiles(o op[T]) {
 		tile.kind, tile.m = opTile1+opKind(height-i), rows.Len()
 		tile.a, tile.c, tile.d = o.a[rows.From*o.aRow:], o.c[rows.From*o.cRow:], o.d[rows.From*o.dRow:]
 		if o.ahead != nil {
-			tile.ahead = o.ahead[rows.From:]
+			tile.ahead = o.ahead[rows.From*o.aheadStep/8:]
 		}
 		p.add(tile, tile.m*o.vectors*Lanes[T]()*o.k)
 	}
@@ -134,7 +145,7 @@ func splitTerms[T Float](o op[T], add func(op[T])) {
 	add(o)
 }
 
-// AddOuter adds a[i]·b[j] to m, which has up to GroupPanels panels. Beyond its columns, b must be zero.
+// AddOuter adds a[i]·b[j] to m. Beyond its columns, b must be zero.
 func (p *Program[T]) AddOuter(m Panels[T], a, b []T) {
 	all := op[T]{kind: opOuter, m: m.Rows, n: m.Columns, a: a, cRow: m.Width, cPanel: m.Stride}
 	all.eachGroup(m.Width, GroupPanels, func(panel int, o op[T]) {

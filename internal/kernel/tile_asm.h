@@ -34,7 +34,7 @@
 // FIND_ROW points p at row CI of an operand. It uses PE.
 #define FIND_ROW(operand, stride, p) iCopy(CI, p); iMul(stride, p); get(operand, PE); iAdd(PE, p)
 
-// A tile prefetches for one of its rows for each panel that it spans. TMP points at their addresses.
+// A tile prefetches one row for each panel that it spans. TMP points at their addresses.
 #define fetchRow(i) iLoad(8*i, TMP, PC_); prefetch(PC_, CJ)
 #define FETCH1 fetchRow(0)
 #define FETCH2 FETCH1; fetchRow(1)
@@ -49,7 +49,8 @@ tile: \
 	get(asmOp_b, PB); PARTS_APART(asmOp_bPanel); get(asmOp_k, CJ); \
 	countDown(3, CJ, many); JMP rest; \
 many: \
-	get(asmOp_ahead, TMP); ifZero(TMP, fourTerms); iAddScaled(CI, BY8, TMP, TMP); \
+	get(asmOp_ahead, TMP); ifZero(TMP, fourTerms); \
+	get(asmOp_aheadStep, PC_); iMul(CI, PC_); iAndN(-8, PC_); iAdd(PC_, TMP); \
 	PCALIGN $32; \
 fourTerms: \
 	ifZero(TMP, fetched); FETCH; \
