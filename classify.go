@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/score"
 )
 
 // A Prediction is the winning class of a row.
@@ -132,12 +133,7 @@ func (c *Config) winner(outputs []float64) int {
 }
 
 // binaryClass returns 1 above a half, and otherwise 0.
-func binaryClass(v float64) int {
-	if v > 0.5 {
-		return 1
-	}
-	return 0
-}
+func binaryClass(v float64) int { return score.Bit(v) }
 
 func (c *Config) probability(class int, outputs []float64) float64 {
 	agreement := func(y float64, bit int) float64 { return [2]float64{1 - y, y}[bit] }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/backprop/backprop/internal/engine"
+	"github.com/backprop/backprop/internal/radix"
 	"github.com/backprop/backprop/internal/strata"
 	"github.com/backprop/backprop/internal/tabulate"
 	"github.com/backprop/backprop/internal/tidy"
@@ -177,11 +178,14 @@ func checkName(field, name string) error {
 
 // largest returns the index of the first largest value.
 func largest(values []float64) int {
-	best := 0
+	best, top := 0, uint64(0)
 	for i, v := range values {
-		if v > values[best] {
-			best = i
+		isAbove := 0 // A branch here could not be predicted.
+		if radix.Key(v) > top {
+			isAbove = 1
 		}
+		best += (i - best) & -isAbove
+		top = max(top, radix.Key(v))
 	}
 	return best
 }

@@ -11,9 +11,9 @@ import (
 // layers lists the internal packages from the bottom up, as ARCHITECTURE.md does. A package
 // may import only those of earlier layers, and never the root.
 var layers = [][]string{
-	{"span", "random", "category", "modelfile", "render", "correlate", "conformal"},
+	{"span", "random", "category", "modelfile", "render", "correlate", "conformal", "radix"},
 	{"kernel", "parallel", "ranking", "strata", "dedupe", "celltext"},
-	{"matmul", "prepare", "optimize", "tabulate"},
+	{"matmul", "prepare", "optimize", "tabulate", "score"},
 	{"engine", "onnx", "gocode", "profile", "csvtable", "record"},
 	{"testrows"},
 	{"train", "holdout", "tidy"},

@@ -3,11 +3,11 @@ package backprop
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/backprop/backprop/internal/engine"
-	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
-	"github.com/backprop/backprop/internal/ranking"
+	"github.com/backprop/backprop/internal/score"
 )
 
 // Metrics scores a network on a data set. Every figure counts rows by their weight.
@@ -51,12 +51,6 @@ type Metrics struct {
 	Recall    []float64   // the share of a class's rows that are found; 0 if it has none
 }
 
-const (
-	mostConfused     = 1 << 12 // classes
-	mostRanked       = 1 << 7  // outputs; with more, each one's sample would be too small
-	mostRankedScores = 1 << 19
-)
-
 // Evaluate scores the network on a data set, whose columns it matches as Fit does. It makes
 // one pass, which it shares among goroutines as [Network.QueryBatch] does.
 func (n *Network) Evaluate(data Dataset) (Metrics, error) {
@@ -65,69 +59,46 @@ func (n *Network) Evaluate(data Dataset) (Metrics, error) {
 		return Metrics{}, err
 	}
 	defer m.unpin()
-	var score scorecard
-	if err := score.add(context.Background(), 0, m, data); err != nil {
+	pool := parallel.New(0)
+	defer pool.Stop()
+	var card scorecard
+	if err := card.add(context.Background(), pool, m, data); err != nil {
 		return Metrics{}, err
 	}
-	return score.metrics()
+	return card.metrics(pool)
 }
 
 // A scorecard gathers Metrics from one or more models of the same outputs.
 type scorecard struct {
-	workers int
-	rows    int
-	weight  float64
-	loss    float64 // the weighted mean so far
-	outputs []outputScore
-
-	// These are nil unless the outputs stand for classes. Whether they are flags instead
-	// shows only in the rows, so both are counted.
-	classes        []string
-	byClass, byBit []tally
-	confusion      [][]float64
-	rankings       []ranking.Ranking // by output; nil once they do not apply
-	allBits        float64           // a weight
-	mayBeFlags     bool
-	areFlags       bool
-	secondOutput   int // that which stands for the second of two classes, or −1
+	score.Card
+	loss         float64  // the weighted mean so far
+	names        []string // of the classes
+	secondOutput int      // that which stands for the second of two classes, or −1
 }
 
-// An outputScore holds weighted means, updated as in West (1979) so that they neither
-// overflow nor cancel. The errors are in units of the output's scale, which keeps the
-// squares of huge or tiny targets in range.
-type outputScore struct{ unit, mean, variance, squaredError, absoluteError float64 }
-
-// A tally holds the weight of the rows where a class or flag is the truth, the answer, and both.
-type tally struct{ truths, answers, hits float64 }
-
-// add scores m on data, with so many workers as in FitOptions.
-func (s *scorecard) add(ctx context.Context, workers int, m *model, data Dataset) error {
+// add scores m on data.
+func (s *scorecard) add(ctx context.Context, pool *parallel.Pool, m *model, data Dataset) error {
 	cfg, rows, err := m.samplesToScore(data)
 	if err != nil {
 		return err
 	}
-	if s.workers = workers; s.outputs == nil {
+	if s.Outputs == nil {
 		s.start(cfg, data)
 	}
-	for j := range s.rankings {
-		s.rankings[j].Expect(len(rows.Rows))
-	}
-	pool := parallel.New(workers)
-	defer pool.Stop()
-	buffer := make([]float64, cfg.outputs())
+	var b score.Block
+	var targets []float64
 	loss, err := m.engine.Score(ctx, pool, rows, func(batch []int, answers []float64) {
-		for i, row := range batch {
-			outputs, targets, weight := answers[i*len(buffer):][:len(buffer)], rows.Targets.Row(row, buffer), rows.RowWeight(row)
-			if s.addErrors(outputs, targets, weight); s.classes != nil {
-				s.addBits(outputs, targets, weight)
-				s.addClass(cfg, outputs, targets, weight)
-			}
+		b.Answers, b.Targets = answers, rows.Targets.Gather(batch, &targets)
+		b.Weights = slices.Grow(b.Weights[:0], len(batch))
+		for _, row := range batch {
+			b.Weights = append(b.Weights, rows.RowWeight(row))
 		}
+		s.Add(pool, b)
 	})
 	if err != nil {
 		return m.explainScoring(cfg, err)
 	}
-	s.loss += (loss - s.loss) * min(rows.Weight/s.weight, 1)
+	s.loss += (loss - s.loss) * min(rows.Weight/s.Weight, 1)
 	return nil
 }
 
@@ -159,12 +130,9 @@ func (m *model) explainScoring(cfg *Config, err error) error {
 }
 
 func (s *scorecard) start(cfg *Config, data Dataset) {
-	s.outputs = make([]outputScore, cfg.outputs())
-	for j := range s.outputs {
-		s.outputs[j].unit = 1
-	}
+	s.Outputs = slices.Repeat([]score.Errors{{Unit: 1}}, cfg.outputs())
 	for j, scale := range cfg.TargetScale.steps.Scales {
-		s.outputs[j].unit = scale
+		s.Outputs[j].Unit = scale
 	}
 	n, outputs := cfg.classCount(), cfg.outputs()
 	declared := len(cfg.Codes) > 0 || data.sharesOneColumn() || cfg.isBinary() && len(cfg.Classes) == 2
@@ -172,89 +140,28 @@ func (s *scorecard) start(cfg *Config, data Dataset) {
 		return
 	}
 	for class := range n {
-		s.classes = append(s.classes, cfg.className(class))
-		if n <= mostConfused {
-			s.confusion = append(s.confusion, make([]float64, n))
-		}
+		s.names = append(s.names, cfg.className(class))
 	}
-	s.byClass, s.byBit = make([]tally, n), make([]tally, outputs)
-	s.mayBeFlags = cfg.Output == Sigmoid && outputs > 1 && !declared
-	switch s.secondOutput = -1; {
-	case n == 2 && len(cfg.Codes) > 0:
+	s.Classes = score.NewClasses(n, outputs, cfg.winner)
+	s.Classes.MayBeFlags = cfg.Output == Sigmoid && outputs > 1 && !declared
+	switch {
+	case n != 2:
+		s.secondOutput = -1
+	case len(cfg.Codes) > 0:
 		s.secondOutput = largest(cfg.Codes[cfg.Classes[1]])
-	case n == 2:
+	default:
 		s.secondOutput = outputs - 1
 	}
-	most := mostRankedScores / outputs
-	if outputs <= 2 {
-		most = math.MaxInt
-	}
-	for j := 0; j < outputs && outputs <= mostRanked; j++ {
-		s.rankings = append(s.rankings, ranking.New(most))
-	}
 }
 
-func (s *scorecard) addErrors(outputs, targets []float64, weight float64) {
-	s.rows++
-	s.weight += weight
-	share := weight / s.weight
-	for j, t := range targets {
-		o := &s.outputs[j]
-		step, miss := (t-o.mean)/o.unit, (outputs[j]-t)/o.unit
-		o.mean += share * (t - o.mean)
-		o.variance += share * (step*(1-share)*step - o.variance)
-		o.squaredError += share * (miss*miss - o.squaredError)
-		o.absoluteError += share * (math.Abs(miss) - o.absoluteError)
-	}
-}
-
-// addBits scores each output by itself.
-func (s *scorecard) addBits(outputs, targets []float64, weight float64) {
-	weights := [2]float64{0, weight} // indexed by bits, on which a branch would be a coin toss
-	on, wrong := 0, 0
-	for j, t := range targets {
-		truth, answer, bit := binaryClass(t), binaryClass(outputs[j]), &s.byBit[j]
-		bit.truths += weights[truth]
-		bit.answers += weights[answer]
-		bit.hits += weights[truth&answer]
-		on, wrong = on+truth, wrong|(truth^answer)
-		if math.Abs(t-0.5) < 0.25 {
-			s.rankings = nil
-		}
-	}
-	s.allBits += weights[1-wrong]
-	for j := range s.rankings {
-		s.rankings[j].Add(outputs[j], weight, targets[j] > 0.5)
-	}
-	const slack = 1e-3 // for shares that were rounded
-	if s.mayBeFlags && on != 1 && math.Abs(kernel.Sum(targets)-1) > slack {
-		s.areFlags = true
-	}
-}
-
-func (s *scorecard) addClass(cfg *Config, outputs, targets []float64, weight float64) {
-	if s.areFlags {
-		return
-	}
-	truth, answer := cfg.winner(targets), cfg.winner(outputs)
-	s.byClass[truth].truths += weight
-	s.byClass[answer].answers += weight
-	if truth == answer {
-		s.byClass[truth].hits += weight
-	}
-	if s.confusion != nil {
-		s.confusion[truth][answer] += weight
-	}
-}
-
-func (s *scorecard) metrics() (Metrics, error) {
-	m, outputs := Metrics{Rows: s.rows, Loss: s.loss, AllBits: s.allBits / s.weight, Classes: s.classes}, float64(len(s.outputs))
-	for _, o := range s.outputs {
-		m.RMSE = math.Hypot(m.RMSE, o.unit*math.Sqrt(o.squaredError))
-		m.MAE += math.Abs(o.unit) * o.absoluteError / outputs
-		if o.variance > 0 {
-			m.R2 += 1 - o.squaredError/o.variance
-		} else if o.squaredError == 0 {
+func (s *scorecard) metrics(pool *parallel.Pool) (Metrics, error) {
+	m, outputs := Metrics{Rows: s.Rows, Loss: s.loss, Classes: s.names}, float64(len(s.Outputs))
+	for _, o := range s.Outputs {
+		m.RMSE = math.Hypot(m.RMSE, o.Unit*math.Sqrt(o.Squared))
+		m.MAE += math.Abs(o.Unit) * o.Absolute / outputs
+		if o.Variance > 0 {
+			m.R2 += 1 - o.Squared/o.Variance
+		} else if o.Squared == 0 {
 			m.R2++
 		}
 	}
@@ -262,46 +169,45 @@ func (s *scorecard) metrics() (Metrics, error) {
 	if !isFinite(m.Loss) || !isFinite(m.RMSE) || !isFinite(m.R2) {
 		return Metrics{}, errTooLargeToScore
 	}
-
-	tallies, rankings := s.byClass, s.rankings
-	if s.areFlags {
-		tallies = s.byBit
-	} else if rankings != nil && s.secondOutput >= 0 {
-		rankings = rankings[s.secondOutput:][:1]
-	}
-	var all tally
-	for _, t := range tallies {
-		m.Precision, m.Recall = append(m.Precision, ratio(t.hits, t.answers)), append(m.Recall, ratio(t.hits, t.truths))
-		all.hits, all.truths = all.hits+t.hits, all.truths+t.truths
-	}
-	if m.Accuracy = m.AllBits; !s.areFlags {
-		m.Accuracy, m.Confusion = ratio(all.hits, all.truths), s.confusion
-	}
-	m.AUC, m.AveragePrecision = s.meanAreas(rankings)
-	if len(rankings) == 1 && len(tallies) == 2 {
-		m.RareAveragePrecision = m.AveragePrecision
-		if tallies[0].truths < tallies[1].truths {
-			_, m.RareAveragePrecision, _ = rankings[0].Reversed().Areas()
-		}
+	if s.Classes != nil {
+		s.fillClasses(pool, &m)
 	}
 	return m, nil
 }
 
 var errTooLargeToScore = errorf(ErrValue, "the errors are too large to score: their squares overflow")
 
-// meanAreas averages over the rankings that have rows of both kinds.
-func (s *scorecard) meanAreas(rankings []ranking.Ranking) (auc, averagePrecision float64) {
-	const workPerScore = 64 // in multiply-adds of a vector
-	pool := parallel.New(s.workers)
-	defer pool.Stop()
-	aucs, precisions, counts := make([]float64, len(rankings)), make([]float64, len(rankings)), make([]float64, len(rankings))
-	pool.Run(pool.WorkersFor(int64(s.rows)*int64(len(rankings))*workPerScore, parallel.WorkPerHelper), len(rankings), func(_, j int) {
-		var ok bool
-		if aucs[j], precisions[j], ok = rankings[j].Areas(); ok {
-			counts[j] = 1
+// fillClasses sets the fields of m that apply to classes or flags.
+func (s *scorecard) fillClasses(pool *parallel.Pool, m *Metrics) {
+	c := s.Classes
+	tallies, rankings := c.ByClass, c.Rankings()
+	if c.AreFlags {
+		tallies = nil
+		for _, flag := range c.Outputs {
+			tallies = append(tallies, flag.Tally)
 		}
-	})
-	return ratio(kernel.Sum(aucs), kernel.Sum(counts)), ratio(kernel.Sum(precisions), kernel.Sum(counts))
+	} else if rankings != nil && s.secondOutput >= 0 {
+		rankings = rankings[s.secondOutput:][:1]
+	}
+	var hits, truths float64
+	for _, t := range tallies {
+		m.Precision = append(m.Precision, ratio(t.Hits, t.Answers))
+		m.Recall = append(m.Recall, ratio(t.Hits, t.Truths))
+		hits += t.Hits
+		truths += t.Truths
+	}
+	m.AllBits = c.AllBits / s.Weight
+	m.Accuracy = m.AllBits
+	if !c.AreFlags {
+		m.Accuracy, m.Confusion = ratio(hits, truths), c.Confusion
+	}
+	m.AUC, m.AveragePrecision = s.MeanAreas(pool, rankings)
+	if len(rankings) == 1 && len(tallies) == 2 {
+		m.RareAveragePrecision = m.AveragePrecision
+		if tallies[0].Truths < tallies[1].Truths {
+			_, m.RareAveragePrecision, _ = rankings[0].Reversed().Areas()
+		}
+	}
 }
 
 // ratio returns part/whole, or 0 if there is no whole.

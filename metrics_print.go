@@ -9,6 +9,7 @@ import (
 
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/render"
+	"github.com/backprop/backprop/internal/score"
 )
 
 const (
@@ -42,7 +43,7 @@ func (m Metrics) String() string {
 		return figures
 	}
 	kind, kinds := "Class", "classes"
-	if m.Confusion == nil && n <= mostConfused {
+	if m.Confusion == nil && n <= score.MostConfused {
 		kind, kinds = "Flag", "flags"
 	}
 	if len(m.Confusion) != n || slices.ContainsFunc(m.Confusion, func(row []float64) bool { return len(row) != n }) {

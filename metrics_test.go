@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/backprop/backprop/internal/parallel"
+
 	"github.com/backprop/backprop/internal/engine"
 )
 
@@ -202,14 +204,16 @@ func TestScoringHasTheSameBitsOnAnyWorkersAndCanBeCancelled(t *testing.T) {
 	want := must(net.Evaluate(data))
 	for workers := 1; workers <= 4; workers++ {
 		var score scorecard
-		noError(t, score.add(t.Context(), workers, net.model, data))
-		if got := must(score.metrics()); !reflect.DeepEqual(got, want) {
+		pool := parallel.New(workers)
+		defer pool.Stop()
+		noError(t, score.add(t.Context(), pool, net.model, data))
+		if got := must(score.metrics(pool)); !reflect.DeepEqual(got, want) {
 			t.Errorf("%d workers give\n%v\nwant\n%v", workers, got, want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	wantError(t, new(scorecard).add(ctx, 0, net.model, data), context.Canceled)
+	wantError(t, new(scorecard).add(ctx, parallel.New(1), net.model, data), context.Canceled)
 }
 
 func TestMetricsGiveTheRareClassWhereverItSorts(t *testing.T) {

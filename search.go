@@ -67,7 +67,7 @@ func (c fitCall) crossValidate(ctx context.Context, fit fitter, from *model, dat
 			return Metrics{}, fmt.Errorf("%w (in fold %d)", err, i)
 		}
 	}
-	return score.metrics()
+	return c.metrics(&score)
 }
 
 // fittingShare is how much of its time a fit gets if the result is still to be scored.
@@ -79,8 +79,18 @@ func (c fitCall) score(ctx context.Context, score *scorecard, m *model, data Dat
 	if !c.deadline.IsZero() {
 		c.deadline = c.deadline.Add(c.TimeBudget / 10)
 	}
-	_, err := inTime(ctx, c, func(ctx context.Context) (*scorecard, error) { return score, score.add(ctx, c.Workers, m, data) })
+	_, err := inTime(ctx, c, func(ctx context.Context) (*scorecard, error) {
+		pool := parallel.New(c.Workers)
+		defer pool.Stop()
+		return score, score.add(ctx, pool, m, data)
+	})
 	return err
+}
+
+func (c fitCall) metrics(score *scorecard) (Metrics, error) {
+	pool := parallel.New(c.Workers)
+	defer pool.Stop()
+	return score.metrics(pool)
 }
 
 // holdOut returns d without and with only the given rows. It hides rows by giving them
@@ -284,7 +294,7 @@ func (c fitCall) try(ctx context.Context, plan searchPlan, net *Network, data Da
 	if err := c.score(ctx, &score, fitted, data); err != nil {
 		return Trial{}, err
 	}
-	trial.Validation, err = score.metrics()
+	trial.Validation, err = c.metrics(&score)
 	return trial, err
 }
 

@@ -131,8 +131,9 @@ func (p *pass[T]) weigh(s *Samples, rows, next []int, batch int) {
 		p.expect(&s.Inputs, i, row)
 	}
 	factor := -float64(len(s.Rows)) / float64(batch) / s.Weight
+	factors := p.rowFactors[:len(rows)]
 	for i, row := range rows {
-		p.rowFactors[i] = T(s.RowWeight(row) * factor)
+		factors[i] = T(s.RowWeight(row) * factor)
 	}
 }
 

@@ -63,14 +63,16 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 	if !spec.Loss.IsLikelihood() {
 		return part
 	}
-	buffer, scales := make([]float64, spec.outputs()), !spec.TargetScale.IsIdentity()
+	buffer, scales, output := make([]float64, spec.outputs()), !spec.TargetScale.IsIdentity(), spec.Output()
 	for _, row := range rows {
 		targets := s.Targets.Row(row, buffer)
 		if scales {
 			_ = spec.TargetScale.Apply(buffer, targets) // a bad target is found when it is loaded
 			targets = buffer
 		}
-		part.entropy += s.RowWeight(row) / part.Weight * Entropy(targets, spec.Output())
+		if entropy := Entropy(targets, output); entropy != 0 {
+			part.entropy += s.RowWeight(row) / part.Weight * entropy
+		}
 	}
 	return part
 }
@@ -82,11 +84,16 @@ func (s *Samples) LessEntropy(loss float64) float64 { return max(loss-s.entropy,
 // targets' variances. That sum is +Inf if they are too large to tell.
 func (s *Samples) MeanTarget(scale prepare.Scale) (means []float64, variance float64) {
 	means = make([]float64, s.Targets.Columns)
-	target, weight := make([]float64, len(means)), 0.0
+	buffer, weight := make([]float64, len(means)), 0.0
 	scale = scale.Fast()
+	scales := !scale.IsIdentity()
 	for _, row := range s.Rows { // West's update, which does not cancel
-		if scale.Apply(target, s.Targets.Row(row, target)) != nil {
-			return means, math.Inf(1)
+		target := s.Targets.Row(row, buffer)
+		if scales {
+			if scale.Apply(buffer, target) != nil {
+				return means, math.Inf(1)
+			}
+			target = buffer
 		}
 		weight += s.RowWeight(row)
 		share := s.RowWeight(row) / weight
@@ -96,6 +103,9 @@ func (s *Samples) MeanTarget(scale prepare.Scale) (means []float64, variance flo
 			means[j] += share * step
 			variance += share * (1 - share) * step * step
 		}
+	}
+	if math.IsNaN(variance) { // some target is not finite
+		return means, math.Inf(1)
 	}
 	return means, variance
 }
@@ -139,7 +149,7 @@ func Entropy(targets []float64, output kernel.Function) (h float64) {
 			}
 		}
 	}
-	if output == kernel.Softmax {
+	if output == kernel.Softmax && total != 1 {
 		h -= term(total)
 	}
 	return h

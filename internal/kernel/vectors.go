@@ -60,9 +60,11 @@ func (v *Vectors[T]) Load(dst []T, row []float64, table Affine) bool {
 
 // runOp runs the op as it has been set up.
 func (v *Vectors[T]) runOp(input []float64) bool {
-	v.op[1].kind = opGo
+	if v.op[1].kind != opGo {
+		v.op[1].kind = opGo
+		v.op[1].bind()
+	}
 	v.op[0].bind()
-	v.op[1].bind()
 	return run(v.op[:], input, nil)
 }
 

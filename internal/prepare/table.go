@@ -1,6 +1,9 @@
 package prepare
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Table is a row-major matrix of raw values, as a network should see it.
 type Table struct {
@@ -30,6 +33,22 @@ func (t *Table) Row(i int, buffer []float64) []float64 {
 	}
 	t.Arrange(buffer, t.Stored(i))
 	return buffer
+}
+
+// Gather returns some ascending rows, one after another, in the network's columns. Unless they are
+// stored just so, it copies them to a buffer, which it grows.
+func (t *Table) Gather(rows []int, buffer *[]float64) []float64 {
+	first, end := rows[0], rows[len(rows)-1]+1
+	if t.Arrange == nil && end-first == len(rows) {
+		return t.Values[first*t.Stride : end*t.Stride]
+	}
+	values := slices.Grow((*buffer)[:0], len(rows)*t.Columns)[:len(rows)*t.Columns]
+	for i, row := range rows {
+		dst := values[i*t.Columns:][:t.Columns]
+		copy(dst, t.Row(row, dst))
+	}
+	*buffer = values
+	return values
 }
 
 // Filling returns t with a value in place of each NaN in some of the network's columns.

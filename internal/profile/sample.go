@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
+	"github.com/backprop/backprop/internal/radix"
 )
 
 // A sample is some values of one column in ascending order, without its gaps.
@@ -23,7 +24,7 @@ func newSample(values, weights []float64) sample {
 				sorted = append(sorted, v)
 			}
 		}
-		sortNumbers(sorted)
+		radix.Sort(sorted, nil)
 		return sample{values: sorted}
 	}
 	type pair struct{ value, weight float64 }

@@ -8,116 +8,99 @@ import (
 )
 
 const (
-	few      = 24 // values are sorted by insertion
-	mostBits = 12 // of a digit, so that its counts stay in the nearest cache
+	few       = 24 // values are sorted by insertion
+	digitBits = 8
+	digits    = 1 << digitBits
 )
 
 // Sort sorts values, none of which is NaN, in ascending order. Unless carried is nil, it moves the
-// elements of that in the same way. Equal values keep their order, except that −0 comes before 0.
+// elements of that in the same way. Equal values keep their order.
 func Sort(values, carried []float64) {
-	s := sorter{keys: make([]uint64, len(values)), spare: make([]uint64, len(values)), carried: carried}
-	for i, v := range values {
-		s.keys[i] = keyOf(v)
+	all := table{values, carried}
+	if len(values) > few {
+		all.spread(table{make([]float64, len(values)), make([]float64, len(carried))})
 	}
-	s.spread(0, len(values))
-	s.insert()
-	for i, key := range s.keys {
-		values[i] = valueOf(key)
-	}
+	all.insert()
 }
 
-// keyOf returns an integer that rises with v. It flips the sign bit, and for a negative v all others too.
-func keyOf(v float64) uint64 {
+// A table is values, and what is carried with them if that is not empty.
+type table struct{ values, carried []float64 }
+
+func (t table) part(from, to int) table {
+	if len(t.carried) == 0 {
+		return table{values: t.values[from:to]}
+	}
+	return table{t.values[from:to], t.carried[from:to]}
+}
+
+// Key returns an integer that rises with v, and is the same for both zeros. It is the bits of the magnitude, with
+// the sign of v, counted from the middle of the range.
+func Key(v float64) uint64 {
 	raw := math.Float64bits(v)
-	return raw ^ (uint64(int64(raw)>>63) | 1<<63)
+	negative := uint64(int64(raw) >> 63)
+	return (raw ^ (negative | 1<<63)) - negative
 }
 
-func valueOf(key uint64) float64 {
-	return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63))
-}
-
-type sorter struct {
-	keys, spare []uint64
-	carried     []float64
-	ends        []int // a stack, with the ends of the buckets of each spread under way
-}
-
-// spread deals a run of keys into about as many buckets, by their leading digit within the run's own
-// range. It does so again for each bucket that has more than a few. Every level narrows the range by a digit.
-func (s *sorter) spread(from, to int) {
-	keys := s.keys[from:to]
-	if len(keys) <= few {
-		return
-	}
-	least, most := keys[0], keys[0]
-	for _, key := range keys {
-		least, most = min(least, key), max(most, key)
+// spread sorts t by two digits: the leading bits of each key within their range. It does so again
+// for each run of more than a few that share both. Each level narrows the range, so there are at most four.
+func (t table) spread(spare table) {
+	least, most := uint64(math.MaxUint64), uint64(0)
+	for _, v := range t.values {
+		least, most = min(least, Key(v)), max(most, Key(v))
 	}
 	if least == most {
 		return
 	}
-	digitBits := min(bits.Len(uint(len(keys)))+1, mostBits)
-	shift := max(0, bits.Len64(most-least)-digitBits) & 63
+	shift := max(0, bits.Len64(most-least)-2*digitBits)
+	var low, high [digits]int
+	for _, v := range t.values {
+		place := (Key(v) - least) >> (shift & 63)
+		low[uint8(place)]++
+		high[uint8(place>>digitBits)]++
+	}
+	t.deal(spare, &low, least, shift)
+	spare.deal(t, &high, least, shift+digitBits)
 
-	base := len(s.ends)
-	s.ends = append(s.ends, make([]int, (most-least)>>shift+1)...)
-	next := s.ends[base:]
-	for _, key := range keys {
-		next[(key-least)>>shift]++
-	}
-	start, fullest := 0, 0
-	for digit, count := range next {
-		next[digit] = start
-		start += count
-		fullest = max(fullest, count)
-	}
-	spare := s.spare[from:to]
-	if s.carried != nil {
-		s.carry(from, to, least, shift, next)
-	}
-	for _, key := range keys {
-		place := &next[(key-least)>>shift]
-		spare[*place] = key
-		*place++
-	}
-	copy(keys, spare)
-
-	start = 0
-	for digit := 0; fullest > few && digit < len(next); digit++ {
-		if next[digit]-start > few {
-			s.spread(from+start, from+next[digit])
+	placeOf := func(i int) uint64 { return (Key(t.values[i]) - least) >> (shift & 63) }
+	for from := 0; from+few < len(t.values); from++ {
+		place := placeOf(from)
+		if placeOf(from+few) != place {
+			continue
 		}
-		start = next[digit]
-	}
-	s.ends = s.ends[:base]
-}
-
-// carry moves the carried values of a run to where spread is about to move its keys. It leaves starts as it was.
-func (s *sorter) carry(from, to int, least uint64, shift int, starts []int) {
-	carried, spare := s.carried[from:to], s.spare[from:to]
-	for i, key := range s.keys[from:to] {
-		place := &starts[(key-least)>>shift]
-		spare[*place] = math.Float64bits(carried[i])
-		*place++
-	}
-	copy(starts[1:], starts) // Each has moved on to the start of the next bucket.
-	starts[0] = 0
-	for i, raw := range spare {
-		carried[i] = math.Float64frombits(raw)
+		to := from + few
+		for to < len(t.values) && placeOf(to) == place {
+			to++
+		}
+		t.part(from, to).spread(spare.part(from, to))
+		from = to - 1
 	}
 }
 
-// insert is an insertion sort, for keys that are at most a few places from their own.
-func (s *sorter) insert() {
-	keys := s.keys
-	for i := 1; i < len(keys); i++ {
-		key, at := keys[i], i
-		for ; at > 0 && keys[at-1] > key; at-- {
-			keys[at] = keys[at-1]
-			if s.carried != nil {
-				s.carried[at], s.carried[at-1] = s.carried[at-1], s.carried[at]
+// deal copies t to dst in the order of one digit, given how often each occurs.
+func (t table) deal(dst table, counts *[digits]int, least uint64, shift int) {
+	start := 0
+	for digit, count := range counts {
+		counts[digit] = start
+		start += count
+	}
+	for i, v := range t.values {
+		next := &counts[uint8((Key(v)-least)>>(shift&63))]
+		dst.values[*next] = v
+		if i < len(t.carried) {
+			dst.carried[*next] = t.carried[i]
+		}
+		*next++
+	}
+}
+
+// insert is an insertion sort, for values that are at most a few places from their own.
+func (t table) insert() {
+	for i := 1; i < len(t.values); i++ {
+		for at := i; at > 0 && t.values[at-1] > t.values[at]; at-- {
+			t.values[at], t.values[at-1] = t.values[at-1], t.values[at]
+			if len(t.carried) > 0 {
+				t.carried[at], t.carried[at-1] = t.carried[at-1], t.carried[at]
 			}
 		}
-		keys[at] = key
 	}
 }

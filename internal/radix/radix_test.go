@@ -41,14 +41,26 @@ func TestSortAgreesWithAStableSortByComparison(t *testing.T) {
 // Insertion takes time in proportion to how far the keys have to move.
 func TestSpreadLeavesKeysNearTheirPlaces(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 6))
-	s := sorter{keys: make([]uint64, 20000), spare: make([]uint64, 20000)}
-	for i := range s.keys {
-		s.keys[i] = r.Uint64() >> r.IntN(64)
+	values := make([]float64, 20000)
+	for i := range values {
+		values[i] = 1 + math.Exp(-30*r.Float64())
 	}
-	s.spread(0, len(s.keys))
-	for i := few; i < len(s.keys); i++ {
-		if s.keys[i] < s.keys[i-few] {
-			t.Fatalf("key %d has more than %d places to move", i, few)
+	table{values: values}.spread(table{values: make([]float64, len(values))})
+	for i := few; i < len(values); i++ {
+		if values[i] < values[i-few] {
+			t.Fatalf("value %d has more than %d places to move", i, few)
 		}
+	}
+}
+
+func TestKeysRiseWithTheirValues(t *testing.T) {
+	ascending := []float64{math.Inf(-1), -2, -1, -math.SmallestNonzeroFloat64, 0, math.SmallestNonzeroFloat64, 1, math.Inf(1)}
+	for i, v := range ascending[1:] {
+		if Key(ascending[i]) >= Key(v) {
+			t.Errorf("the key of %v is not above that of %v", v, ascending[i])
+		}
+	}
+	if Key(0) != Key(math.Copysign(0, -1)) {
+		t.Error("the two zeros have different keys")
 	}
 }

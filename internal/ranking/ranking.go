@@ -3,47 +3,59 @@
 package ranking
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/backprop/backprop/internal/random"
-	"github.com/backprop/backprop/internal/span"
 )
 
 // A Ranking gathers the scores of one output.
-type Ranking struct{ negatives, positives sample }
+type Ranking struct{ kinds [2]sample }
+
+// The kinds of row.
+const (
+	Negative = 0
+	Positive = 1
+)
 
 // New returns a Ranking that keeps at most so many scores of each kind. Beyond that it keeps
 // a random sample of them, which depends only on their order.
-func New(most int) Ranking { return Ranking{sample{most: most}, sample{most: most}} }
+func New(most int) *Ranking { return &Ranking{[2]sample{{most: most}, {most: most}}} }
 
-// Expect makes room for so many more rows, most of which are usually negative.
-func (r *Ranking) Expect(rows int) {
-	s := &r.negatives
-	s.scores = slices.Grow(s.scores, min(rows, s.most-len(s.scores)))
-}
-
-// Add adds a row. Its score must be finite, and its weight above zero.
-func (r *Ranking) Add(score, weight float64, positive bool) {
-	s := &r.negatives
-	if positive {
-		s = &r.positives
+// Add adds some rows. Row i has the score scores[i·stride], which is finite, and the weight weights[i], which is
+// above zero; nil weights are all 1. kinds says whether it is Negative or Positive.
+func (r *Ranking) Add(scores []float64, stride int, weights []float64, kinds []uint8) {
+	positives := 0
+	for _, kind := range kinds {
+		positives += int(kind)
 	}
-	s.total += weight
-	if s.seen++; s.seen <= s.most && weight == 1 && s.weights == nil {
-		s.scores = append(s.scores, score)
-	} else {
-		s.place(score, weight)
+	negatives := len(kinds) - positives
+	if weights != nil || !r.kinds[Negative].hasPlainRoom(negatives) || !r.kinds[Positive].hasPlainRoom(positives) {
+		for i, kind := range kinds {
+			weight := 1.0
+			if weights != nil {
+				weight = weights[i]
+			}
+			r.kinds[kind].add(scores[i*stride], weight)
+		}
+		return
+	}
+	// Each score is written to both lists and kept in one, since a branch could not be predicted.
+	toNegative, toPositive := r.kinds[Negative].extend(negatives), r.kinds[Positive].extend(positives)
+	next := 0 // of the positives
+	for i, kind := range kinds {
+		toNegative[i-next], toPositive[next] = scores[i*stride], scores[i*stride]
+		next += int(kind)
 	}
 }
 
 // Reversed returns the ranking of the negative rows above the positive ones, by the opposite scores.
 func (r *Ranking) Reversed() *Ranking {
-	reversed := &Ranking{negatives: r.positives, positives: r.negatives}
-	for _, s := range []*sample{&reversed.negatives, &reversed.positives} {
-		s.scores = slices.Clone(s.scores)
+	reversed := &Ranking{[2]sample{Negative: r.kinds[Positive], Positive: r.kinds[Negative]}}
+	for kind := range reversed.kinds {
+		s := &reversed.kinds[kind]
+		s.scores, s.weights = slices.Clone(s.scores), slices.Clone(s.weights)
 		for i, score := range s.scores {
 			s.scores[i] = -score
 		}
@@ -58,18 +70,37 @@ type sample struct {
 	total           float64 // the weight of all that were seen
 }
 
-// place keeps the row just seen by reservoir sampling: algorithm R of Vitter (1985).
-func (s *sample) place(score, weight float64) {
+// hasPlainRoom reports whether s can keep so many more rows, and has no weights.
+func (s *sample) hasPlainRoom(rows int) bool { return rows <= s.most-s.seen && s.weights == nil }
+
+// extend adds rows of weight 1, and returns the places of their scores and one more.
+func (s *sample) extend(rows int) []float64 {
+	if needed := s.seen + rows + 1; needed > cap(s.scores) { // Doubling copies less than append would.
+		s.scores = append(make([]float64, 0, max(needed, min(2*s.seen, s.most))), s.scores...)
+	}
+	s.scores = s.scores[:s.seen+rows]
+	s.seen += rows
+	s.total += float64(rows)
+	return s.scores[s.seen-rows : s.seen+1]
+}
+
+// add keeps a row by reservoir sampling: algorithm R of Vitter (1985).
+func (s *sample) add(score, weight float64) {
+	s.seen++
+	s.total += weight
 	if weight != 1 && s.weights == nil {
-		s.weights = make([]float64, len(s.scores), cap(s.scores))
-		for i := range s.weights {
-			s.weights[i] = 1
-		}
+		s.weights = slices.Repeat([]float64{1}, len(s.scores))
 	}
 	if s.seen <= s.most {
-		s.scores, s.weights = append(s.scores, score), append(s.weights, weight)
-	} else if i, _ := bits.Mul64(random.Mix(uint64(s.seen)), uint64(s.seen)); i < uint64(s.most) {
-		if s.scores[i] = score; s.weights != nil {
+		s.scores = append(s.scores, score)
+		if s.weights != nil {
+			s.weights = append(s.weights, weight)
+		}
+		return
+	}
+	if i, _ := bits.Mul64(random.Mix(uint64(s.seen)), uint64(s.seen)); i < uint64(s.most) {
+		s.scores[i] = score
+		if s.weights != nil {
 			s.weights[i] = weight
 		}
 	}
@@ -82,112 +113,37 @@ func (s *sample) weight(i int) float64 {
 	return s.weights[i]
 }
 
-// A threshold is a score that some positive row has. The curves rise only there, so the
-// negative rows, usually the most, need no sorting.
-type threshold struct {
-	key                  int64
-	positive             float64 // the weight with this score
-	negativeAbove, equal float64 // the weight between the threshold before and this, and on it
-}
-
 // Areas returns the area under the ROC curve, in which a tie counts a half, and the average
 // precision, Σ (Rₙ − Rₙ₋₁)·Pₙ over the distinct scores from the highest down. It reports false
 // unless there are rows of both kinds.
 func (r *Ranking) Areas() (auc, averagePrecision float64, ok bool) {
-	if r.positives.seen == 0 || r.negatives.seen == 0 {
+	if r.kinds[Positive].seen == 0 || r.kinds[Negative].seen == 0 {
 		return 0, 0, false
 	}
-	thresholds := r.thresholds()
-	r.placeNegatives(thresholds)
-	var positives, negatives float64 // the weights kept
-	for _, t := range thresholds {
-		positives += t.positive
-		negatives += t.negativeAbove
-		negatives += t.equal
+	positives, negatives := &r.kinds[Positive], &r.kinds[Negative]
+	thresholds := newThresholds(positives)
+	thresholds.place(negatives)
+	var allHits, allAlarms float64 // the weights kept, summed in the order of the loop below
+	for _, t := range slices.Backward(thresholds.steps) {
+		allHits += t.positive
+		allAlarms += t.above
+		allAlarms += t.tied
 	}
 	// The rates are shares of the samples, and the totals weigh one kind against the other.
-	prevalence := r.positives.total / (r.positives.total + r.negatives.total)
-	var hits, falseAlarms float64
-	for _, t := range thresholds[:len(thresholds)-1] {
+	prevalence := positives.total / (positives.total + negatives.total)
+	var hits, alarms float64
+	for _, t := range slices.Backward(thresholds.steps[1:]) {
 		hits += t.positive
-		falseAlarms += t.negativeAbove
-		auc += t.positive * (1 - (falseAlarms+t.equal/2)/negatives)
-		falseAlarms += t.equal
+		alarms += t.above
+		auc += t.positive * (1 - (alarms+t.tied/2)/allAlarms)
+		alarms += t.tied
 		precision := 1.0
-		if right := prevalence * (hits / positives); falseAlarms > 0 {
-			precision = right / max(right+(1-prevalence)*(falseAlarms/negatives), math.SmallestNonzeroFloat64)
+		if alarms > 0 {
+			right := prevalence * (hits / allHits)
+			wrong := (1 - prevalence) * (alarms / allAlarms)
+			precision = right / max(right+wrong, math.SmallestNonzeroFloat64)
 		}
 		averagePrecision += t.positive * precision
 	}
-	return auc / positives, averagePrecision / positives, true
-}
-
-// thresholds returns them from the highest score down, and then one below every score.
-func (r *Ranking) thresholds() []threshold {
-	s := &r.positives
-	list := make([]threshold, len(s.scores), len(s.scores)+1)
-	for i, score := range s.scores {
-		list[i] = threshold{key: keyOf(score), positive: s.weight(i)}
-	}
-	slices.SortFunc(list, func(a, b threshold) int { return cmp.Compare(a.key, b.key) })
-	distinct := list[:1]
-	for _, t := range list[1:] {
-		if last := &distinct[len(distinct)-1]; last.key == t.key {
-			last.positive += t.positive
-		} else {
-			distinct = append(distinct, t)
-		}
-	}
-	return append(distinct, threshold{key: math.MaxInt64})
-}
-
-// placeNegatives adds each negative row to the first threshold that is not above it.
-func (r *Ranking) placeNegatives(thresholds []threshold) {
-	keys := make([]int64, len(thresholds))
-	for i, t := range thresholds {
-		keys[i] = t.key
-	}
-	var wanted [searchesAtOnce]int64
-	for part := range span.First(len(r.negatives.scores)).Pieces(searchesAtOnce) {
-		for i, score := range r.negatives.scores[part.From:part.To] {
-			wanted[i] = keyOf(score)
-		}
-		places := search(keys, &wanted)
-		for i, place := range places[:part.Len()] {
-			if t, weight := &thresholds[place], r.negatives.weight(part.From+i); t.key == wanted[i] {
-				t.equal += weight
-			} else {
-				t.negativeAbove += weight
-			}
-		}
-	}
-}
-
-// keyOf returns an integer that falls as the score rises, and is 0 for both zeros.
-func keyOf(score float64) int64 {
-	magnitude := int64(math.Float64bits(math.Abs(score)))
-	if score < 0 {
-		return magnitude
-	}
-	return -magnitude
-}
-
-const searchesAtOnce = 16
-
-// search returns the place of the first key that is at least each one wanted; the last key is.
-// Each step of a binary search waits for the one before, and a branch on it would be a coin
-// toss. So it runs several side by side, without branches.
-func search(keys []int64, wanted *[searchesAtOnce]int64) (places [searchesAtOnce]int) {
-	for n := len(keys); n > 1; n -= n / 2 {
-		half := n / 2
-		middles := keys[half-1:]
-		for i := range places {
-			var below int
-			if middles[places[i]] < wanted[i] {
-				below = 1
-			}
-			places[i] += half & -below
-		}
-	}
-	return places
+	return auc / allHits, averagePrecision / allHits, true
 }

@@ -3,6 +3,7 @@ package ranking
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -13,9 +14,18 @@ type row struct {
 
 func areasOf(rows []row, most int) (auc, averagePrecision float64, ok bool) {
 	r := New(most)
-	r.Expect(len(rows) / 2)
-	for _, row := range rows {
-		r.Add(row.score, row.weight, row.positive)
+	for part := range slices.Chunk(rows, 7) {
+		var scores, weights []float64
+		var kinds []uint8
+		for _, row := range part {
+			scores = append(scores, row.score, math.NaN())
+			weights = append(weights, row.weight)
+			kinds = append(kinds, map[bool]uint8{false: Negative, true: Positive}[row.positive])
+		}
+		if slices.Min(weights) == 1 && slices.Max(weights) == 1 {
+			weights = nil
+		}
+		r.Add(scores, 2, weights, kinds)
 	}
 	return r.Areas()
 }
@@ -54,6 +64,9 @@ func TestAreasMatchTheirDefinitions(t *testing.T) {
 		rows, levels := make([]row, 1+r.IntN(80)), float64(1+r.IntN(30))
 		for i := range rows {
 			rows[i] = row{math.Round(r.NormFloat64() * levels / 4), 1, r.IntN(3) == 0} // with ties, and both zeros
+			if trial%3 == 0 {                                                          // Most scores then crowd into one bucket.
+				rows[i].score = 1 + math.Exp(8*rows[i].score-30)
+			}
 			if trial%2 == 0 && r.IntN(3) == 0 {
 				rows[i].weight = math.Exp(3 * r.NormFloat64())
 			}
