@@ -6,6 +6,7 @@ import (
 	"github.com/backprop/backprop/internal/correlate"
 	"github.com/backprop/backprop/internal/dedupe"
 	"github.com/backprop/backprop/internal/matmul"
+	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/span"
 )
@@ -189,14 +190,18 @@ func (d Dataset) correlateOdd(r *Matrix, odd []*correlate.Column, stats []prepar
 			}
 		}
 	}
-	for j := range columns {
+	const workPerRow = 16 // of a pair, in multiply-adds of a vector
+	pool := parallel.New(0)
+	defer pool.Stop()
+	work := int64(len(d.Inputs.data)) * int64(len(columns)) / 2 * workPerRow
+	pool.Run(pool.WorkersFor(work, parallel.WorkPerHelper), len(columns), func(_, j int) {
 		for k := range j {
 			if odd[j] != nil || odd[k] != nil {
 				r.Set(j, k, correlate.Pair(columns[j], columns[k], weights))
 				r.Set(k, j, r.At(j, k))
 			}
 		}
-	}
+	})
 }
 
 // comoments returns the inputs' covariances, with each input in units of its range so

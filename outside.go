@@ -4,16 +4,20 @@ import "math"
 
 // This file answers questions about what training saw.
 
+// noCategory is a category that no text gives, so it counts as new.
+var noCategory = Category("\x00")
+
 // gap returns what stands for a missing value in a column: NaN if it is Optional, and
 // otherwise what was typical in training.
 func (m *model) gap(j int) (float64, error) {
-	column, scale := columnAt(m.cfg.Columns, j), m.cfg.settled().InputScale.steps
+	inputs := m.engine.Frame().Inputs
+	column, scale := &inputs.Fields[j], &inputs.Scale
 	hasCentre := scale.IsLearned() && !scale.Shares
 	switch {
 	case column.Optional:
 		return math.NaN(), nil
-	case column.isCategorical():
-		return Category("\x00"), nil // no text gives this one, so it counts as new
+	case column.IsCategorical():
+		return noCategory, nil
 	case m.profile != nil && (!hasCentre || scale.KeepsUnits): // Train's scale may lag behind its rows
 		if x, ok := m.profile.Typical(j); ok {
 			return asStandIn(x), nil

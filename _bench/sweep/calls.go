@@ -122,7 +122,13 @@ var rowCalls = []timedCall{
 		_, _, err := net.Explain(input, 0)
 		return err
 	}),
-	{"Train", learned.train},
+	{"Train", func(l learned) func() {
+		train := l.train()
+		for range 16 { // The first step on a category that a column does not list copies the weights.
+			train()
+		}
+		return train
+	}},
 }
 
 var tableCalls = []timedCall{

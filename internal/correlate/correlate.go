@@ -88,25 +88,29 @@ func ratio(c Column, y, weights []float64) float64 {
 // cramersV uses χ²/n = Σ n_jk²/(n_j·n_k) − 1, which needs only the pairs that occur.
 func cramersV(a, b Column, weights []float64) float64 {
 	totalsA, totalsB := make([]float64, a.Categories), make([]float64, b.Categories)
-	joint := map[[2]int32]float64{}
-	pair := func(i int) [2]int32 { return [2]int32{int32(a.Values[i]), int32(b.Values[i])} }
+	// The rows of each of a's categories form a list. Places count from 1, so that 0 ends it.
+	first, next := make([]int32, a.Categories), make([]int32, len(weights))
 	for i, w := range weights {
 		if counts(a.Values[i], b.Values[i], w) {
-			p := pair(i)
-			totalsA[p[0]] += w
-			totalsB[p[1]] += w
-			joint[p] += w
+			j := int(a.Values[i])
+			totalsA[j] += w
+			totalsB[int(b.Values[i])] += w
+			next[i], first[j] = first[j], int32(i+1)
 		}
 	}
 	freedom := min(occupied(totalsA), occupied(totalsB)) - 1
 	if freedom < 1 {
 		return 0
 	}
-	sum := 0.0
-	for i, w := range weights { // by row, since a map's order would change the rounding
-		if counts(a.Values[i], b.Values[i], w) {
-			p := pair(i)
-			sum += w / totalsA[p[0]] * (joint[p] / totalsB[p[1]])
+	sum, joint := 0.0, make([]float64, b.Categories)
+	for j, head := range first {
+		for place := head; place > 0; place = next[place-1] {
+			joint[int(b.Values[place-1])] += weights[place-1]
+		}
+		for place := head; place > 0; place = next[place-1] {
+			k := int(b.Values[place-1])
+			sum += joint[k] / totalsA[j] * (joint[k] / totalsB[k])
+			joint[k] = 0 // Each pair counts once, and the next category starts from nothing.
 		}
 	}
 	return math.Sqrt(max(sum-1, 0) / float64(freedom))

@@ -134,9 +134,14 @@ func (p *pass[T]) handBack(plan *kernel.Program[T], i int, rows, panels span.Ran
 				B: transposed, BRow: below.width, BPanel: size, D: p.zeros,
 				C: in.errors[rows.From*in.stride+columns.From:], CRow: in.stride, CPanel: below.width}
 		})
-	} else {
-		for row := rows.From; row < rows.To; row++ {
-			plan.MultiplyVector(in.errors[row*in.stride+columns.From:], weights(columns.From, columns.Len()), source[row*out.stride:])
+		return
+	}
+	for row := rows.From; row < rows.To; row++ {
+		dst, x := in.errors[row*in.stride+columns.From:], source[row*out.stride:]
+		if p.rows == 1 && p.spec.KeepsZeros && l.live != nil {
+			p.handBackLive(plan, l, dst, x)
+		} else {
+			plan.MultiplyVector(dst, weights(columns.From, columns.Len()), x)
 		}
 	}
 }

@@ -115,3 +115,13 @@ func (e *Engine[T]) copyLive(src *Engine[T]) {
 		}
 	}
 }
+
+// handBackLive sets dst to the weights of l times x, and skips the blocks that are zero.
+func (p *pass[T]) handBackLive(plan *kernel.Program[T], l *layer, dst, x []T) {
+	plan.Zero(dst[:span.RoundUp(l.inputs, kernel.Lanes[T]())])
+	for group := range kernel.SparseGroups(l.allPanels()) {
+		columns := l.columns(group)
+		m := kernel.Panels[T]{Data: p.params[l.at(group.From, 1):], Rows: l.inputs, Columns: columns.Len(), Width: l.width, Stride: l.panelSize()}
+		plan.AddLiveProducts(dst, m, x[columns.From:], l.live[group])
+	}
+}

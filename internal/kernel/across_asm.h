@@ -99,6 +99,10 @@ layer:
 
 #define dotTerm(p, sum) vLoadAt(p, CJ, Q5); vFMA(Q4, Q5, sum)
 KERNEL(dots)
+	get(asmOp_live, TMP); ifZero(TMP, live); iLoad(0, TMP, TMP); unlessZero(TMP, live)
+	NEXT
+
+live:
 	get(asmOp_c, PC_); get(asmOp_d, PD); iSet(0, CI); iBytes(asmOp_k, S1)
 
 rows:

@@ -133,6 +133,7 @@ func sampleOp[T Float](k specimen, size int, r *rand.Rand) (op[T], ports) {
 	case kind == opDots:
 		o.panels, o.k, o.bRow, o.m = 1+r.IntN(3), o.m*vector, o.m*vector+r.IntN(3), span.RoundUp(size, 4)
 		o.n, o.bPanel = o.panels*o.k, (o.m+1)*o.bRow
+		o.live = [][]uint64{nil, nil, {0}, {1 << 63}}[r.IntN(4)]
 		a, b, c, d = o.n, o.panels*o.bPanel, o.m, o.m
 	case kind == opTranspose:
 		o.panels, o.bRow, o.m = 1+r.IntN(3), o.m*vector, span.RoundUp(size, 4)

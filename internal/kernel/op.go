@@ -44,7 +44,7 @@ const (
 	opSparseOuter // c[p,j] += a[p]·b[j] for those terms, where b is contiguous
 
 	opNonzero   // sets the masks for a[i,p]
-	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b, each k wide; 4 divides m
+	opDots      // c[i] = d[i] + Σ b[i,j]·a[j], over the panels of b, each k wide; 4 divides m; skipped if live[0] is 0
 	opTranspose // c[j,i] = b[i,j], for each of the panels of b; 4 divides m and n
 
 	// In this group, every operand's rows are cRow apart.

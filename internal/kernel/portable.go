@@ -142,6 +142,9 @@ func addOuter[T Float](c, a, b []T, columns, cRow int) {
 }
 
 func (o *op[T]) dots() {
+	if o.live != nil && o.live[0] == 0 {
+		return
+	}
 	for i := range o.m {
 		sum := o.d[i]
 		for panel, j := 0, 0; j < o.n; panel, j = panel+1, j+o.k {

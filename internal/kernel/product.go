@@ -169,12 +169,26 @@ func (p *Program[T]) MultiplyVector(dst []T, m Panels[T], x []T) {
 	for rows := range span.First(m.Rows).Pieces(termsPerOp) {
 		sofar := zeros
 		for columns := range span.First(m.Columns).Pieces(mostPanels * m.Width) {
-			p.add(op[T]{kind: opDots, m: span.RoundUp(rows.Len(), Lanes[T]()), n: columns.Len(), k: m.Width, panels: span.CeilDiv(columns.Len(), m.Width),
-				a: x[columns.From:], b: m.Data[columns.From/m.Width*m.Stride+rows.From*m.Width:], bRow: m.Width, bPanel: m.Stride,
-				c: dst[rows.From:], d: sofar,
-			}, 2*rows.Len()*columns.Len())
-			sofar = dst[rows.From:]
+			o := m.dots(rows, columns, x)
+			o.c, o.d = dst[rows.From:], sofar
+			p.add(o, 2*o.m*o.n)
+			sofar = o.c
 		}
+	}
+}
+
+// dots returns the op that multiplies a part of m by x, but for its c and d.
+func (m Panels[T]) dots(rows, columns span.Range, x []T) op[T] {
+	return op[T]{
+		kind:   opDots,
+		m:      span.RoundUp(rows.Len(), Lanes[T]()),
+		n:      columns.Len(),
+		k:      m.Width,
+		panels: span.CeilDiv(columns.Len(), m.Width),
+		a:      x[columns.From:],
+		b:      m.Data[columns.From/m.Width*m.Stride+rows.From*m.Width:],
+		bRow:   m.Width,
+		bPanel: m.Stride,
 	}
 }
 

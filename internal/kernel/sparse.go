@@ -185,6 +185,22 @@ func (p *Program[T]) AddSparseOuter(m Panels[T], a, b []T, masks, live Masks) {
 	}
 }
 
+// AddLiveProducts adds Σ m[i,j]·x[j] to dst[i], where the columns of m fill one of SparseGroups. It goes on to a
+// whole vector of rows. It skips each MaskTerms rows of which live marks none.
+func (p *Program[T]) AddLiveProducts(dst []T, m Panels[T], x []T, live Masks) {
+	for rows := range span.First(m.Rows).Pieces(MaskTerms) {
+		o := m.dots(rows, span.First(m.Columns), x)
+		o.c, o.d, o.live = dst[rows.From:], dst[rows.From:], live.words[rows.From/MaskTerms:][:1]
+		p.add(o, 2*o.m*o.n)
+	}
+}
+
+// Zero sets dst to zeros, which fill whole vectors.
+func (p *Program[T]) Zero(dst []T) {
+	zeros := Aligned[T](len(dst))
+	p.Combine(dst, zeros, zeros, zeros)
+}
+
 // The portable twins.
 
 func (o *op[T]) nonzero() {
