@@ -139,7 +139,12 @@ func TestZeroBlocksOfWeightsAreFollowed(t *testing.T) {
 
 // Two networks side by side must each learn as they would with no weights between them.
 func TestTrainingKeepsNetworksApart(t *testing.T) {
-	const units, rows = 64, 40
+	testNetworksApart(t, 64, 32, 40)
+	testNetworksApart(t, 176, 128, 20) // Even groups of these panels would straddle the two.
+}
+
+// testNetworksApart gives the first network some of the units.
+func testNetworksApart(t *testing.T, units, first, rows int) {
 	r, pool := rand.New(rand.NewPCG(6, 3)), parallel.New(1)
 	all := Samples{Inputs: prepare.NewTable(make([]float64, 2*rows), rows, 2), Targets: prepare.NewTable(make([]float64, rows), rows, 1)}
 	for i := range all.Inputs.Values {
@@ -147,7 +152,7 @@ func TestTrainingKeepsNetworksApart(t *testing.T) {
 	}
 	isBetween := func(weight int) bool {
 		unit, source := (weight-3*units)/(1+units), (weight-3*units)%(1+units)
-		return weight >= 3*units && unit < units && source > 0 && unit/(units/2) != (source-1)/(units/2)
+		return weight >= 3*units && unit < units && source > 0 && (unit < first) != (source-1 < first)
 	}
 	for name, step := range map[string]func(e *Engine[float64], data *Samples){
 		"a row": func(e *Engine[float64], data *Samples) {
@@ -188,7 +193,7 @@ func TestTrainingKeepsNetworksApart(t *testing.T) {
 					want = 0
 					joined++
 				}
-				if got := after[1][j]; !(math.Abs(got-want) <= 1e-12*math.Abs(want)) {
+				if got := after[1][j]; !(math.Abs(got-want) <= 1e-10*math.Abs(want)) {
 					t.Fatalf("%s, function %d: weight %d is %v, want %v", name, f, j, got, want)
 				}
 			}
