@@ -144,18 +144,17 @@ func (s *Stepper[T]) writeStages(rows int, scratch stepScratch[T]) []stepStage[T
 		if !s.levels[i].valueMasks.IsZero() {
 			w.byRows(func(plan *kernel.Program[T], rows span.Range) { s.markValues(plan, i, rows) })
 		}
-		w.byLayer(&s.layers[i], &s.layers[i], !s.levels[i].valueMasks.IsZero(), func(plan *kernel.Program[T], rows, panels span.Range) { s.forward(plan, i, rows, panels) })
+		w.byLayer(&s.layers[i], &s.layers[i], func(plan *kernel.Program[T], rows, panels span.Range) { s.forward(plan, i, rows, panels) })
 	}
 	w.byRows(func(plan *kernel.Program[T], rows span.Range) {
 		s.softmax(plan, rows)
 		s.outputDeltas(plan, rows)
 	})
 	for i := len(s.layers) - 1; i > 0; i-- {
-		sparse := !s.levels[i+1].deltaMasks.IsZero()
-		if sparse {
+		if !s.levels[i+1].deltaMasks.IsZero() {
 			w.byRows(func(plan *kernel.Program[T], rows span.Range) { s.markDeltas(plan, i+1, rows) })
 		}
-		w.byLayer(&s.layers[i], &s.layers[i-1], sparse, func(plan *kernel.Program[T], rows, panels span.Range) {
+		w.byLayer(&s.layers[i], &s.layers[i-1], func(plan *kernel.Program[T], rows, panels span.Range) {
 			s.backward(plan, i, rows, panels, scratch.transposed)
 		})
 	}
@@ -260,19 +259,15 @@ func (w *stageWriter[T]) byRows(write func(plan *kernel.Program[T], rows span.Ra
 }
 
 // byLayer writes work that reads the weights of l and fills the units of filled. It
-// goes by panels if l is so large that each worker should read only a part of it. If the work
-// may skip zeros, tasks get enough panels for that, as long as no worker goes idle.
-func (w *stageWriter[T]) byLayer(l, filled *layer, sparse bool, write func(plan *kernel.Program[T], rows, panels span.Range)) {
+// goes by panels if l is so large that each worker should read only a part of it. The wide
+// and the sparse kernels need several panels, so a task gets a group of them unless a worker would go idle.
+func (w *stageWriter[T]) byLayer(l, filled *layer, write func(plan *kernel.Program[T], rows, panels span.Range)) {
 	const leastWeights = 1 << 14
 	if (l.inputs+l.lookups)*l.units < leastWeights || filled.panels < 2*w.workers {
 		w.byRows(func(plan *kernel.Program[T], rows span.Range) { write(plan, rows, filled.allPanels()) })
 		return
 	}
-	count := min(filled.panels, tasksPerWorker*w.workers)
-	if groups := span.RoundUp(span.CeilDiv(filled.panels, kernel.MostSparsePanels), w.workers); sparse && groups*kernel.LeastSparsePanels <= filled.panels {
-		count = groups
-	}
-	tasks := w.newStage(count)
+	tasks := w.newStage(w.workers * min(max(filled.panels/(w.workers*kernel.GroupPanels), 1), tasksPerWorker))
 	for i := range tasks {
 		write(&tasks[i], span.First(w.rows), filled.allPanels().Part(i, len(tasks)))
 	}

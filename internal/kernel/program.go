@@ -33,8 +33,11 @@ func (p *Program[T]) Len() int { return max(len(p.ops)-1, 0) }
 // Size returns the number of ops that p keeps in memory.
 func (p *Program[T]) Size() int { return p.Len() + p.nested }
 
-// Reset empties p and keeps its memory.
-func (p *Program[T]) Reset() { *p = Program[T]{ops: p.ops[:0]} }
+// Reset empties p. It keeps its own memory, and lets go of the operands.
+func (p *Program[T]) Reset() {
+	clear(p.ops)
+	*p = Program[T]{ops: p.ops[:0]}
+}
 
 // Run carries out the program, and reports whether every op succeeded.
 func (p *Program[T]) Run(in, out []float64) bool {

@@ -2,6 +2,8 @@
 package matmul
 
 import (
+	"sync"
+
 	"github.com/backprop/backprop/internal/kernel"
 	"github.com/backprop/backprop/internal/parallel"
 	"github.com/backprop/backprop/internal/span"
@@ -34,45 +36,70 @@ func AddProduct(c, a, b Matrix) {
 	groups := span.CeilDiv(c.Cols, groupPanels*width)
 	pool := parallel.New(0)
 	defer pool.Stop()
-	workers := make([]worker, pool.WorkersFor(products/int64(kernel.Lanes[float64]()), parallel.WorkPerHelper))
-	pool.Run(len(workers), span.CeilDiv(c.Rows, bandRows)*groups, func(worker, task int) {
+	workers := pool.WorkersFor(products/int64(kernel.Lanes[float64]()), parallel.WorkPerHelper)
+	pool.Run(workers, span.CeilDiv(c.Rows, bandRows)*groups, func(_, task int) {
 		top, left := task/groups*bandRows, task%groups*groupPanels*width
-		workers[worker].addBlock(c, a, b, span.Of(top, min(top+bandRows, c.Rows)), span.Of(left, min(left+groupPanels*width, c.Cols)), width)
+		rows, columns := span.Of(top, min(top+bandRows, c.Rows)), span.Of(left, min(left+groupPanels*width, c.Cols))
+		s := scratches.Get().(*scratch)
+		defer scratches.Put(s)
+		whole := span.Of(columns.From, columns.To-columns.Len()%width)
+		for terms := range span.First(a.Cols).Pieces(termsPerPanel) {
+			for group := range whole.Pieces(kernel.GroupPanels * width) {
+				s.multiply(c.Data[rows.From*c.Cols+group.From:], c.Cols, a, b, block{rows, terms, group, width})
+			}
+			if whole != columns {
+				s.addEdge(c, a, b, block{rows, terms, span.Of(whole.To, columns.To), width})
+			}
+		}
 	})
 }
 
-// A worker is one goroutine's scratch.
-type worker struct {
-	program     kernel.Program[float64]
-	panel, edge []float64
+const termsPerPanel = 256
+
+// A block is a part of a product, whose columns lie in panels of a width.
+type block struct {
+	rows, terms, columns span.Range
+	width                int
 }
 
-// addBlock adds a block of a·b to c. It copies b a panel at a time, to be contiguous
-// and padded. The last columns of c have no padding, so they go through edge.
-func (w *worker) addBlock(c, a, b Matrix, rows, columns span.Range, width int) {
-	const termsPerPanel = 256
-	if w.panel == nil {
-		w.panel = kernel.Aligned[float64](min(termsPerPanel, a.Cols) * width)
+// A scratch serves one task at a time. Making it anew would cost as much as a small product.
+type scratch struct {
+	program      kernel.Program[float64]
+	panels, edge []float64
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// multiply adds a block of a·b to sums, whose rows are stride apart. It copies that part of b into
+// panels, to be contiguous and padded.
+func (s *scratch) multiply(sums []float64, stride int, a, b Matrix, at block) {
+	panelSize := at.terms.Len() * at.width
+	if size := span.CeilDiv(at.columns.Len(), at.width) * panelSize; size > len(s.panels) {
+		s.panels = kernel.Aligned[float64](size)
 	}
-	for terms := range span.First(a.Cols).Pieces(termsPerPanel) {
-		for columns := range columns.Pieces(width) {
-			for p := range terms.Len() {
-				copy(w.panel[p*width:], b.row(terms.From + p)[columns.From:columns.To])
-			}
-			sums, stride := c.Data[rows.From*c.Cols+columns.From:], c.Cols
-			if columns.Len() < width {
-				w.edge = append(w.edge[:0], make([]float64, rows.Len()*width)...)
-				sums, stride = w.edge, width
-			}
-			w.program.Reset()
-			w.program.Multiply(kernel.Product[float64]{Rows: rows.Len(), Columns: columns.Len(), Terms: terms.Len(),
-				A: a.Data[rows.From*a.Cols+terms.From:], ARow: a.Cols, ACol: 1,
-				B: w.panel, BRow: width, C: sums, CRow: stride, D: sums, DRow: stride}, width)
-			w.program.Run(nil, nil)
-			for i := 0; columns.Len() < width && i < rows.Len(); i++ {
-				row := c.row(rows.From + i)[columns.From:]
-				kernel.Combine(row, row, w.edge[i*width:], 1, 1)
-			}
+	for first := at.columns.From; first < at.columns.To; first += at.width {
+		panel, end := s.panels[(first-at.columns.From)*at.terms.Len():], min(first+at.width, at.columns.To)
+		for p := range at.terms.Len() {
+			copy(panel[p*at.width:], b.row(at.terms.From + p)[first:end])
 		}
+	}
+	s.program.Multiply(kernel.Product[float64]{
+		Rows: at.rows.Len(), Columns: at.columns.Len(), Terms: at.terms.Len(),
+		A: a.Data[at.rows.From*a.Cols+at.terms.From:], ARow: a.Cols, ACol: 1,
+		B: s.panels, BRow: at.width, BPanel: panelSize,
+		C: sums, CRow: stride, CPanel: at.width,
+		D: sums, DRow: stride, DPanel: at.width,
+	}, at.width)
+	s.program.Run(nil, nil)
+	s.program.Reset()
+}
+
+// addEdge adds a block that is narrower than a panel to c, which has no padding for the rest.
+func (s *scratch) addEdge(c, a, b Matrix, at block) {
+	s.edge = append(s.edge[:0], make([]float64, at.rows.Len()*at.width)...)
+	s.multiply(s.edge, at.width, a, b, at)
+	for i := range at.rows.Len() {
+		row := c.row(at.rows.From + i)[at.columns.From:]
+		kernel.Combine(row, row, s.edge[i*at.width:], 1, 1)
 	}
 }
