@@ -30,6 +30,7 @@
 
 #define ROW_OF_B   ACROSS(fromB, none, none, none, none)
 #define TERM(TILE) ROW_OF_B; TILE(stepRow); iAdd(S2, PA); iAdd(S2, PE); iAdd(S3, PB)
+#define FOUR_TERMS(TILE) TERM(TILE); TERM(TILE); TERM(TILE); TERM(TILE)
 
 // FIND_ROW points p at row CI of an operand. It uses PE.
 #define FIND_ROW(operand, stride, p) iCopy(CI, p); iMul(stride, p); get(operand, PE); iAdd(PE, p)
@@ -52,10 +53,11 @@ many: \
 	get(asmOp_ahead, TMP); ifZero(TMP, fourTerms); \
 	get(asmOp_aheadStep, PC_); iMul(CI, PC_); iAndN(-8, PC_); iAdd(PC_, TMP); \
 	PCALIGN $32; \
+fetching: \
+	FETCH; FOUR_TERMS(TILE); countDown(4, CJ, fetching); JMP rest; \
+	PCALIGN $32; \
 fourTerms: \
-	ifZero(TMP, fetched); FETCH; \
-fetched: \
-	TERM(TILE); TERM(TILE); TERM(TILE); TERM(TILE); countDown(4, CJ, fourTerms); \
+	FOUR_TERMS(TILE); countDown(4, CJ, fourTerms); \
 rest: \
 	countDown(-3, CJ, term); JMP summed; \
 term: \
