@@ -4,7 +4,7 @@ package radix
 
 import (
 	"math"
-	"math/bits"
+	"sort"
 )
 
 const (
@@ -33,42 +33,47 @@ func (t table) part(from, to int) table {
 	return table{t.values[from:to], t.carried[from:to]}
 }
 
-// Key returns an integer that rises with v, and is the same for both zeros. It is the bits of the magnitude, with
-// the sign of v, counted from the middle of the range.
-func Key(v float64) uint64 {
-	raw := math.Float64bits(v)
-	negative := uint64(int64(raw) >> 63)
-	return (raw ^ (negative | 1<<63)) - negative
-}
+// A ruler gives each value of a range a place of two digits.
+type ruler struct{ least, placesPerUnit float64 }
 
-// spread sorts t by two digits: the leading bits of each key within their range. It does so again
-// for each run of more than a few that share both. Each level narrows the range, so there are at most four.
+func (r ruler) place(v float64) uint16 { return uint16(int((v - r.least) * r.placesPerUnit)) }
+
+// spread sorts t by each value's place in their range, and then does so again for each run of
+// more than a few that share a place.
 func (t table) spread(spare table) {
-	least, most := uint64(math.MaxUint64), uint64(0)
+	least, most := t.values[0], t.values[0]
 	for _, v := range t.values {
-		least, most = min(least, Key(v)), max(most, Key(v))
+		if v < least {
+			least = v
+		}
+		if v > most {
+			most = v
+		}
 	}
 	if least == most {
 		return
 	}
-	shift := max(0, bits.Len64(most-least)-2*digitBits)
+	r := ruler{least, (digits*digits - 1) / (most - least)}
+	if r.placesPerUnit == 0 || math.IsInf(r.placesPerUnit, 0) { // The range is too wide or too narrow to divide.
+		sort.Stable(t)
+		return
+	}
 	var low, high [digits]int
 	for _, v := range t.values {
-		place := (Key(v) - least) >> (shift & 63)
+		place := r.place(v)
 		low[uint8(place)]++
-		high[uint8(place>>digitBits)]++
+		high[place>>digitBits]++
 	}
-	t.deal(spare, &low, least, shift)
-	spare.deal(t, &high, least, shift+digitBits)
+	t.deal(spare, &low, r, 0)
+	spare.deal(t, &high, r, digitBits)
 
-	placeOf := func(i int) uint64 { return (Key(t.values[i]) - least) >> (shift & 63) }
 	for from := 0; from+few < len(t.values); from++ {
-		place := placeOf(from)
-		if placeOf(from+few) != place {
+		place := r.place(t.values[from])
+		if r.place(t.values[from+few]) != place {
 			continue
 		}
 		to := from + few
-		for to < len(t.values) && placeOf(to) == place {
+		for to < len(t.values) && r.place(t.values[to]) == place {
 			to++
 		}
 		t.part(from, to).spread(spare.part(from, to))
@@ -77,14 +82,14 @@ func (t table) spread(spare table) {
 }
 
 // deal copies t to dst in the order of one digit, given how often each occurs.
-func (t table) deal(dst table, counts *[digits]int, least uint64, shift int) {
+func (t table) deal(dst table, counts *[digits]int, r ruler, shift uint) {
 	start := 0
 	for digit, count := range counts {
 		counts[digit] = start
 		start += count
 	}
 	for i, v := range t.values {
-		next := &counts[uint8((Key(v)-least)>>(shift&63))]
+		next := &counts[uint8(r.place(v)>>(shift%16))]
 		dst.values[*next] = v
 		if i < len(t.carried) {
 			dst.carried[*next] = t.carried[i]
@@ -96,11 +101,19 @@ func (t table) deal(dst table, counts *[digits]int, least uint64, shift int) {
 // insert is an insertion sort, for values that are at most a few places from their own.
 func (t table) insert() {
 	for i := 1; i < len(t.values); i++ {
-		for at := i; at > 0 && t.values[at-1] > t.values[at]; at-- {
-			t.values[at], t.values[at-1] = t.values[at-1], t.values[at]
-			if len(t.carried) > 0 {
-				t.carried[at], t.carried[at-1] = t.carried[at-1], t.carried[at]
-			}
+		for at := i; at > 0 && t.values[at] < t.values[at-1]; at-- {
+			t.Swap(at, at-1)
 		}
+	}
+}
+
+// Len, Less and Swap implement [sort.Interface].
+func (t table) Len() int           { return len(t.values) }
+func (t table) Less(i, j int) bool { return t.values[i] < t.values[j] }
+
+func (t table) Swap(i, j int) {
+	t.values[i], t.values[j] = t.values[j], t.values[i]
+	if len(t.carried) > 0 {
+		t.carried[i], t.carried[j] = t.carried[j], t.carried[i]
 	}
 }

@@ -38,8 +38,8 @@ func TestSortAgreesWithAStableSortByComparison(t *testing.T) {
 	}
 }
 
-// Insertion takes time in proportion to how far the keys have to move.
-func TestSpreadLeavesKeysNearTheirPlaces(t *testing.T) {
+// Insertion takes time in proportion to how far the values have to move.
+func TestSpreadLeavesValuesNearTheirPlaces(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 6))
 	values := make([]float64, 20000)
 	for i := range values {
@@ -50,17 +50,5 @@ func TestSpreadLeavesKeysNearTheirPlaces(t *testing.T) {
 		if values[i] < values[i-few] {
 			t.Fatalf("value %d has more than %d places to move", i, few)
 		}
-	}
-}
-
-func TestKeysRiseWithTheirValues(t *testing.T) {
-	ascending := []float64{math.Inf(-1), -2, -1, -math.SmallestNonzeroFloat64, 0, math.SmallestNonzeroFloat64, 1, math.Inf(1)}
-	for i, v := range ascending[1:] {
-		if Key(ascending[i]) >= Key(v) {
-			t.Errorf("the key of %v is not above that of %v", v, ascending[i])
-		}
-	}
-	if Key(0) != Key(math.Copysign(0, -1)) {
-		t.Error("the two zeros have different keys")
 	}
 }
