@@ -151,10 +151,15 @@ func (p *pass[T]) outputBlock(rows span.Range) (b kernel.Block, offset int) {
 	return p.output().block(rows, span.First(p.spec.outputs()))
 }
 
-// softmax finishes a Softmax output. It leaves the sums less their row's largest.
+// softmax finishes a Softmax output. It leaves the sums less their row's largest. If the pass
+// scores, it follows loadTargets.
 func (p *pass[T]) softmax(plan *kernel.Program[T], rows span.Range) {
-	if block, at := p.outputBlock(rows); p.spec.Output() == kernel.Softmax {
+	block, at := p.outputBlock(rows)
+	if p.spec.Output() == kernel.Softmax {
 		plan.Softmax(block, p.output().values[at:], p.output().sums[at:], p.rowTotals[rows.From:], p.padding)
+	}
+	if p.rowMatches != nil {
+		plan.Match(block, p.rowMatches[2*rows.From:], p.targets[at:], p.output().sums[at:], p.padding)
 	}
 }
 

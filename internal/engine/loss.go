@@ -10,6 +10,9 @@ import (
 // of the weight of s. The targets' entropy is still in it. It works from the
 // weighted sums, so it stays exact where an output rounds to 0 or 1.
 func (p *pass[T]) loss(s *Samples, rows []int) float64 {
+	if p.rowMatches != nil {
+		return p.softmaxLoss(s, rows)
+	}
 	out, cols := p.output(), p.spec.outputs()
 	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.Weight
 	for i, row := range rows {
@@ -22,14 +25,6 @@ func (p *pass[T]) loss(s *Samples, rows []int) float64 {
 			}
 		case p.spec.Loss != CrossEntropy:
 			total += weight / 2 * SquaredDistance(targets, out.values[at:])
-		case p.spec.Output() == kernel.Softmax: // Σ t·(log Σ exp(z) − z)
-			var mass, matched T
-			for j, z := range out.sums[at : at+cols] {
-				mass += targets[j]
-				matched += targets[j] * z
-			}
-			total -= weight * float64(matched)
-			logs.add(weight*float64(mass), float64(p.rowTotals[i]))
 		default: // max(z, 0) − t·z − log max(y, 1−y)
 			for j, t := range targets {
 				z := float64(out.sums[at+j])
@@ -37,6 +32,18 @@ func (p *pass[T]) loss(s *Samples, rows []int) float64 {
 				logs.add(-weight, 0.5+math.Abs(float64(out.values[at+j])-0.5))
 			}
 		}
+	}
+	return total + logs.total()
+}
+
+// softmaxLoss is loss for Σ t·(log Σ exp(z) − z).
+func (p *pass[T]) softmaxLoss(s *Samples, rows []int) float64 {
+	total, logs, perWeight := 0.0, logSum{product: 1}, 1/s.Weight
+	matches, totals := p.rowMatches, p.rowTotals[:len(rows)]
+	for i, row := range rows {
+		weight := s.RowWeight(row) * perWeight
+		total -= weight * float64(matches[2*i+1])
+		logs.add(weight*float64(matches[2*i]), float64(totals[i]))
 	}
 	return total + logs.total()
 }

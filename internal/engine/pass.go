@@ -20,6 +20,7 @@ type pass[T kernel.Float] struct {
 
 	rowFactors []T // multiply each row's targets less outputs: negative for a gradient, positive for a step
 	rowTotals  []T // Softmax's denominators
+	rowMatches []T // for each row, what kernel.Match gives; nil unless the loss needs it
 	factors    []T // every value that a gradient is a product of
 	padding    []T // 0 for each output, then −Inf
 	zeros      []T
@@ -67,6 +68,9 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 	p.targets = kernel.Aligned[T](len(out.values))
 	p.padding, p.zeros = kernel.Aligned[T](out.stride), kernel.Aligned[T](3*kernel.Lanes[T]())
 	p.rowFactors, p.rowTotals = kernel.Aligned[T](use.rows), kernel.Aligned[T](use.rows)
+	if use.scores && e.spec.Loss == CrossEntropy && e.spec.Output() == kernel.Softmax {
+		p.rowMatches = kernel.Aligned[T](2 * use.rows)
+	}
 	p.fillPadding()
 
 	for port, values := range [2][]T{p.levels[0].values, p.targets} {

@@ -37,6 +37,18 @@ KERNEL(logNormalize)
 	END_COLUMNS(lower)
 	END_ROWS
 
+KERNEL(match)
+	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); vZero(Q5)
+	ROWS
+	vZero(Q1); vZero(Q2); iCopy(PB, PD)
+	COLUMNS(add)
+	vLoad(0, PD, Q4); vAtMost(Q5, Q4, Q4); vLoadAt(PC_, CJ, Q3); vAnd(Q3, Q4, Q3); iAddN(VECTOR, PD)
+	vLoadAt(PA, CJ, Q0); vAdd(Q1, Q0, Q1); vFMA(Q0, Q3, Q2)
+	END_COLUMNS(add)
+	vSumAcross(Q1); vStoreFirst(Q1, PE); iAddN(SIZE, PE)
+	vSumAcross(Q2); vStoreFirst(Q2, PE); iAddN(SIZE, PE)
+	END_ROWS
+
 KERNEL(residual)
 	FLUSH_SETUP; vLoad(K(const_kOne), PF, Q1); vCopy(Q1, Q7); get(asmOp_form, PF)
 	get(asmOp_a, PA); get(asmOp_b, PB); get(asmOp_s, PE); iOffset(-const_SoftmaxResidual, PF, PD); iAddN(-const_SigmoidResidual, PF)

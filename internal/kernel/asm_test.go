@@ -118,7 +118,7 @@ func sampleOp[T Float](k specimen, size int, r *rand.Rand) (op[T], ports) {
 	if k.isWide() {
 		vector *= 2
 	}
-	o := op[T]{kind: kind, vectors: k.vectors, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(StepScalars, 0.1, 0.9)}
+	o := op[T]{kind: kind, vectors: k.vectors, m: 1 + r.IntN(3), then: Function(r.IntN(2)) * ReLU, s: random(2*StepScalars, 0.1, 0.9)}
 	var rows ports
 	var a, b, c, d int // the operands' lengths
 	switch {
@@ -191,6 +191,14 @@ func sampleOp[T Float](k specimen, size int, r *rand.Rand) (op[T], ports) {
 		}
 	case opShift:
 		clear(o.b)
+	case opMatch:
+		clear(o.b)
+		for j := size; j < o.n; j++ {
+			o.b[j] = -1
+			for i := range o.m {
+				o.a[i*o.cRow+j] = 0
+			}
+		}
 	case opNormalize:
 		o.c = random(c, 0.1, 1)
 	case opBound:

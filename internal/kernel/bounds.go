@@ -59,6 +59,8 @@ func (o *op[T]) extent() extent {
 		return extent{c: block, s: o.m}
 	case opLogNormalize:
 		return extent{c: block}
+	case opMatch:
+		return extent{a: block, b: width, c: block, s: 2 * o.m}
 	case opResidual:
 		return extent{a: block, b: block, c: block, s: o.m}
 	case opSigmoidSlope, opTanhSlope, opELUSlope, opSiLUSlope, opGELUSlope:

@@ -116,6 +116,16 @@ func (p *Program[T]) LogSoftmax(b Block, sums, padding []T) {
 	}
 }
 
+// Match follows Softmax, and sets two of the pairs for each row: Σ t, and Σ t·z. Those are
+// the parts of the cross-entropy that depend on the targets, whose padding is zero.
+func (p *Program[T]) Match(b Block, pairs, targets, sums, padding []T) {
+	for rows := range b.bands {
+		at := rows.From * b.Stride
+		p.eachElement(op[T]{kind: opMatch, m: rows.Len(), n: b.Columns, cRow: b.Stride,
+			a: targets[at:], b: padding, c: sums[at:], s: pairs[2*rows.From:]})
+	}
+}
+
 // A ResidualForm says what Residual makes of outputs y and targets t.
 type ResidualForm int
 

@@ -204,7 +204,7 @@ func TestIfSparseFollowsTheValues(t *testing.T) {
 	var sparse bool
 	p.FindNonzero(masks, b, values)
 	p.IfSparse(masks, b, 1, func(p *Program[float32]) { p.Call(func() { sparse = false }) }, func(p *Program[float32]) { p.Call(func() { sparse = true }) })
-	for _, every := range []int{2, 1, 7} {
+	for _, every := range []int{5, 1, 7} {
 		clear(values)
 		for i := 0; i < len(values); i += every {
 			values[i] = -1

@@ -59,6 +59,7 @@ const (
 	opShift        // c −= its row's maximum, after adding b[j]: 0, or −Inf for padding
 	opNormalize    // s[i] = Σ c[i,j], then c /= s[i]
 	opLogNormalize // c −= log Σ exp(c[i,j]), where the largest of each row is 0
+	opMatch        // s[2i] = Σ a[i,j] and s[2i+1] = Σ a[i,j]·c[i,j], but for padding, where b[j] is below zero
 	opResidual     // c = s[i]·(b − a), in the op's form
 	opSigmoidSlope // c = a·b·(1 − b)
 	opTanhSlope    // c = a·(1 − b²)

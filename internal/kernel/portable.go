@@ -210,6 +210,8 @@ func (o *op[T]) eachColumn(i int) {
 		for j := range c {
 			c[j] -= log
 		}
+	case opMatch:
+		o.s[2*i], o.s[2*i+1] = Sum(row(o.a)), Dot(row(o.a), c)
 	case opResidual:
 		targets, total := row(o.b), T(1)
 		if o.form == SoftmaxResidual {
