@@ -75,6 +75,9 @@ func printVersions(rows []row) {
 	if match := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); match != nil {
 		cpu = string(match[1])
 	}
+	if isWide {
+		cpu += " with AVX-512"
+	}
 	fmt.Printf("- %s, %d cores\n- %s %s/%s\n", cpu, runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	seen := map[*harness.Peer]bool{}
 	for _, r := range rows {
