@@ -96,16 +96,19 @@ func (e *Engine[T]) borrowPass(rows int) *pass[T] {
 		return p
 	}
 	p := e.newPass(purpose{rows: size})
-	p.queried = span.Indexes(p.rows)
+	p.queried = make([]int, p.rows)
 	return p
 }
 
 // queryBlock fills some rows of the result, and reports whether all are finite.
 func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
-	inputs, order := &p.queriedTable, p.queried[:block.Len()]
-	*inputs = q.inputs.From(block.From)
+	order := p.queried[:block.Len()]
 	if q.rows != nil {
-		inputs, order = &q.inputs, q.rows[block.From:block.To]
+		order = q.rows[block.From:block.To]
+	} else {
+		for i := range order {
+			order[i] = block.From + i
+		}
 	}
 	for i := range min(len(p.ahead), p.rows, q.count-block.To) {
 		p.expect(&q.inputs, i, q.row(block.To+i))
@@ -114,7 +117,7 @@ func (p *pass[T]) queryBlock(q *batchQuery, block span.Range) bool {
 	// costs a tenth of a small batch.
 	plan, dst := p.planFor(block.Len(), (*pass[T]).writeQuery), q.dst[block.From*p.spec.outputs():]
 	l := &p.loaders[kernel.InputPort]
-	return l.IsPlain() && plan.Run(l.point(inputs, order), dst) || l.encode(inputs, order) && plan.Run(nil, dst)
+	return l.IsPlain() && plan.Run(l.point(&q.inputs, order), dst) || l.encode(&q.inputs, order) && plan.Run(nil, dst)
 }
 
 // findBadRow returns the first row that has no answer. One row's sums run in another order

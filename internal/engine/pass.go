@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/backprop/backprop/internal/kernel"
-	"github.com/backprop/backprop/internal/prepare"
 	"github.com/backprop/backprop/internal/span"
 )
 
@@ -26,11 +25,10 @@ type pass[T kernel.Float] struct {
 	zeros      []T
 	leak       T // LeakyReLU's slope below zero
 
-	loaders      [2]loader[T]     // by port
-	tables       [2]kernel.Affine // for Load, by port
-	ahead        []uintptr        // see expect
-	queried      []int            // 0, 1, 2 and so on, for a block of queries
-	queriedTable prepare.Table    // from the first of those
+	loaders [2]loader[T]     // by port
+	tables  [2]kernel.Affine // for Load, by port
+	ahead   []uintptr        // see expect
+	queried []int            // the rows of a block of queries
 
 	dropout kernel.Dropout
 

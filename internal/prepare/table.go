@@ -20,12 +20,6 @@ func NewTable(values []float64, rows, columns int) Table {
 	return Table{Values: values, Rows: rows, Stride: columns, Columns: columns}
 }
 
-// From returns the rows of t from the given one on.
-func (t Table) From(row int) Table {
-	t.Values, t.Rows = t.Values[row*t.Stride:], t.Rows-row
-	return t
-}
-
 // Stored returns row i as it is stored.
 func (t *Table) Stored(i int) []float64 {
 	end := (i + 1) * t.Stride
