@@ -75,8 +75,8 @@ func (r *rowRunner[T]) isTextbook() bool {
 // writeBound appends a quick test, which most steps pass, that shorten would leave the step as it is.
 func (r *rowRunner[T]) writeBound(plan *kernel.Program[T]) {
 	var lengths []int
+	lead := r.alignment(1) // It ends with the 1 of the bias.
 	for i := range r.layers {
-		lead := kernel.Lanes[T]() // it ends with the 1 of the bias
 		lengths = append(lengths, lead+len(r.levels[i].values), len(r.levels[i+1].deltas))
 	}
 	plan.Bound(r.factors, lengths, r.scalars)

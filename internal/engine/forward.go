@@ -110,10 +110,10 @@ func (p *pass[T]) forward(plan *kernel.Program[T], i int, rows, panels span.Rang
 
 	// The row kernels order their sums by the number of panels. So they get only passes
 	// of one row, which workers never cut by panels.
-	const leastNarrowRows = 8
+	const leastRowsForDots = 8
 	switch {
-	case p.rows >= leastNarrowRows && i > 0 && kernel.IsNarrow[T](l.units, l.inputs):
-		plan.MultiplyNarrow(product(panels))
+	case p.rows >= leastRowsForDots && i > 0 && kernel.HasFewColumns[T](l.units, l.inputs):
+		plan.MultiplyByDots(product(panels))
 	case p.rows > 1:
 		a, _ := in.block(rows, span.First(l.inputs))
 		p.multiply(plan, panels, l.width, in.valueMasks.From(rows.From), l.live, a, func(_ *kernel.Program[T], panels span.Range) kernel.Product[T] {

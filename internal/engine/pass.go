@@ -86,7 +86,7 @@ func (e *Engine[T]) newPass(use purpose) *pass[T] {
 // from p.factors, and a level's other buffers are those same ones wherever they can be.
 func (p *pass[T]) layOutLevels(use purpose) {
 	last := len(p.layers)
-	lead := min(use.rows, 2) * kernel.Lanes[T]() // holds the first row's 1, and keeps the rows aligned
+	lead := p.alignment(use.rows) // holds the first row's 1
 	size, room := 0, use.rows
 	if room > 1 {
 		room = span.RoundUp(room, 4) // for markUnits
@@ -129,14 +129,28 @@ func (p *pass[T]) layOutLevels(use purpose) {
 	}
 }
 
+// alignment returns the number of values to which a pass aligns its rows. That is a cache line, which a
+// wide register fills. But one row of a small network meets no wide kernel, and is quicker with less padding.
+func (e *Engine[T]) alignment(rows int) int {
+	line := 2 * kernel.Lanes[T]()
+	isWide := func(l layer) bool { return max(l.inputs, l.padded()) >= kernel.GroupPanels*line }
+	if rows == 1 && !slices.ContainsFunc(e.layers, isWide) {
+		return kernel.Lanes[T]()
+	}
+	return line
+}
+
 // stride returns the distance between the rows of a level.
 func (e *Engine[T]) stride(level, rows int) int {
 	width := span.RoundUp(max(e.layers[0].inputs, 1), kernel.Lanes[T]())
 	if level > 0 {
 		width = e.layers[level-1].padded()
 	}
-	if rows == 1 || level == len(e.layers) && width <= 3*kernel.Lanes[T]() {
+	if level == len(e.layers) && width <= 3*kernel.Lanes[T]() {
 		return width
+	}
+	if rows == 1 {
+		return span.RoundUp(width, e.alignment(rows))
 	}
 	// An odd number of cache lines spreads a column over all of the cache's sets.
 	line := 2 * kernel.Lanes[T]()

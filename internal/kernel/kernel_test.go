@@ -273,7 +273,7 @@ func TestCurvesHaveFullPrecision(t *testing.T) {
 	}
 }
 
-func TestNarrowProductsMatchTheTiles(t *testing.T) {
+func TestProductsByDotsMatchTheTiles(t *testing.T) {
 	r, width := seeded(27), Lanes[float64]()
 	for trial := range 60 {
 		rows, columns, terms, stride := 1+r.IntN(20), 1+trial%2, 1+r.IntN(100), 104
@@ -284,7 +284,7 @@ func TestNarrowProductsMatchTheTiles(t *testing.T) {
 			copy(x.B[p*width:], uniform(r, columns, -1, 1))
 		}
 		var p Program[float64]
-		p.MultiplyNarrow(x)
+		p.MultiplyByDots(x)
 		got := x.C
 		x.C = make([]float64, len(got))
 		p.Multiply(x, width)

@@ -18,7 +18,7 @@ const vectorBytes = 32
 // Lanes returns the number of values in a vector.
 func Lanes[T Float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 
-// An opKind selects a kernel.
+// An opKind selects a kernel, together with the op's vectors.
 //
 // Below, i < m counts rows, j < n columns and p < k the terms of a sum. A vector
 // kernel rounds n up to whole vectors, except in opLoad, opStore and opCurve.

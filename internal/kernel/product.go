@@ -104,15 +104,15 @@ func (p *Program[T]) addTiles(o op[T]) {
 	}
 }
 
-// IsNarrow reports whether MultiplyNarrow beats Multiply for so many columns and terms.
-func IsNarrow[T Float](columns, terms int) bool {
+// HasFewColumns reports whether MultiplyByDots beats Multiply for so many columns and terms.
+func HasFewColumns[T Float](columns, terms int) bool {
 	return 3*columns <= Lanes[T]()+2 && terms >= 32*columns && terms <= termsPerOp
 }
 
-// MultiplyNarrow is Multiply for a product that IsNarrow, whose tiles would spend most of each
+// MultiplyByDots is Multiply for a product that HasFewColumns, whose tiles would spend most of each
 // vector on padding. Instead it takes dot products along the rows of A, which are contiguous,
 // and so orders its sums differently. It reads whole vectors of terms, and fours of rows.
-func (p *Program[T]) MultiplyNarrow(x Product[T]) {
+func (p *Program[T]) MultiplyByDots(x Product[T]) {
 	terms, rows, width := span.RoundUp(x.Terms, Lanes[T]()), span.RoundUp(x.Rows, 4), Lanes[T]()
 	columns, sums, zeros, identity := Aligned[T](4*terms), Aligned[T](x.Columns*rows), Aligned[T](rows), Aligned[T](x.Columns*width)
 	p.TransposeBlock(columns, terms, Block{Rows: terms, Columns: 4, Stride: x.BRow}, x.B)
