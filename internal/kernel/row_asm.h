@@ -62,8 +62,9 @@ sigmoid: \
 tanh: \
 	EXP_SETUP; SUMS(tanhSum); NEXT
 
+// The loop of a long row is some 6% slower if it straddles one more cache line than it must.
 #define SHORT_ROW(SUMS, PANELS) ROW_BEGIN(SUMS, PANELS); ROW_PAIRS(SUMS, PANELS); ROW_END(SUMS, PANELS)
-#define LONG_ROW(SUMS, PANELS)  ROW_BEGIN(SUMS, PANELS); ROW_END(SUMS, PANELS)
+#define LONG_ROW(SUMS, PANELS)  ROW_BEGIN(SUMS, PANELS); PCALIGN $64; ROW_END(SUMS, PANELS)
 
 // GATHER is a row's product with the rows of b that order names, for each of many rows.
 #define namedTerm(to, p, at, sum, other) scalarFMAAt(at, p, TMP, sum)
