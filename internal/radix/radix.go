@@ -14,7 +14,7 @@ const (
 )
 
 // Sort sorts values, none of which is NaN, in ascending order. Unless carried is nil, it moves the
-// elements of that in the same way. Equal values keep their order.
+// elements of that in the same way. Equal values keep their order. There may be up to 2³¹ − 1.
 func Sort(values, carried []float64) {
 	all := table{values, carried}
 	if len(values) > few {
@@ -58,14 +58,14 @@ func (t table) spread(spare table) {
 		sort.Stable(t)
 		return
 	}
-	var low, high [digits]int
+	var low, high [digits]int32
 	for _, v := range t.values {
 		place := r.place(v)
 		low[uint8(place)]++
 		high[place>>digitBits]++
 	}
-	t.deal(spare, &low, r, 0)
-	spare.deal(t, &high, r, digitBits)
+	t.deal(spare, &low, r)
+	spare.deal(t, &high, ruler{least, r.placesPerUnit / digits}) // Dividing by a power of two is exact.
 
 	for from := 0; from+few < len(t.values); from++ {
 		place := r.place(t.values[from])
@@ -81,27 +81,34 @@ func (t table) spread(spare table) {
 	}
 }
 
-// deal copies t to dst in the order of one digit, given how often each occurs.
-func (t table) deal(dst table, counts *[digits]int, r ruler, shift uint) {
-	start := 0
+// deal copies t to dst in the order of each place's low digit, given how often each occurs.
+func (t table) deal(dst table, counts *[digits]int32, r ruler) {
+	start := int32(0)
 	for digit, count := range counts {
 		counts[digit] = start
 		start += count
 	}
-	for i, v := range t.values {
-		next := &counts[uint8(r.place(v)>>(shift%16))]
-		dst.values[*next] = v
-		if i < len(t.carried) {
-			dst.carried[*next] = t.carried[i]
-		}
-		*next++
+	if len(t.carried) > 0 {
+		starts := *counts
+		r.move(dst.carried, t.carried, t.values, &starts)
+	}
+	r.move(dst.values, t.values, t.values, counts)
+}
+
+// move copies each element of src to the next place of the digit that its value has.
+func (r ruler) move(dst, src, values []float64, next *[digits]int32) {
+	for i, v := range values[:len(src)] {
+		digit := uint8(r.place(v))
+		dst[next[digit]] = src[i]
+		next[digit]++
 	}
 }
 
 // insert is an insertion sort, for values that are at most a few places from their own.
 func (t table) insert() {
-	for i := 1; i < len(t.values); i++ {
-		for at := i; at > 0 && t.values[at] < t.values[at-1]; at-- {
+	values := t.values
+	for i := 1; i < len(values); i++ {
+		for at := i; at > 0 && values[at] < values[at-1]; at-- {
 			t.Swap(at, at-1)
 		}
 	}
