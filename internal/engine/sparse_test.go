@@ -156,7 +156,12 @@ func testNetworksApart(t *testing.T, units, first, rows int) {
 	}
 	for name, step := range map[string]func(e *Engine[float64], data *Samples){
 		"a row": func(e *Engine[float64], data *Samples) {
-			new(Scratch).Step(e, data.Inputs.Stored(0), data.Targets.Stored(0), &Rule{Rate: 0.01, IsOwnRate: true})
+			var scratch Scratch
+			before := e.Weights()
+			for row := range 2 { // The first step must leave nothing behind in the scratch.
+				e.SetWeights(before)
+				scratch.Step(e, data.Inputs.Stored(row), data.Targets.Stored(row), &Rule{Rate: 0.01, IsOwnRate: true})
+			}
 		},
 		"a batch": func(e *Engine[float64], data *Samples) {
 			params := e.Params()
