@@ -198,7 +198,7 @@ func testNetworksApart(t *testing.T, units, first, rows int) {
 					want = 0
 					joined++
 				}
-				if got := after[1][j]; !(math.Abs(got-want) <= 1e-10*math.Abs(want)) {
+				if got := after[1][j]; !(math.Abs(got-want) <= 1e-12*math.Abs(want)) {
 					t.Fatalf("%s, function %d: weight %d is %v, want %v", name, f, j, got, want)
 				}
 			}
