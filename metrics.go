@@ -88,7 +88,7 @@ func (s *scorecard) add(ctx context.Context, pool *parallel.Pool, m *model, data
 	var b score.Block
 	var targets []float64
 	loss, err := m.engine.Score(ctx, pool, rows, func(batch []int, answers []float64) {
-		b.Answers, b.Targets = answers, rows.Targets.Gather(batch, &targets)
+		b.Answers, b.Targets = answers, rows.Targets.Packed(batch, &targets)
 		b.Weights = slices.Grow(b.Weights[:0], len(batch))
 		for _, row := range batch {
 			b.Weights = append(b.Weights, rows.RowWeight(row))

@@ -153,7 +153,7 @@ type patch struct {
 	panels, rows span.Range
 }
 
-// patchRows bounds a patch, so that the gradient of a panel stays in the nearest cache.
+// patchRows bounds a patch, so that its gradient stays in or near the nearest cache.
 const patchRows = 12 * kernel.TileRows
 
 // patches yields patches that cover all that training changes. Those that share inputs

@@ -70,9 +70,7 @@ func (s *Samples) Use(spec Spec, rows []int) *Samples {
 			_ = spec.TargetScale.Apply(buffer, targets) // a bad target is found when it is loaded
 			targets = buffer
 		}
-		if entropy := Entropy(targets, output); entropy != 0 {
-			part.entropy += s.RowWeight(row) / part.Weight * entropy
-		}
+		part.entropy += s.RowWeight(row) / part.Weight * Entropy(targets, output)
 	}
 	return part
 }
@@ -149,7 +147,7 @@ func Entropy(targets []float64, output kernel.Function) (h float64) {
 			}
 		}
 	}
-	if output == kernel.Softmax && total != 1 {
+	if output == kernel.Softmax {
 		h -= term(total)
 	}
 	return h

@@ -31,7 +31,5 @@
 #define vSumAcross(v)     across(pAdd, v)
 #define vMaxAcross(v)     across(pMax, v)
 
-#define HALF_OF_Q0 X0
-
 // This converts Q0 to float32, and stores it.
 #define storeAsSingles(to) VCVTPD2PSY Q0, X15; VMOVUPS X15, to

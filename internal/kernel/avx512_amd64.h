@@ -44,7 +44,5 @@
 #define wExpectAtMost(a, b, spare) VCMPPD AT_MOST, b, a, K1; KANDB K1, K2, K2
 #define unlessPassed(to)      KORTESTB K2, K2; JCC to
 
-#define HALF_OF_Q0 Y0
-
 // This converts Q0 to float32, and stores it.
 #define storeAsSingles(to) VCVTPD2PS Q0, Y15; VMOVUPS Y15, to

@@ -96,7 +96,8 @@ func (o *op[T]) extent() extent {
 func (o *op[T]) checkBounds() {
 	e := o.extent()
 	if len(o.a) < e.a || len(o.b) < e.b || len(o.c) < e.c || len(o.d) < e.d || len(o.s) < e.s || len(o.table) < e.table || len(o.masks) < e.masks || len(o.live) < o.words ||
-		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a || o.ahead != nil && len(o.ahead) < o.m*o.aheadStep/8+o.panelCount() {
+		o.kind == opLoad && max(len(o.order), 1) < o.m || o.height > 0 && len(o.order) < e.a ||
+		o.ahead != nil && len(o.ahead) < o.m*o.aheadStep/8+o.panelCount() {
 		panic(fmt.Sprintf("backprop: kernel %d on %d×%d values needs %+v, but has %+v", o.kind, o.m, o.n, e,
 			extent{len(o.a), len(o.b), len(o.c), len(o.d), len(o.s), len(o.table), len(o.masks)}))
 	}

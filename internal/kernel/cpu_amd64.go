@@ -13,7 +13,7 @@ var (
 	useWide    = useVectors && hasAVX512() && !turnsOff(os.Getenv("GODEBUG"), "avx512f", "avx512dq")
 
 	// Zen 4 takes a wide multiply-add in two halves.
-	wideDoublesRate = cpuFamily() != familyOfZen4
+	wideDoublesRate = useWide && cpuFamily() != familyOfZen4
 
 	wide32 = kernelSet{wideTable32(), constants32(2 * vectorBytes)}
 	wide64 = kernelSet{wideTable64(), constants64(2 * vectorBytes)}

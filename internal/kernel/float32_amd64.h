@@ -39,6 +39,6 @@
 	VMOVUPS X0, (to); VMOVUPS X1, (to)(toRow*1); VMOVUPS X2, (TMP); VMOVUPS X3, (TMP)(toRow*1)
 
 #define wWidenN(p, j)  VCVTPS2PD (p)(j*4), Q0
-#define wWiden1(p, j)  VBROADCASTSS (p)(j*4), Y0; VCVTPS2PD HALF_OF_Q0, Q0
+#define wWiden1(p, j)  VBROADCASTSS (p)(j*4), X0; VCVTPS2PD X0, Y0
 #define wNarrowN(p, j) storeAsSingles((p)(j*4))
 #define wNarrow1(p, j) VCVTPD2PSX X0, X15; VMOVSS X15, (p)(j*4)

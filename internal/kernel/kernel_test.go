@@ -204,12 +204,13 @@ func TestIfSparseFollowsTheValues(t *testing.T) {
 	var sparse bool
 	p.FindNonzero(masks, b, values)
 	p.IfSparse(masks, b, 1, func(p *Program[float32]) { p.Call(func() { sparse = false }) }, func(p *Program[float32]) { p.Call(func() { sparse = true }) })
-	for _, every := range []int{5, 1, 7} {
+	for _, every := range []int{2, 1, 7} {
 		clear(values)
 		for i := 0; i < len(values); i += every {
 			values[i] = -1
 		}
-		if p.Run(nil, nil); sparse != (every > 1) {
+		want := every > 2 || every == 2 && !wideDoublesRate
+		if p.Run(nil, nil); sparse != want {
 			t.Errorf("with one value in %d, sparse is %v", every, sparse)
 		}
 	}

@@ -1,4 +1,4 @@
-// The products of AVX2 and NEON, and the kernels that only they have. See kernel_asm.h for the macros.
+// The kernels that only AVX2 and NEON have, and the table of their products. See kernel_asm.h for the macros.
 
 #define TILE1(F) F(ROW0, Q0, Q1, Q8, none)
 #define TILE2(F) TILE1(F); F(ROW1, Q2, Q3, Q9, none)
@@ -79,17 +79,9 @@ KERNEL(row4); SHORT_ROW(SUMS4, PANELS2)
 KERNEL(gather4); GATHER(SUMS4, PANELS2)
 KERNEL(row6); LONG_ROW(SUMS6, PANELS3)
 KERNEL(gather6); GATHER(SUMS6, PANELS3)
-KERNEL(row8); LONG_ROW(SUMS8, PANELS4)
-KERNEL(gather8); GATHER(SUMS8, PANELS4)
 
 KERNEL(sparse6); SPARSE(WALK3)
 KERNEL(sparseOuter6); SPARSE_OUTER(WALK3)
-KERNEL(sparse8); SPARSE(WALK4)
-KERNEL(sparseOuter8); SPARSE_OUTER(WALK4)
-KERNEL(sparse10); SPARSE(WALK5)
-KERNEL(sparseOuter10); SPARSE_OUTER(WALK5)
-KERNEL(sparse12); SPARSE(WALK6)
-KERNEL(sparseOuter12); SPARSE_OUTER(WALK6)
 
 #include "across_asm.h"
 #ifdef FLOAT64

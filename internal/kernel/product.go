@@ -14,8 +14,6 @@ func PanelWidth[T Float](columns int) int {
 }
 
 const (
-	// TallestTile is the most rows that one kernel multiplies at once.
-	TallestTile = 6
 	// TileRows is a number of rows that every tile divides.
 	TileRows = 12
 	// GroupPanels is the most panels that one kernel of the dense products spans.
@@ -83,9 +81,9 @@ func (p *Program[T]) Multiply(x Product[T], width int) {
 // addTiles cuts the rows of a product into tiles. They differ by at most a row, since a short
 // one would wait on its own sums.
 func (p *Program[T]) addTiles(o op[T]) {
-	tallest := TallestTile
+	tallest := 6 // The registers hold the sums of so many rows.
 	if o.vectors == 3 {
-		tallest = 4 // is what the registers hold
+		tallest = 4
 	}
 	tiles := span.CeilDiv(o.m, tallest)
 	height := o.m / tiles

@@ -194,3 +194,9 @@ func (p *Program[T]) Combine(c, a, b, scalars []T) {
 		p.add(op[T]{kind: opCombine, n: part.Len(), a: a[part.From:], b: b[part.From:], c: c[part.From:], s: scalars}, 2*part.Len())
 	}
 }
+
+// Zero sets dst to zeros, which fill whole vectors.
+func (p *Program[T]) Zero(dst []T) {
+	zeros := Aligned[T](len(dst))
+	p.Combine(dst, zeros, zeros, zeros)
+}

@@ -77,3 +77,9 @@ term: \
 	iAddN(SIZE, PA); iAddN(8, S1); countDown(1, CJ, term); \
 	SUMS(endSum); iAdd(S3, PC_); countDown(1, CI, row); \
 	NEXT
+
+// Both widths have these. With fewer panels, a wide kernel would wait on its sums for as long as a narrow one works.
+#define PANEL_ROW 64
+KERNEL(row8); LONG_ROW(SUMS8, PANELS4)
+KERNEL(gather8); GATHER(SUMS8, PANELS4)
+#undef PANEL_ROW

@@ -89,7 +89,7 @@ func (p *Program[T]) IfSparse(masks Masks, b Block, liveShare float64, writeDens
 	// The tiles load less for each multiply-add, which makes a term some 1.5 times as cheap. Wide registers
 	// may double their rate, but do little for the sparse kernels, which are bound by loads.
 	mostDensity := 0.62
-	if useWide && wideDoublesRate {
+	if wideDoublesRate {
 		mostDensity /= 2
 	}
 	var dense, sparse Program[T]
@@ -193,12 +193,6 @@ func (p *Program[T]) AddLiveProducts(dst []T, m Panels[T], x []T, live Masks) {
 		o.c, o.d, o.live = dst[rows.From:], dst[rows.From:], live.words[rows.From/MaskTerms:][:1]
 		p.add(o, 2*o.m*o.n)
 	}
-}
-
-// Zero sets dst to zeros, which fill whole vectors.
-func (p *Program[T]) Zero(dst []T) {
-	zeros := Aligned[T](len(dst))
-	p.Combine(dst, zeros, zeros, zeros)
 }
 
 // The portable twins.

@@ -73,3 +73,11 @@ store: \
 	get(asmOp_a, PA); get(asmOp_c, PB); get(asmOp_masks, PF); iSet(64, S1); iBytes(asmOp_cPanel, S2); \
 	EACH_NONZERO(WALK, walkOuter); \
 	NEXT
+
+// Both widths have these. Three panels are too few for a wide kernel, as they are for one row.
+KERNEL(sparse8); SPARSE(WALK4)
+KERNEL(sparseOuter8); SPARSE_OUTER(WALK4)
+KERNEL(sparse10); SPARSE(WALK5)
+KERNEL(sparseOuter10); SPARSE_OUTER(WALK5)
+KERNEL(sparse12); SPARSE(WALK6)
+KERNEL(sparseOuter12); SPARSE_OUTER(WALK6)

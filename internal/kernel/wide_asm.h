@@ -1,4 +1,4 @@
-// The products of AVX-512. See kernel_asm.h for the macros.
+// The kernels that only AVX-512 has, and the table of its products. See kernel_asm.h for the macros.
 
 #define TILE1(F) F(ROW0, Q0, Q1, Q16, Q17)
 #define TILE2(F) TILE1(F); F(ROW1, Q2, Q3, Q18, Q19)
@@ -51,17 +51,6 @@ KERNEL(outer8); OUTER(64)
 KERNEL(scatter8); SCATTER(64)
 #undef ACROSS
 #undef FETCH
-
-// With fewer than four panels, these would wait on their sums for as long as the narrow ones work.
-#define PANEL_ROW 64
-KERNEL(row8); LONG_ROW(SUMS8, PANELS4)
-KERNEL(gather8); GATHER(SUMS8, PANELS4)
-KERNEL(sparse8); SPARSE(WALK4)
-KERNEL(sparseOuter8); SPARSE_OUTER(WALK4)
-KERNEL(sparse10); SPARSE(WALK5)
-KERNEL(sparseOuter10); SPARSE_OUTER(WALK5)
-KERNEL(sparse12); SPARSE(WALK6)
-KERNEL(sparseOuter12); SPARSE_OUTER(WALK6)
 
 ENTRY(const_opTile1, 4, tile1x4); ENTRY(const_opTile1, 6, tile1x6); ENTRY(const_opTile1, 8, tile1x8)
 ENTRY(const_opTile2, 4, tile2x4); ENTRY(const_opTile2, 6, tile2x6); ENTRY(const_opTile2, 8, tile2x8)

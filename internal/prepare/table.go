@@ -35,9 +35,9 @@ func (t *Table) Row(i int, buffer []float64) []float64 {
 	return buffer
 }
 
-// Gather returns some ascending rows, one after another, in the network's columns. Unless they are
+// Packed returns some ascending rows, one after another, in the network's columns. Unless they are
 // stored just so, it copies them to a buffer, which it grows.
-func (t *Table) Gather(rows []int, buffer *[]float64) []float64 {
+func (t *Table) Packed(rows []int, buffer *[]float64) []float64 {
 	first, end := rows[0], rows[len(rows)-1]+1
 	if t.Arrange == nil && end-first == len(rows) {
 		return t.Values[first*t.Stride : end*t.Stride]

@@ -80,7 +80,7 @@ func (c *Classes) addOutput(b Block, j int) {
 	for i := range truths {
 		target := b.Targets[i*outputs+j]
 		truths[i] = uint8(Bit(target))
-		if (target-0.25)*(0.75-target) > 0 {
+		if math.Abs(target-0.5) < 0.25 {
 			f.Ranking = nil
 		}
 	}
